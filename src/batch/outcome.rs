@@ -1,0 +1,108 @@
+//! What a batch reports: an outcome for each grid, and a summary of them all.
+
+use std::sync::Arc;
+
+use crate::cost::Cost;
+use crate::error::{Error, Result};
+use crate::read::{Block, Expected, Id};
+use crate::solve::Solution;
+
+/// What became of one grid in a [`Batch`](crate::Batch).
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub(crate) source: Arc<str>,
+    pub(crate) index: u64,
+    pub(crate) finding: Finding,
+}
+
+/// An outcome before it has its place in the order.
+#[derive(Clone, Debug)]
+pub(crate) struct Finding {
+    pub result: Result<Solution>,
+    pub line: Option<u64>,
+    pub id: Option<Id>,
+    pub warning: Option<Box<str>>,
+    pub expected: Option<Expected>,
+    /// The cost of the record's own path, or why it is not legal.
+    pub own_route: Option<Box<Result<Cost, String>>>,
+    pub block: Option<Block>,
+}
+
+impl Finding {
+    pub fn failed(error: Error) -> Self {
+        let (line, result) = (error.line(), Err(error));
+        Self { result, line, id: None, warning: None, expected: None, own_route: None, block: None }
+    }
+
+    /// For a finding whose lines were counted from somewhere within the source.
+    pub fn shift_lines(&mut self, by: impl Fn(u64) -> u64) {
+        self.line = self.line.map(&by);
+        if let Err(error) = &mut self.result {
+            *error = error.clone().with_line(error.line().map(&by));
+        }
+    }
+}
+
+impl Outcome {
+    /// The file's path as it was given or found, or the reader's name.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// The grid's place in its source, counted from 0.
+    pub fn index(&self) -> u64 {
+        self.index
+    }
+
+    /// The id that the input gives the grid. A number is given as it was written.
+    pub fn id(&self) -> Option<&str> {
+        self.finding.id.as_ref().map(|id| id.text.as_str())
+    }
+
+    /// The answer, or why there is none.
+    pub fn result(&self) -> Result<&Solution, &Error> {
+        self.finding.result.as_ref()
+    }
+
+    /// The guess that the grid was read on, and how to settle it.
+    pub fn warning(&self) -> Option<&str> {
+        self.finding.warning.as_deref()
+    }
+}
+
+/// The totals of a [`Batch`](crate::Batch).
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Summary {
+    pub(crate) grids: u64,
+    pub(crate) errors: u64,
+    pub(crate) cells: u64,
+    pub(crate) bytes: u64,
+    pub(crate) empty_sources: Vec<String>,
+}
+
+impl Summary {
+    /// The number of outcomes, errors included.
+    pub fn grids(&self) -> u64 {
+        self.grids
+    }
+
+    /// The number of outcomes that are errors.
+    pub fn errors(&self) -> u64 {
+        self.errors
+    }
+
+    /// The number of cells in the grids that were answered.
+    pub fn cells(&self) -> u64 {
+        self.cells
+    }
+
+    /// The bytes of input read, before any decompression.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// The sources that held no grid.
+    pub fn empty_sources(&self) -> &[String] {
+        &self.empty_sources
+    }
+}

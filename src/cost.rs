@@ -1,0 +1,62 @@
+//! The sum along a path.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+/// The cost of a path: exact for a grid of integers, an `f64` for one with any decimal.
+///
+/// ```
+/// use pathsum::Cost;
+/// assert_eq!(Cost::Int(7).to_string(), "7");
+/// assert_eq!(Cost::Decimal(7.0).to_string(), "7.0");
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Cost {
+    /// An exact sum.
+    Int(i128),
+    /// A sum of `f64`s, added in path order.
+    Decimal(f64),
+}
+
+impl Cost {
+    /// The nearest `f64`.
+    pub fn to_f64(self) -> f64 {
+        match self {
+            Self::Int(cost) => cost as f64,
+            Self::Decimal(cost) => cost,
+        }
+    }
+
+    pub(crate) fn plus(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Int(a), Self::Int(b)) => Self::Int(a + b),
+            _ => Self::Decimal(self.to_f64() + other.to_f64()),
+        }
+    }
+
+    pub(crate) fn negated(self) -> Self {
+        match self {
+            Self::Int(cost) => Self::Int(-cost),
+            // Subtracting keeps zero positive.
+            Self::Decimal(cost) => Self::Decimal(0.0 - cost),
+        }
+    }
+
+    pub(crate) fn compare(self, other: Self) -> Ordering {
+        match (self, other) {
+            (Self::Int(a), Self::Int(b)) => a.cmp(&b),
+            _ => self.to_f64().total_cmp(&other.to_f64()),
+        }
+    }
+}
+
+/// A decimal always shows a point or an exponent, and reads back to the same bits.
+impl fmt::Display for Cost {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Int(cost) => cost.fmt(f),
+            Self::Decimal(cost) => f.pad(zmij::Buffer::new().format(cost)),
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! The types that cells are stored in, and the range of a run of them.
+
+use fearless_simd::dispatch;
+
+use super::Cell;
+use crate::simd;
+
+/// A stored cell. One value, `WALL`, stands for a blocked cell.
+pub(crate) trait Value: Copy + PartialOrd + Default + Send + Sync + 'static {
+    /// Above every cost the type may hold, and low enough that two walls and a sum can be added
+    /// without overflow. That lets a solver treat walls as ordinary, very dear cells.
+    const WALL: Self;
+
+    fn is_wall(self) -> bool;
+    fn to_i128(self) -> i128;
+    fn to_f64(self) -> f64;
+
+    /// The value as `as` would convert it.
+    fn from_i128(value: i128) -> Self;
+
+    #[inline(always)]
+    fn cell(self) -> Cell {
+        if self.is_wall() { Cell::Blocked } else { Cell::Int(self.to_i128() as i64) }
+    }
+
+    /// The same cell in a type that is wide enough for it.
+    #[inline(always)]
+    fn widened<Wide: Value>(self) -> Wide {
+        if self.is_wall() { Wide::WALL } else { Wide::from_value(self) }
+    }
+
+    #[inline(always)]
+    fn from_value<Other: Value>(value: Other) -> Self {
+        Self::from_i128(value.to_i128())
+    }
+}
+
+macro_rules! integer_value {
+    ($($integer:ty: $wall:expr, $has_walls:literal;)*) => {$(
+        impl Value for $integer {
+            const WALL: Self = $wall;
+
+            #[inline(always)]
+            fn is_wall(self) -> bool {
+                $has_walls && self == Self::WALL
+            }
+
+            #[inline(always)]
+            fn to_i128(self) -> i128 {
+                self.into()
+            }
+
+            #[inline(always)]
+            fn to_f64(self) -> f64 {
+                self as f64
+            }
+
+            #[inline(always)]
+            fn from_i128(value: i128) -> Self {
+                value as Self
+            }
+        }
+    )*};
+}
+integer_value! {
+    u8: u8::MAX, false;
+    i32: i32::MAX / 8 * 3, true;
+    i64: i64::MAX / 8 * 3, true;
+    i128: i128::MAX / 8 * 3, true;
+}
+
+impl Value for f64 {
+    const WALL: Self = f64::INFINITY;
+
+    #[inline(always)]
+    fn is_wall(self) -> bool {
+        self == Self::WALL
+    }
+
+    #[inline(always)]
+    fn to_i128(self) -> i128 {
+        self as i128
+    }
+
+    #[inline(always)]
+    fn to_f64(self) -> f64 {
+        self
+    }
+
+    #[inline(always)]
+    fn from_i128(value: i128) -> Self {
+        value as f64
+    }
+
+    #[inline(always)]
+    fn cell(self) -> Cell {
+        if self.is_wall() { Cell::Blocked } else { Cell::Decimal(self) }
+    }
+
+    #[inline(always)]
+    fn from_value<Other: Value>(value: Other) -> Self {
+        value.to_f64()
+    }
+}
+
+/// Cells of one type, borrowed.
+#[derive(Clone, Copy)]
+pub(crate) enum Cells<'a> {
+    U8(&'a [u8]),
+    I32(&'a [i32]),
+    I64(&'a [i64]),
+    I128(&'a [i128]),
+    F64(&'a [f64]),
+}
+
+/// Evaluates the body with the slice inside a [`Cells`], whatever its type.
+macro_rules! with_cells {
+    ($cells:expr, $slice:ident => $body:expr) => {
+        match $cells {
+            $crate::grid::Cells::U8($slice) => $body,
+            $crate::grid::Cells::I32($slice) => $body,
+            $crate::grid::Cells::I64($slice) => $body,
+            $crate::grid::Cells::I128($slice) => $body,
+            $crate::grid::Cells::F64($slice) => $body,
+        }
+    };
+}
+pub(crate) use with_cells;
+
+macro_rules! cells_from {
+    ($($variant:ident: $value:ty),*) => {$(
+        impl<'a> From<&'a [$value]> for Cells<'a> {
+            fn from(cells: &'a [$value]) -> Self {
+                Self::$variant(cells)
+            }
+        }
+    )*};
+}
+cells_from!(U8: u8, I32: i32, I64: i64, I128: i128, F64: f64);
+
+impl Cells<'_> {
+    pub fn len(self) -> usize {
+        with_cells!(self, cells => cells.len())
+    }
+
+    pub fn split_at(self, index: usize) -> (Self, Self) {
+        with_cells!(self, cells => (cells[..index].into(), cells[index..].into()))
+    }
+}
+
+/// What a solver must know of some cells before it picks a type for their sums.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Extent {
+    /// The least cell, or zero if that is less.
+    pub low: f64,
+    /// The greatest open cell, or zero if that is greater.
+    pub high: f64,
+    pub has_walls: bool,
+}
+
+impl Extent {
+    pub fn of(cells: Cells<'_>) -> Self {
+        if cells.len() == 0 {
+            return Self::default();
+        }
+        dispatch!(simd::level(), _ => match cells {
+            Cells::F64(cells) => Self::of_decimals(cells),
+            Cells::U8(cells) => Self::of_integers(cells),
+            Cells::I32(cells) => Self::of_integers(cells),
+            Cells::I64(cells) => Self::of_integers(cells),
+            Cells::I128(cells) => Self::of_integers(cells),
+        })
+    }
+
+    #[inline(always)]
+    fn of_integers<V: Value + Ord>(cells: &[V]) -> Self {
+        let zero = V::default();
+        let (mut low, mut high) = (zero, zero);
+        for &cell in cells {
+            (low, high) = (low.min(cell), high.max(cell));
+        }
+        let has_walls = high.is_wall();
+        if has_walls {
+            high = zero;
+            for &cell in cells {
+                high = high.max(if cell.is_wall() { zero } else { cell });
+            }
+        }
+        Self { low: low.to_f64(), high: high.to_f64(), has_walls }
+    }
+
+    /// Works on the bits, which order like the magnitudes, because float `min` does not vectorise.
+    #[inline(always)]
+    fn of_decimals(cells: &[f64]) -> Self {
+        let (mut lowest, mut highest, mut has_walls) = ((-0.0f64).to_bits(), 0, false);
+        for &cell in cells {
+            lowest = lowest.max(cell.to_bits());
+            highest = highest.max(if cell.is_wall() { 0 } else { cell.to_bits().cast_signed() });
+            has_walls |= cell.is_wall();
+        }
+        let high = f64::from_bits(highest.cast_unsigned());
+        Self { low: f64::from_bits(lowest), high, has_walls }
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            low: self.low.min(other.low),
+            high: self.high.max(other.high),
+            has_walls: self.has_walls || other.has_walls,
+        }
+    }
+
+    pub fn magnitude(self) -> f64 {
+        self.high.max(-self.low)
+    }
+}

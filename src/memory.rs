@@ -1,0 +1,78 @@
+//! The limit on what one grid may take.
+//!
+//! It is checked before allocating, because the system grants more than it has.
+
+use std::sync::LazyLock;
+use std::{fmt, fs};
+
+use crate::error::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct MemoryLimit(pub u64);
+
+impl MemoryLimit {
+    #[inline]
+    pub fn check(self, bytes: usize, what: &str) -> Result<()> {
+        if bytes as u64 <= self.0 { Ok(()) } else { Err(self.exceeded(what)) }
+    }
+
+    #[cold]
+    pub fn exceeded(self, what: &str) -> Error {
+        let limit = Bytes(self.0);
+        Error::memory(format!("{what} needs more memory than --max-memory allows ({limit})"))
+    }
+}
+
+/// Half of what the machine or container has.
+impl Default for MemoryLimit {
+    fn default() -> Self {
+        const WHEN_UNKNOWN: u64 = 8 << 30;
+        static TOTAL: LazyLock<Option<u64>> =
+            LazyLock::new(|| machine_memory().into_iter().chain(container_memory()).min());
+        Self(TOTAL.unwrap_or(WHEN_UNKNOWN) / 2)
+    }
+}
+
+fn machine_memory() -> Option<u64> {
+    if cfg!(target_os = "macos") {
+        let sysctl = std::process::Command::new("sysctl").args(["-n", "hw.memsize"]).output();
+        return String::from_utf8(sysctl.ok()?.stdout).ok()?.trim().parse().ok();
+    }
+    let report = fs::read_to_string("/proc/meminfo").ok()?;
+    let kibibytes = report.strip_prefix("MemTotal:")?.split_whitespace().next()?;
+    Some(kibibytes.parse::<u64>().ok()? << 10)
+}
+
+/// The tightest limit on this process's control group or any above it.
+fn container_memory() -> Option<u64> {
+    let groups = fs::read_to_string("/proc/self/cgroup").ok()?;
+    let limits = groups.lines().filter_map(|line| {
+        let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
+        let (root, file) = match controllers {
+            "" => ("/sys/fs/cgroup", "memory.max"),
+            "memory" => ("/sys/fs/cgroup/memory", "memory.limit_in_bytes"),
+            _ => return None,
+        };
+        let limit_of = |group: &std::path::Path| {
+            let text = fs::read_to_string(format!("{root}{}/{file}", group.display())).ok()?;
+            text.trim().parse::<u64>().ok()
+        };
+        std::path::Path::new(group).ancestors().filter_map(limit_of).min()
+    });
+    limits.min()
+}
+
+/// A size in binary units.
+pub(crate) struct Bytes(pub u64);
+
+impl fmt::Display for Bytes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.0.max(1).ilog2() / 10).min(4) {
+            0 => write!(f, "{} B", self.0),
+            power => {
+                let unit = ["KiB", "MiB", "GiB", "TiB"][power as usize - 1];
+                write!(f, "{:.1} {unit}", self.0 as f64 / (1u64 << (10 * power)) as f64)
+            }
+        }
+    }
+}

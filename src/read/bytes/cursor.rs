@@ -1,0 +1,294 @@
+//! A parser's position in a source, with the bytes just ahead of it.
+
+use std::ops::Range;
+
+use memchr::{memchr, memchr2};
+
+use super::Source;
+use crate::error::{Error, Result};
+use crate::memory::MemoryLimit;
+
+/// The most that is held at once: a line of delimited text, or a JSON string.
+const MAX_HELD_BYTES: usize = 256 << 20;
+/// The most of a stream that is passed over in search of an end. A file has one to reach.
+const MAX_SKIPPED_BYTES: u64 = 2 << 30;
+/// Small enough to stay in the cache between the read and the parse.
+const READ_BYTES: usize = 128 << 10;
+/// What to read at a time beyond the range that a cursor expects to need.
+const SMALL_READ_BYTES: usize = 4 << 10;
+
+pub(crate) struct Cursor<'a> {
+    /// `None` when the buffer is all there is.
+    source: Option<&'a Source>,
+    on_pause: Option<&'a dyn Fn()>,
+    buffer: &'a mut Vec<u8>,
+    /// The unread part of the buffer.
+    position: usize,
+    end: usize,
+    /// The source offset of the buffer's first byte.
+    base: u64,
+    at_end: bool,
+    /// Reads shrink from the start of this range, and fail at its end.
+    limit: Range<u64>,
+    pub line: u64,
+    pub memory: MemoryLimit,
+}
+
+impl<'a> Cursor<'a> {
+    /// The cursor that leads through a source. It calls `on_pause` before a long wait for input.
+    pub fn leading(
+        source: &'a Source,
+        buffer: &'a mut Vec<u8>,
+        memory: MemoryLimit,
+        on_pause: &'a dyn Fn(),
+    ) -> Self {
+        Self { on_pause: Some(on_pause), ..Self::ahead(source, buffer, memory, 0..u64::MAX, 0) }
+    }
+
+    /// A cursor for work ahead of the leader. It expects to read `range`, may go `reach` further,
+    /// and fails rather than wait.
+    pub fn ahead(
+        source: &'a Source,
+        buffer: &'a mut Vec<u8>,
+        memory: MemoryLimit,
+        range: Range<u64>,
+        reach: u64,
+    ) -> Self {
+        let limit = range.end..range.end.saturating_add(reach);
+        let (source, base) = (Some(source), range.start);
+        Self {
+            source,
+            on_pause: None,
+            buffer,
+            position: 0,
+            end: 0,
+            base,
+            at_end: false,
+            limit,
+            line: 1,
+            memory,
+        }
+    }
+
+    pub fn over(bytes: &'a mut Vec<u8>, memory: MemoryLimit) -> Self {
+        let (end, limit) = (bytes.len(), u64::MAX..u64::MAX);
+        Self {
+            source: None,
+            on_pause: None,
+            buffer: bytes,
+            position: 0,
+            end,
+            base: 0,
+            at_end: true,
+            limit,
+            line: 1,
+            memory,
+        }
+    }
+
+    /// The buffered bytes that have not been consumed.
+    #[inline(always)]
+    pub fn bytes(&self) -> &[u8] {
+        &self.buffer[self.position..self.end]
+    }
+
+    #[inline(always)]
+    pub fn consume(&mut self, count: usize) {
+        debug_assert!(self.position + count <= self.end);
+        self.position += count;
+    }
+
+    #[inline(always)]
+    pub fn offset(&self) -> u64 {
+        self.base + self.position as u64
+    }
+
+    /// The length of the whole input, where that is known before reading it.
+    pub fn known_len(&self) -> Option<u64> {
+        match self.source {
+            Some(Source::File { len, .. }) => Some(*len),
+            Some(Source::Spool(_)) => None,
+            None => Some(self.end as u64),
+        }
+    }
+
+    pub fn seek(&mut self, offset: u64) {
+        match offset.checked_sub(self.base).filter(|&position| position <= self.end as u64) {
+            Some(position) => self.position = position as usize,
+            None => (self.base, self.position, self.end, self.at_end) = (offset, 0, 0, false),
+        }
+    }
+
+    pub fn source(&self) -> Option<&'a Source> {
+        self.source
+    }
+
+    /// Moves the leader over what was read ahead, so that a stream goes on being fetched.
+    pub fn skip_ahead(&mut self, offset: u64, lines: u64) {
+        self.seek(offset);
+        self.line += lines;
+        if let Some(Source::Spool(spool)) = self.source {
+            spool.lead_to(offset);
+        }
+    }
+
+    /// Consumes a line that [`line_at`](Self::line_at) found.
+    #[inline]
+    pub fn consume_line(&mut self, (end, next): (usize, usize)) {
+        self.consume(next);
+        self.line += u64::from(next > end);
+    }
+
+    /// Buffers more bytes, keeping the unread ones. False at the end of the input.
+    #[inline(never)]
+    pub fn fill(&mut self) -> Result<bool> {
+        let Some(source) = self.source.filter(|_| !self.at_end) else { return Ok(false) };
+        let offset = self.base + self.end as u64;
+        if offset >= self.limit.end {
+            return Err(Error::io("out of this job's reach"));
+        }
+        if self.position > 0 {
+            self.buffer.copy_within(self.position..self.end, 0);
+            (self.base, self.end, self.position) = (self.offset(), self.end - self.position, 0);
+        }
+        let wanted =
+            offset.abs_diff(self.limit.start).clamp(SMALL_READ_BYTES as u64, READ_BYTES as u64);
+        let room = self.end..self.end + wanted as usize;
+        if self.buffer.len() < room.end {
+            self.buffer.resize(room.end, 0);
+        }
+        let filled = source.read(offset, &mut self.buffer[room], self.on_pause)?;
+        self.end += filled.count;
+        self.at_end = filled.at_end;
+        Ok(filled.count > 0)
+    }
+
+    /// The next `count` bytes or more, or fewer at the end of the input.
+    #[inline]
+    pub fn ensure(&mut self, count: usize) -> Result<&[u8]> {
+        while self.bytes().len() < count && self.fill()? {}
+        Ok(self.bytes())
+    }
+
+    #[inline(always)]
+    pub fn peek(&mut self) -> Result<Option<u8>> {
+        self.peek_at(0)
+    }
+
+    #[inline(always)]
+    pub fn peek_at(&mut self, index: usize) -> Result<Option<u8>> {
+        match self.bytes().get(index) {
+            Some(&byte) => Ok(Some(byte)),
+            None => Ok(self.ensure(index + 1)?.get(index).copied()),
+        }
+    }
+
+    /// Consumes `expected` if it comes next. It waits for no more bytes than it must.
+    pub fn eat(&mut self, expected: &[u8]) -> Result<bool> {
+        let found = self.has_at(0, expected)?;
+        self.consume(if found { expected.len() } else { 0 });
+        Ok(found)
+    }
+
+    pub fn has_at(&mut self, index: usize, expected: &[u8]) -> Result<bool> {
+        for (offset, &byte) in expected.iter().enumerate() {
+            if self.peek_at(index + offset)? != Some(byte) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Buffers the line that starts `start` bytes ahead. Returns where its text ends and where the
+    /// next line starts, or `None` at the end of the input.
+    #[inline]
+    pub fn line_at(&mut self, start: usize) -> Result<Option<(usize, usize)>> {
+        let mut searched = start;
+        let end = loop {
+            if let Some(found) = memchr2(b'\n', b'\r', &self.bytes()[searched..]) {
+                break searched + found;
+            }
+            searched = self.bytes().len();
+            self.check_line(searched - start)?;
+            if !self.fill()? {
+                return Ok((searched > start).then_some((searched, searched)));
+            }
+        };
+        Ok(Some((end, end + self.line_end_at(end)?)))
+    }
+
+    /// A quarter of the memory, because a line's cells and their sums take more than its text.
+    pub fn check_line(&self, length: usize) -> Result<()> {
+        const TOO_LONG: &str = "a line or string is longer than the limit of 256 MiB";
+        match (length > MAX_HELD_BYTES, self.known_len()) {
+            (false, _) => self.memory.check(length * 4, "a line this long"),
+            (true, Some(_)) => Err(Error::input(TOO_LONG)),
+            (true, None) => Err(Error::io(format!("{TOO_LONG}; the rest is not read"))),
+        }
+    }
+
+    /// Gives up on a stream that has gone on and on since `start`.
+    #[inline]
+    pub fn check_skipped(&self, start: u64) -> Result<()> {
+        if self.offset() - start > MAX_SKIPPED_BYTES && self.known_len().is_none() {
+            return Err(Error::io("a line or value has no end within 2 GiB; the rest is not read"));
+        }
+        Ok(())
+    }
+
+    /// The length of the line end that starts `index` bytes ahead.
+    #[inline]
+    pub fn line_end_at(&mut self, index: usize) -> Result<usize> {
+        loop {
+            match line_end(&self.bytes()[index..]) {
+                Some(length) => return Ok(length),
+                None if !self.fill()? => return Ok(1),
+                None => {}
+            }
+        }
+    }
+
+    /// Passes the rest of the line without holding it. False at the end of the input.
+    pub fn skip_line(&mut self) -> Result<bool> {
+        let start = self.offset();
+        loop {
+            if let Some(end) = memchr2(b'\n', b'\r', self.bytes()) {
+                let length = end + self.line_end_at(end)?;
+                self.consume(length);
+                self.line += 1;
+                return Ok(true);
+            }
+            self.position = self.end;
+            self.check_skipped(start)?;
+            if !self.fill()? {
+                return Ok(false);
+            }
+        }
+    }
+
+    /// Moves past the next `byte`, if there is one before `until`.
+    pub fn skip_past(&mut self, byte: u8, until: u64) -> Result<bool> {
+        while self.offset() < until {
+            if let Some(index) = memchr(byte, self.bytes()) {
+                self.consume(index + 1);
+                return Ok(self.offset() < until);
+            }
+            self.position = self.end;
+            if !self.fill()? {
+                break;
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// The length of the LF, CR LF, CR CR LF or CR that `bytes` starts with, once that can be told.
+#[inline]
+pub(crate) fn line_end(bytes: &[u8]) -> Option<usize> {
+    match bytes {
+        [b'\r', b'\n', ..] => Some(2),
+        [b'\r', b'\r', b'\n', ..] => Some(3),
+        [b'\r'] | [b'\r', b'\r'] => None,
+        _ => Some(1),
+    }
+}

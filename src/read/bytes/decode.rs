@@ -1,0 +1,159 @@
+//! Takes gzip, zstd and UTF-16 off a stream, as its first bytes call for.
+
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
+
+use encoding_rs_io::DecodeReaderBytes;
+use flate2::bufread::GzDecoder;
+
+use super::Stream;
+
+pub(super) const MAGIC_BYTES: usize = 4;
+/// An archive can contain itself.
+const MAX_LAYERS: usize = 4;
+/// What `zstd --long=31` needs.
+const MAX_WINDOW_LOG: u32 = if cfg!(target_pointer_width = "64") { 31 } else { 30 };
+
+#[derive(Clone, Copy)]
+pub(super) enum Wrapping {
+    Gzip,
+    Zstd,
+    Utf16,
+}
+
+impl Wrapping {
+    pub fn of(head: &[u8]) -> Option<Self> {
+        match head {
+            [0x1f, 0x8b, ..] => Some(Self::Gzip),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Some(Self::Utf16),
+            _ => None,
+        }
+    }
+}
+
+pub(crate) fn decoded(mut stream: Stream) -> io::Result<Stream> {
+    for _ in 0..MAX_LAYERS {
+        let (head, failure) = read_head(&mut stream);
+        let wrapping = Wrapping::of(&head);
+        stream = Box::new(io::Cursor::new(head).chain(FailOnce(failure)).chain(stream));
+        stream = match wrapping {
+            None => return Ok(stream),
+            Some(Wrapping::Utf16) => return Ok(Box::new(DecodeReaderBytes::new(stream))),
+            Some(format) => Box::new(Archive::new(format, stream)),
+        };
+    }
+    Err(io::Error::other("the archives are nested too deeply"))
+}
+
+/// The first bytes. A line end stops it early, so that a co-process's short first line is not
+/// held back.
+fn read_head(stream: &mut Stream) -> (Vec<u8>, Option<io::Error>) {
+    let mut head = Vec::new();
+    while head.len() < MAGIC_BYTES && !head.contains(&b'\n') {
+        match stream.take(1).read_to_end(&mut head) {
+            Ok(0) => break,
+            Ok(_) => {}
+            Err(failure) => return (head, Some(failure)),
+        }
+    }
+    (head, None)
+}
+
+/// Puts an error back in its place in a stream.
+struct FailOnce(Option<io::Error>);
+
+impl Read for FailOnce {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        self.0.take().map_or(Ok(0), Err)
+    }
+}
+
+/// Every member of an archive in turn.
+///
+/// A checksum comes after its data, so the data is released a block at a time, and a block in which
+/// damage shows is dropped. The last grid of a damaged member thus never gets a cost.
+struct Archive {
+    format: Wrapping,
+    member: Option<Member>,
+    block: io::Cursor<Vec<u8>>,
+    failure: Option<io::Error>,
+}
+
+enum Member {
+    Gzip(Box<GzDecoder<BufReader<Stream>>>),
+    Zstd(zstd::Decoder<'static, BufReader<Stream>>),
+    /// Between two members.
+    Boundary(BufReader<Stream>),
+}
+
+impl Archive {
+    const BLOCK_BYTES: u64 = 256 << 10;
+
+    fn new(format: Wrapping, stream: Stream) -> Self {
+        let member = Some(Member::Boundary(BufReader::with_capacity(64 << 10, stream)));
+        Self { format, member, block: io::Cursor::default(), failure: None }
+    }
+
+    fn next_block(&mut self) -> io::Result<()> {
+        self.block.set_position(0);
+        let block = self.block.get_mut();
+        block.clear();
+        let mut fill = |member: &mut dyn Read| {
+            member.take(Self::BLOCK_BYTES).read_to_end(block).map(|n| n as u64 == Self::BLOCK_BYTES)
+        };
+        self.member = match self.member.take() {
+            Some(Member::Gzip(mut member)) => Some(match fill(&mut member)? {
+                true => Member::Gzip(member),
+                false => Member::Boundary(member.into_inner()),
+            }),
+            Some(Member::Zstd(mut member)) => Some(match fill(&mut member)? {
+                true => Member::Zstd(member),
+                false => Member::Boundary(member.finish()),
+            }),
+            Some(Member::Boundary(stream)) => self.next_member(stream)?,
+            None => None,
+        };
+        Ok(())
+    }
+
+    fn next_member(&self, mut stream: BufReader<Stream>) -> io::Result<Option<Member>> {
+        // Tape tools pad an archive with zeros.
+        while stream.fill_buf()?.first() == Some(&0) {
+            stream.consume(1);
+        }
+        if stream.buffer().is_empty() {
+            return Ok(None);
+        }
+        if let Wrapping::Gzip = self.format {
+            return Ok(Some(Member::Gzip(Box::new(GzDecoder::new(stream)))));
+        }
+        let mut decoder = zstd::Decoder::with_buffer(stream)?.single_frame();
+        decoder.window_log_max(MAX_WINDOW_LOG)?;
+        Ok(Some(Member::Zstd(decoder)))
+    }
+
+    fn explain(&mut self, cause: &io::Error) -> io::Error {
+        let name = if let Wrapping::Gzip = self.format { "gzip" } else { "zstd" };
+        if cause.kind() == ErrorKind::UnexpectedEof {
+            return io::Error::new(cause.kind(), format!("the {name} data is cut short"));
+        }
+        self.block.get_mut().clear();
+        io::Error::other(format!(
+            "the {name} data is damaged ({cause}), so distrust earlier results from it too"
+        ))
+    }
+}
+
+impl Read for Archive {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.block.fill_buf()?.is_empty() {
+            if self.member.is_none() {
+                return FailOnce(self.failure.take()).read(buffer);
+            }
+            if let Err(cause) = self.next_block() {
+                self.failure = Some(self.explain(&cause));
+            }
+        }
+        self.block.read(buffer)
+    }
+}

@@ -1,0 +1,306 @@
+//! Decides a grid's dialect from its header and first lines. Every guess about delimited text is
+//! made here, and each doubtful one leaves a warning that names the flag that settles it.
+
+use super::dialect::Dialect;
+use super::fields::{self, Fields};
+use super::sample::Sample;
+use crate::error::{Error, Result};
+use crate::read::bytes::Cursor;
+use crate::read::number::Grammar;
+use crate::read::options::{DecimalMark, ReadOptions};
+use crate::read::record::Record;
+
+const LABEL_NAMES: [&str; 3] = ["index", "row", "unnamed: 0"];
+pub(super) const ID_NAME: &str = "grid_id";
+/// How the first two of three columns are named when each line is one cell.
+const COORDINATE_NAMES: [[&str; 2]; 8] = [
+    ["row", "col"],
+    ["row", "column"],
+    ["r", "c"],
+    ["x", "y"],
+    ["i", "j"],
+    ["lon", "lat"],
+    ["longitude", "latitude"],
+    ["var1", "var2"],
+];
+
+/// The last line of text above a grid's rows.
+pub(super) struct Heading {
+    pub text: Vec<u8>,
+    /// Whether it is known to be a header, and not a title.
+    pub is_header: bool,
+    /// Whether no blank line follows it.
+    pub is_adjacent: bool,
+}
+
+pub(super) struct Sniffer<'a, 'c> {
+    pub cursor: &'a Cursor<'c>,
+    pub sample: &'a Sample,
+    pub separator: u8,
+    pub heading: Option<&'a Heading>,
+    pub options: &'a ReadOptions,
+}
+
+impl Sniffer<'_, '_> {
+    fn first_line(&self) -> &[u8] {
+        self.sample.lines(self.cursor).next().unwrap_or_default()
+    }
+
+    /// Whether the first line, though it has numbers, is a header.
+    pub fn first_line_is_header(&self, record: &mut Record) -> bool {
+        if self.options.header == Some(false) {
+            return false;
+        }
+        let mut fields = fields::rough(self.first_line(), self.separator);
+        let first = fields.next().unwrap_or_default();
+        let is_corner =
+            first.is_empty() || is_among(first, &LABEL_NAMES) || is_among(first, &[ID_NAME]);
+        let is_id = |name: &str| {
+            fields::rough(self.first_line(), self.separator).any(|field| is_among(field, &[name]))
+        };
+        let forced = self.options.header == Some(true)
+            || self.options.id_column.as_deref().is_some_and(is_id);
+        if !(forced || is_corner || first == b"0") || self.has_header() {
+            return false;
+        }
+        let mut rest = fields.peekable();
+        let from = if is_corner && rest.peek().is_some_and(|field| *field == b"0") { 0 } else { 1 };
+        let counted = if forced { 0 } else { count_up(rest, from) };
+        if is_corner && counted > 0 && first.is_empty() && self.options.blocked.missing {
+            record.warn("the first row counts up after an empty cell, and was read as a header; say --header or --no-header");
+        } else if !is_corner && counted >= 2 {
+            record.warn("the first row is 0,1,2,..., as in a pandas header, and was read as data; say --header or --no-header");
+        }
+        forced || is_corner && counted > 0
+    }
+
+    /// Whether the heading names the columns.
+    fn has_header(&self) -> bool {
+        self.heading.is_some_and(|heading| {
+            let (names, row) = (self.split(&heading.text), self.split(self.first_line()));
+            let (named, width) = (named_width(&names), named_width(&row));
+            let one_short = named + 1 == width && (named > 1 || row.first_alone_quoted);
+            heading.is_header || named >= width || one_short
+        })
+    }
+
+    fn split(&self, line: &[u8]) -> Fields {
+        Fields::split_loosely(line, self.separator)
+    }
+
+    pub fn dialect(&self, record: &mut Record) -> Result<Dialect> {
+        let mut dialect = Dialect::plain(self.separator, self.options);
+        if !self.options.blocked.missing {
+            dialect.trailing = self.sample.trailing(self.cursor, self.separator);
+        }
+        if let Some(heading) = self.heading {
+            self.apply_heading(heading, &mut dialect, record);
+        }
+        if let Some(has_labels) = self.options.row_labels {
+            dialect.labels = if has_labels { dialect.labels.max(1) } else { 0 };
+        }
+        if let (Some(name), None) = (&self.options.id_column, dialect.id_column) {
+            return Err(Error::input(format!("no header names the column of --id-column {name}")));
+        }
+        if self.options.decimal.is_none() {
+            let not_cells = dialect.labels
+                + usize::from(dialect.id_column.is_some_and(|column| column <= dialect.labels));
+            dialect.mark =
+                self.sample.decimal_mark(self.cursor, self.separator, not_cells, self.options);
+        }
+        self.warn_of_one_column(&dialect, record);
+        Ok(dialect)
+    }
+
+    fn apply_heading(&self, heading: &Heading, dialect: &mut Dialect, record: &mut Record) {
+        let (names, row) = (self.split(&heading.text), self.split(self.first_line()));
+        let named = named_width(&names);
+        // A column that has a name and no values is missing data, not a trailing separator.
+        if named <= row.len() {
+            dialect.trailing = dialect.trailing.min(row.len() - named);
+        }
+        let width = row.len().saturating_sub(dialect.trailing);
+        let one_short = named + 1 == width && names.len() < row.len();
+        dialect.id_column = match &self.options.id_column {
+            Some(name) => names.position(name),
+            None => names.position(ID_NAME).filter(|&column| column < 2),
+        };
+        if self.options.row_labels.is_none() && self.options.header != Some(false) {
+            dialect.labels =
+                self.labels(heading, &names, (width, one_short), dialect.id_column, record);
+        }
+        let coordinates = |pair: &[&str; 2]| {
+            named >= 3
+                && is_among(names.get(named - 3), pair)
+                && is_among(names.get(named - 2), pair)
+        };
+        if named <= 4 && self.options.header.is_none() && COORDINATE_NAMES.iter().any(coordinates) {
+            record.warn("the header suggests one cell a line, but each line was read as a row; pivot the table, or say --header");
+        }
+    }
+
+    /// How many columns are labels.
+    fn labels(
+        &self,
+        heading: &Heading,
+        names: &Fields,
+        (width, one_short): (usize, bool),
+        id_column: Option<usize>,
+        record: &mut Record,
+    ) -> usize {
+        const SETTLE: &str = "say --row-labels or --no-row-labels";
+        let rows: Vec<_> =
+            self.sample.lines(self.cursor).map(|line| self.first_fields(line)).collect();
+        let others_named = names.iter().take(width).skip(1).all(|name| !name.is_empty())
+            && named_width(names) == width;
+        let mut columns =
+            (0..width).filter(|&column| Some(column) != id_column).collect::<Vec<_>>();
+        columns.pop();
+        let mut labels = 0;
+        for column in columns.into_iter().take(FIRST_FIELDS - 1) {
+            let name = names.get(column);
+            let is_text = self.is_text(rows.iter().map(|row| row.get(column)));
+            if one_short && !is_text && column == 0 {
+                if rows.iter().all(|row| row.first_alone_quoted)
+                    && self.split(self.first_line()).first_alone_quoted
+                {
+                    return 1;
+                } else if heading.is_adjacent || named_width(names) > 1 {
+                    record.warn(&format!("the header is one name short, and the first column was read as data; {SETTLE}"));
+                }
+                return 0;
+            }
+            let repeats = || rows.windows(2).any(|pair| pair[0].get(column) == pair[1].get(column));
+            if labels == 0
+                && id_column.is_none()
+                && (is_among(name, &["id"]) || is_text && repeats())
+            {
+                record.warn("the first column was dropped as row labels; say --id-column if it tells grids apart, or else --row-labels");
+            } else if name.is_empty() && labels == 0 && !is_text && !others_named {
+                if named_width(names) == width || named_width(names) > 2 {
+                    record.warn(&format!(
+                        "the first column has no name, and was read as data; {SETTLE}"
+                    ));
+                }
+                break;
+            } else if !(is_text && labels == 0
+                || name.is_empty() && others_named
+                || is_among(name, &LABEL_NAMES) && !one_short)
+            {
+                break;
+            }
+            labels += 1;
+        }
+        labels
+    }
+
+    /// Splitting whole rows would be slow for a wide grid.
+    fn first_fields(&self, line: &[u8]) -> Fields {
+        let mut end = 0;
+        for _ in 0..FIRST_FIELDS {
+            match fields::simple_first(&line[end..], self.separator) {
+                Some((_, length)) => end += length,
+                None => return self.split(line),
+            }
+        }
+        self.split(&line[..end])
+    }
+
+    /// Whether a column has words and no numbers. A word like NA is then a label too.
+    fn is_text<'f>(&self, column: impl Iterator<Item = &'f [u8]> + Clone) -> bool {
+        let grammar = Grammar::new(&self.options.blocked);
+        let is_number =
+            |field: &[u8]| grammar.is_value(field) && field.iter().any(u8::is_ascii_digit);
+        !column.clone().any(is_number)
+            && column.into_iter().any(|field| !field.is_empty() && !grammar.is_value(field))
+    }
+
+    fn warn_of_one_column(&self, dialect: &Dialect, record: &mut Record) {
+        let mut lines = self.sample.lines(self.cursor).map(<[u8]>::trim_ascii);
+        let length = self.first_line().trim_ascii().len();
+        let is_digits = |line: &[u8]| line.len() == length && line.iter().all(u8::is_ascii_digit);
+        if self.options.format.is_none() && length >= 5 && lines.len() > 1 && lines.all(is_digits) {
+            record.warn("each line was read as one number; say --input-format digits if each digit is a cell, or else --input-format csv");
+        }
+        let guessed_comma = dialect.mark == DecimalMark::Comma && self.options.decimal.is_none();
+        if guessed_comma && dialect.trailing > 0 && named_width(&self.split(self.first_line())) == 1
+        {
+            record.warn("each line was read as one number with a decimal comma; say --decimal comma, or remove the separator that ends it");
+        }
+    }
+}
+
+/// As many as can be labels or an id, and one more.
+const FIRST_FIELDS: usize = 4;
+
+fn is_among(field: &[u8], names: &[&str]) -> bool {
+    names.iter().any(|name| field.eq_ignore_ascii_case(name.as_bytes()))
+}
+
+/// The number of fields up to the last one that is not empty.
+fn named_width(fields: &Fields) -> usize {
+    fields.len() - fields.iter().rev().take_while(|field| field.is_empty()).count()
+}
+
+/// The number of fields, if they count up from `from` and only empty ones follow. Otherwise 0.
+fn count_up<'a>(mut fields: impl Iterator<Item = &'a [u8]>, from: usize) -> usize {
+    let mut count = 0;
+    while let Some(field) = fields.next().filter(|field| !field.is_empty()) {
+        if whole_number(field) != Some(from + count) {
+            return 0;
+        }
+        count += 1;
+    }
+    if fields.all(<[u8]>::is_empty) { count } else { 0 }
+}
+
+fn whole_number(field: &[u8]) -> Option<usize> {
+    str::from_utf8(field).ok()?.parse().ok()
+}
+
+/// The rows and columns on a judge's size line.
+pub(super) fn size_line(line: &[u8]) -> Option<(usize, usize)> {
+    let mut numbers = fields::rough(line, b' ').map(whole_number);
+    numbers.next()?.zip(numbers.next()?).filter(|_| numbers.next().is_none())
+}
+
+/// What a block's first line says, if it may be a size line.
+pub(super) enum SizeLine {
+    No,
+    Yes,
+    /// The grid is two wide, so only its number of rows can tell. This is what would fit.
+    Doubtful {
+        rows: usize,
+    },
+}
+
+impl Sniffer<'_, '_> {
+    pub fn size_line(&self) -> SizeLine {
+        if self.separator != b' '
+            || self.options.format.is_some()
+            || self.options.header == Some(true)
+        {
+            return SizeLine::No;
+        }
+        let lines: Vec<_> = self.sample.lines(self.cursor).collect();
+        match (size_line(self.first_line()), lines.get(1)) {
+            (Some((rows, 2)), _) if rows > 0 => {
+                // Several sized grids may follow each other without a blank line.
+                let next = |&at: &usize| {
+                    size_line(lines.get(at)?).filter(|size| size.1 == 2)?.0.checked_add(at + 1)
+                };
+                let chains = self.sample.is_whole
+                    && std::iter::successors(Some(0), next).last() == Some(lines.len());
+                SizeLine::Doubtful {
+                    rows: if chains { lines.len() } else { rows.saturating_add(1) },
+                }
+            }
+            (Some((_, cols)), Some(row))
+                if cols != 2 && fields::rough(row, b' ').count() == cols =>
+            {
+                SizeLine::Yes
+            }
+            _ => SizeLine::No,
+        }
+    }
+}

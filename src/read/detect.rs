@@ -1,0 +1,80 @@
+//! Tells an input's format from its first bytes.
+
+use memchr::memchr2;
+
+use super::bytes::Cursor;
+use super::options::{InputFormat, ReadOptions};
+use super::{delimited, json, npy, raster};
+use crate::error::{Error, Result};
+
+const LINES: usize = 100;
+/// No more of a line is looked at.
+const LINE_BYTES: usize = 4096;
+
+/// Also consumes a byte order mark and the lines that `--skip-rows` names.
+pub(super) fn format(cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<InputFormat> {
+    if options.format.map_or(cursor.has_at(0, npy::MAGIC)?, |format| format == InputFormat::Npy) {
+        return Ok(InputFormat::Npy);
+    }
+    cursor.eat(b"\xef\xbb\xbf")?;
+    for _ in 0..options.skip_rows {
+        if !cursor.skip_line()? {
+            break;
+        }
+    }
+    match options.format {
+        Some(format) => Ok(format),
+        None => text_format(cursor, options),
+    }
+}
+
+/// The first line that is not a comment, a title or a scrap of JSON decides.
+fn text_format(cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<InputFormat> {
+    let (mut start, mut fallback, mut after_table_header) = (0, InputFormat::Csv, false);
+    for _ in 0..LINES {
+        let (end, is_whole) = line_prefix(cursor, start)?;
+        let line = cursor.bytes()[start..end].trim_ascii();
+        if line.contains(&0) {
+            return Err(binary(line));
+        } else if json::starts_record(line) {
+            return Ok(if after_table_header { InputFormat::Csv } else { InputFormat::Json });
+        } else if raster::starts_header(line) {
+            return Ok(InputFormat::Asc);
+        } else if !line.starts_with(b"#") {
+            let is_scrap = memchr2(b']', b'}', line).is_some() && !after_table_header;
+            if is_scrap && json::ends_record(line) || line.starts_with(b"[") && !is_whole {
+                fallback = InputFormat::Json;
+            } else if delimited::is_row(line, options) || after_table_header {
+                return Ok(InputFormat::Csv);
+            }
+            after_table_header |= delimited::names_grid_column(line, options);
+        }
+        if !is_whole {
+            break;
+        }
+        start = end + cursor.line_end_at(end)?;
+    }
+    Ok(fallback)
+}
+
+/// Where the part of a line that is looked at ends, and whether a line end is there.
+fn line_prefix(cursor: &mut Cursor<'_>, start: usize) -> Result<(usize, bool)> {
+    loop {
+        let bytes = &cursor.bytes()[start..];
+        let length = bytes.len().min(LINE_BYTES);
+        if let Some(end) = memchr2(b'\n', b'\r', &bytes[..length]) {
+            return Ok((start + end, true));
+        }
+        if length == LINE_BYTES || !cursor.fill()? {
+            return Ok((start + length, false));
+        }
+    }
+}
+
+fn binary(line: &[u8]) -> Error {
+    Error::input(if line.starts_with(b"PK\x03\x04") {
+        "this is a zip archive, such as .xlsx or .npz; save the grid as CSV or .npy"
+    } else {
+        "this is binary data, or UTF-16 without a byte order mark; save it as UTF-8"
+    })
+}

@@ -1,0 +1,85 @@
+//! Which key of a record holds what.
+
+use crate::read::options::ReadOptions;
+
+pub(crate) const GRID_KEYS: [&str; 3] = ["grid", "matrix", "input"];
+/// In order of precedence.
+pub(crate) const ID_KEYS: [&str; 3] = ["id", "task_id", "name"];
+pub(crate) const EXPECTED_KEYS: [&str; 4] = ["expected", "expected_output", "output", "answer"];
+
+/// What to do with a value.
+pub(super) enum Role<'a> {
+    Grid,
+    /// The grid if it holds one, directly or inside.
+    Input(Scope<'a>),
+    /// With its precedence; lower wins.
+    Id(usize),
+    Expected(usize),
+    Path,
+    Moves,
+    Start,
+    /// Something that is wanted lies inside.
+    Enter(Scope<'a>),
+    Skip,
+}
+
+/// What is still looked for, at some depth in a record.
+#[derive(Clone, Copy)]
+pub(super) struct Scope<'a> {
+    level: Level,
+    /// The rest of the dotted paths to the grid, the id and the expected cost.
+    paths: [Option<&'a str>; 3],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Level {
+    Record,
+    Input,
+    Other,
+}
+
+impl<'a> Scope<'a> {
+    pub fn of_record(options: &'a ReadOptions) -> Self {
+        let paths = [&options.grid_key, &options.id_key, &options.expected_key];
+        Self { level: Level::Record, paths: paths.map(Option::as_deref) }
+    }
+
+    pub fn is_input(&self) -> bool {
+        self.level == Level::Input
+    }
+
+    #[inline]
+    pub fn role(&self, key: &[u8], options: &ReadOptions) -> Role<'a> {
+        let is = |name: &str| key.eq_ignore_ascii_case(name.as_bytes());
+        let rank = |names: &[&str], overridden: &Option<String>| {
+            names.iter().position(|name| is(name)).filter(|_| overridden.is_none())
+        };
+        let paths = self.paths.map(|path| after_key(path?, key));
+        let inside = |level| Self { level, paths };
+        match (paths, rank(&GRID_KEYS, &options.grid_key), self.level) {
+            ([Some(""), ..], ..) | (_, Some(0 | 1), Level::Record | Level::Input) => Role::Grid,
+            ([_, Some(""), _], ..) => Role::Id(0),
+            ([.., Some("")], ..) => Role::Expected(0),
+            (_, Some(_), Level::Record) => Role::Input(inside(Level::Input)),
+            _ if paths != [None; 3] => Role::Enter(inside(Level::Other)),
+            (.., Level::Input | Level::Other) => Role::Skip,
+            _ => match rank(&ID_KEYS, &options.id_key) {
+                Some(rank) => Role::Id(rank),
+                None if !options.wants_answers => Role::Skip,
+                None if is("path") => Role::Path,
+                None if is("moves") => Role::Moves,
+                None if is("start") => Role::Start,
+                None => {
+                    rank(&EXPECTED_KEYS, &options.expected_key).map_or(Role::Skip, Role::Expected)
+                }
+            },
+        }
+    }
+}
+
+/// The rest of a dotted path that starts with `key`.
+fn after_key<'a>(path: &'a str, key: &[u8]) -> Option<&'a str> {
+    let (head, rest) = path.split_at_checked(key.len())?;
+    let rest = if rest.is_empty() { rest } else { rest.strip_prefix('.')? };
+    head.as_bytes().eq_ignore_ascii_case(key).then_some(rest)
+}

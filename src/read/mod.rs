@@ -1,0 +1,118 @@
+//! Bytes to cells.
+//!
+//! Each format has one sequential [`Reader`], and that alone says what an input means. Work done
+//! ahead on other threads starts from a guess, and counts only if the sequential reader arrives at
+//! that very offset in that very state. So no answer depends on threads or read sizes.
+
+mod bytes;
+mod delimited;
+mod detect;
+mod intake;
+mod json;
+mod npy;
+mod number;
+mod options;
+mod raster;
+mod record;
+mod scan;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use bytes::{Cursor, Source, Stream, decoded, needs_decoding, open_file};
+#[cfg(feature = "cli")]
+pub(crate) use intake::Discard;
+pub(crate) use intake::{Intake, Rows, STRIP_ROWS, Sink};
+pub(crate) use number::Expected;
+pub use options::{BlankLines, DecimalMark, InputFormat, ReadOptions};
+pub(crate) use record::{Block, Id, Record};
+
+use crate::error::{ErrorKind, Result};
+
+/// All that is remembered between two records.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Reader {
+    Delimited(delimited::Reader),
+    Json(json::Reader),
+    Npy(npy::Reader),
+    Raster,
+}
+
+impl Reader {
+    /// Decides the format of the input that starts at the cursor.
+    pub fn open(cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<Self> {
+        Ok(match detect::format(cursor, options)? {
+            InputFormat::Json => Self::Json(json::Reader::default()),
+            InputFormat::Npy => Self::Npy(npy::Reader::open(cursor, options)?),
+            InputFormat::Asc => Self::Raster,
+            _ => Self::Delimited(delimited::Reader::default()),
+        })
+    }
+
+    /// Moves to the start of the next record. False when there is none.
+    #[inline]
+    pub fn seek_record(&mut self, cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<bool> {
+        match self {
+            Self::Delimited(reader) => reader.seek_record(cursor, options),
+            Self::Json(reader) => reader.seek_record(cursor),
+            Self::Npy(reader) => reader.seek_record(cursor),
+            Self::Raster => raster::seek_record(cursor),
+        }
+    }
+
+    /// Reads one record, and returns whether it held a grid. After any error but an
+    /// [`ErrorKind::Io`], the cursor is past the record and reading can go on.
+    #[inline]
+    pub fn read(
+        &mut self,
+        cursor: &mut Cursor<'_>,
+        options: &ReadOptions,
+        intake: &mut Intake<'_>,
+        record: &mut Record,
+    ) -> Result<bool> {
+        record.line = self.has_lines().then_some(cursor.line);
+        match self {
+            Self::Delimited(reader) => reader.read(cursor, options, intake, record),
+            Self::Json(reader) => reader.read(cursor, options, intake, record).map(|()| true),
+            Self::Npy(reader) => reader.read(cursor, intake).map(|()| true),
+            Self::Raster => raster::read(cursor, options, intake).map(|()| true),
+        }
+    }
+
+    /// Moves from an arbitrary offset to the first likely start of a record after it, if there is
+    /// one before `until`.
+    pub fn guess_record(
+        &self,
+        cursor: &mut Cursor<'_>,
+        options: &ReadOptions,
+        until: u64,
+    ) -> Result<bool> {
+        match self {
+            Self::Delimited(reader) => reader.guess_record(cursor, options, until),
+            Self::Json(reader) => reader.guess_record(cursor, until),
+            Self::Npy(reader) => Ok(reader.guess_record(cursor, until)),
+            Self::Raster => Ok(false),
+        }
+    }
+
+    /// Whether [`guess_record`](Self::guess_record) has anything to go by.
+    pub fn can_guess(&self) -> bool {
+        match self {
+            Self::Delimited(reader) => reader.can_guess(),
+            Self::Json(_) => true,
+            Self::Npy(reader) => reader.can_guess(),
+            Self::Raster => false,
+        }
+    }
+
+    pub fn has_lines(&self) -> bool {
+        !matches!(self, Self::Npy(_))
+    }
+}
+
+/// Keeps a failure to read apart from a fault in what was read, which is the inner result.
+fn unless_io<T>(result: Result<T>) -> Result<Result<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::Io => Err(error),
+        other => Ok(other),
+    }
+}

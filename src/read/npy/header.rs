@@ -1,0 +1,130 @@
+//! The `.npy` header: `{'descr': '<i4', 'fortran_order': False, 'shape': (3, 3), }`.
+
+use super::{MAGIC, cut_short};
+use crate::error::{Error, Result, quoted};
+use crate::read::bytes::Cursor;
+
+/// NumPy itself refuses far shorter ones.
+const MAX_HEADER_BYTES: usize = 1 << 20;
+/// Grids without cells take no bytes, so nothing else would bound their number.
+const MAX_EMPTY_GRIDS: usize = 1 << 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Signed,
+    Unsigned,
+    Float,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Header {
+    pub kind: Kind,
+    /// Bytes in a cell.
+    pub width: usize,
+    pub big_endian: bool,
+    pub fortran_order: bool,
+    pub grids: usize,
+    pub rows: usize,
+    pub cols: usize,
+}
+
+impl Header {
+    pub fn read(cursor: &mut Cursor<'_>) -> Result<Self> {
+        if !cursor.eat(MAGIC)? {
+            return Err(Error::input("this is not a .npy file: it does not start with \\x93NUMPY"));
+        }
+        let (prefix, length) = match *cursor.ensure(6)? {
+            [1, _, a, b, ..] => (4, usize::from(u16::from_le_bytes([a, b]))),
+            [2 | 3, _, a, b, c, d, ..] => (6, u32::from_le_bytes([a, b, c, d]) as usize),
+            [version @ (0 | 4..), ..] => {
+                return Err(Error::input(format!(".npy version {version} is not supported")));
+            }
+            _ => return Err(cut_short()),
+        };
+        if length > MAX_HEADER_BYTES {
+            return Err(Error::input("the .npy header is longer than the limit of 1 MiB"));
+        }
+        let text =
+            cursor.ensure(prefix + length)?.get(prefix..prefix + length).ok_or_else(cut_short)?;
+        let header = Self::parse(&String::from_utf8_lossy(text).replace('"', "'"))?;
+        cursor.consume(prefix + length);
+        Ok(header)
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        let malformed =
+            || Error::input(format!("the .npy header is malformed: {}", quoted(text.as_bytes())));
+        let value = |key: &str| {
+            let rest =
+                text.split_once(key).and_then(|(_, rest)| rest.trim_start().strip_prefix(':'));
+            rest.map(str::trim_start).ok_or_else(malformed)
+        };
+        let descr = value("'descr'")?;
+        let descr =
+            descr.strip_prefix('\'').and_then(|rest| rest.split('\'').next()).unwrap_or(descr);
+        let (kind, width) = cell_type(descr)?;
+        let fortran_order = match value("'fortran_order'")? {
+            order if order.starts_with("True") => true,
+            order if order.starts_with("False") => false,
+            _ => return Err(malformed()),
+        };
+        let shape = value("'shape'")?.strip_prefix('(').and_then(|rest| rest.split_once(')'));
+        let shape = shape.ok_or_else(malformed)?.0;
+        // Python 2 wrote an L after each number.
+        let sides = shape
+            .trim_end()
+            .split_terminator(',')
+            .map(|side| side.trim().trim_end_matches('L').parse());
+        let absurd = || Error::input(format!("the .npy shape ({shape}) is impossibly large"));
+        let [grids, rows, cols] = match sides
+            .collect::<Result<Vec<usize>, _>>()
+            .map_err(|_| malformed())?[..]
+        {
+            [rows, cols] => [1, rows, cols],
+            [grids, rows, cols] => [grids, rows, cols],
+            _ => {
+                return Err(Error::input(format!(
+                    "the array has shape ({shape}); a grid has 2 dimensions, and a stack of grids 3"
+                )));
+            }
+        };
+        let bytes = [grids, rows, cols]
+            .into_iter()
+            .try_fold(width, |all, side| all.checked_mul(side.max(1)));
+        if bytes.is_none_or(|bytes| bytes > usize::MAX >> 4)
+            || rows * cols == 0 && grids > MAX_EMPTY_GRIDS
+        {
+            return Err(absurd());
+        }
+        let big_endian =
+            descr.starts_with('>') || !descr.starts_with('<') && cfg!(target_endian = "big");
+        Ok(Self { kind, width, big_endian, fortran_order, grids, rows, cols })
+    }
+
+    pub fn grid_bytes(&self) -> usize {
+        self.rows * self.cols * self.width
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.grids * self.grid_bytes()
+    }
+}
+
+fn cell_type(descr: &str) -> Result<(Kind, usize)> {
+    let name = descr.strip_prefix(['<', '>', '|', '=']).unwrap_or(descr);
+    match *name.as_bytes() {
+        [b'b', b'1'] | [b'?'] => Ok((Kind::Unsigned, 1)),
+        [b'u', width @ (b'1' | b'2' | b'4' | b'8')] => {
+            Ok((Kind::Unsigned, usize::from(width - b'0')))
+        }
+        [b'i', width @ (b'1' | b'2' | b'4' | b'8')] => {
+            Ok((Kind::Signed, usize::from(width - b'0')))
+        }
+        [b'f', width @ (b'4' | b'8')] => Ok((Kind::Float, usize::from(width - b'0'))),
+        [b'O', ..] => Err(Error::input("the array holds pickled objects, which are never loaded")),
+        _ => Err(Error::input(format!(
+            "the array's type {} is not supported; use integers, bool, float32 or float64",
+            quoted(descr.as_bytes())
+        ))),
+    }
+}

@@ -1,0 +1,65 @@
+//! The instruction set that kernels run on, chosen once at run time.
+
+use std::sync::LazyLock;
+
+use fearless_simd::Level;
+
+/// The best level this CPU has, or a lower one named by `PATHSUM_SIMD`.
+#[inline]
+pub(crate) fn level() -> Level {
+    #[cfg(test)]
+    if let Some(forced) = tests::FORCED.get() {
+        return forced;
+    }
+    CHOSEN.1
+}
+
+#[cfg(feature = "cli")]
+pub(crate) fn level_name() -> &'static str {
+    CHOSEN.0
+}
+
+static CHOSEN: LazyLock<(&str, Level)> = LazyLock::new(|| {
+    let (levels, wanted) = (supported(), std::env::var("PATHSUM_SIMD").unwrap_or_default());
+    levels.iter().copied().find(|(name, _)| *name == wanted).unwrap_or(levels[0])
+});
+
+/// Every level this CPU can run, best first.
+fn supported() -> Vec<(&'static str, Level)> {
+    let best = Level::new();
+    let levels = [
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        best.as_avx512().map(|token| ("avx512", Level::Avx512(token))),
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        best.as_avx2().map(|token| ("avx2", Level::Avx2(token))),
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        best.as_sse4_2().map(|token| ("sse4.2", Level::Sse4_2(token))),
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        best.as_sse2().map(|token| ("sse2", Level::Sse2(token))),
+        #[cfg(target_arch = "aarch64")]
+        best.as_neon().map(|token| ("neon", Level::Neon(token))),
+        best.is_fallback().then_some(("none", best)),
+    ];
+    let levels: Vec<_> = levels.into_iter().flatten().collect();
+    if levels.is_empty() { vec![("other", best)] } else { levels }
+}
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    thread_local! {
+        pub(super) static FORCED: Cell<Option<Level>> = const { Cell::new(None) };
+    }
+
+    /// Runs `test` once at each level this CPU has. Helper threads stay at the best level.
+    pub(crate) fn at_every_level(mut test: impl FnMut(&str)) {
+        for (name, level) in supported() {
+            FORCED.set(Some(level));
+            test(name);
+        }
+        FORCED.set(None);
+    }
+}

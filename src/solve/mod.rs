@@ -1,0 +1,145 @@
+//! Cells to an answer. Nothing here does I/O.
+//!
+//! There are two engines. [`sweep`] serves the move sets that never go up, and takes rows as they
+//! arrive. [`search`] serves the rest, and needs the whole grid. A [`Session`] feeds either.
+
+mod audit;
+mod problem;
+mod route;
+mod search;
+mod session;
+mod solution;
+mod sweep;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use audit::Claim;
+pub(crate) use problem::Problem;
+pub use problem::{Endpoint, Moves, Weights};
+pub use route::Route;
+pub(crate) use session::Session;
+pub use solution::Solution;
+
+use crate::error::Result;
+use crate::grid::Grid;
+use crate::memory::MemoryLimit;
+use crate::pool::Pool;
+
+/// How rows are swept. Every choice gives the same answer, bit for bit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Algorithm {
+    /// The faster one for each grid's shape.
+    #[default]
+    Auto,
+    /// The textbook loop, a cell at a time.
+    Scalar,
+    /// Anti-diagonals in SIMD lanes, on several threads for a very large grid.
+    Wavefront,
+}
+
+/// Finds the cheapest path across a grid.
+///
+/// ```
+/// use pathsum::{Cost, Grid, Moves, Solver};
+///
+/// let grid = Grid::from_rows([[1, 3, 1], [1, 5, 1], [4, 2, 1]])?;
+/// assert_eq!(Solver::new().solve(&grid)?.cost(), Some(Cost::Int(7)));
+///
+/// let seam = Solver::new().moves(Moves::Seam).route(true).solve(&grid)?;
+/// assert_eq!(seam.cost(), Some(Cost::Int(3)));
+/// assert_eq!(seam.route().and_then(|route| route.start()), Some((0, 2)));
+/// # Ok::<(), pathsum::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Solver {
+    pub(crate) problem: Problem,
+    pub(crate) algorithm: Algorithm,
+    pub(crate) threads: usize,
+    pub(crate) memory: MemoryLimit,
+}
+
+impl Solver {
+    /// A solver for the cost alone, from the top-left cell to the bottom-right, moving right or
+    /// down.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the steps a path may take, and with them the default start and end.
+    pub fn moves(mut self, moves: Moves) -> Self {
+        self.problem.moves = moves;
+        self
+    }
+
+    /// Sets where the path starts.
+    pub fn from(mut self, start: Endpoint) -> Self {
+        self.problem.from = Some(start);
+        self
+    }
+
+    /// Sets where the path ends.
+    pub fn to(mut self, end: Endpoint) -> Self {
+        self.problem.to = Some(end);
+        self
+    }
+
+    /// Sets what a step costs.
+    pub fn weights(mut self, weights: Weights) -> Self {
+        self.problem.weights = weights;
+        self
+    }
+
+    /// Leaves the first cell out of the cost.
+    pub fn exclude_start(mut self, yes: bool) -> Self {
+        self.problem.exclude_start = yes;
+        self
+    }
+
+    /// Finds the dearest path instead. For right-down, diagonal and seam moves.
+    pub fn maximize(mut self, yes: bool) -> Self {
+        self.problem.maximize = yes;
+        self
+    }
+
+    /// Also finds the path itself, for [`Solution::route`].
+    pub fn route(mut self, yes: bool) -> Self {
+        self.problem.wants_route = yes;
+        self
+    }
+
+    /// Also keeps the cost of reaching every cell, for [`Solution::cumulative_costs`].
+    pub fn cumulative_costs(mut self, yes: bool) -> Self {
+        self.problem.wants_costs = yes;
+        self
+    }
+
+    /// Sets how rows are swept.
+    pub fn algorithm(mut self, algorithm: Algorithm) -> Self {
+        self.algorithm = algorithm;
+        self
+    }
+
+    /// Sets the number of threads. The default, 0, is one for each core.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.threads = threads;
+        self
+    }
+
+    /// Sets the bytes that one grid may need. The default is half of the machine's memory.
+    pub fn max_memory(mut self, bytes: u64) -> Self {
+        self.memory = MemoryLimit(bytes);
+        self
+    }
+
+    /// Solves one grid. A grid with no path is a [`Solution`] without a cost.
+    ///
+    /// # Errors
+    /// If the settings contradict each other, an endpoint is outside the grid, a move set that can
+    /// double back meets a negative cell, or the cost or the memory needed is too large.
+    pub fn solve(&self, grid: &Grid) -> Result<Solution> {
+        self.problem.validate()?;
+        Session::new(self).finish(grid.strip(), &Pool::new(self.threads))
+    }
+}

@@ -1,0 +1,184 @@
+//! Which path is wanted: its moves, its two ends and what a step costs.
+
+use std::fmt;
+use std::ops::Range;
+
+use super::route::Step;
+use crate::error::{Error, Result};
+
+/// The steps a path may take.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Moves {
+    /// Right and down, from corner to corner.
+    #[default]
+    RightDown,
+    /// Right, down and down-right, from corner to corner, as in dynamic time warping.
+    Diagonal,
+    /// Down-left, down and down-right, from the top edge to the bottom edge.
+    Seam,
+    /// Right, up and down, from the left edge to the right edge.
+    ThreeWay,
+    /// To the four neighbours that share a side, from corner to corner.
+    FourWay,
+    /// To all eight neighbours, from corner to corner.
+    EightWay,
+}
+
+impl Moves {
+    pub(crate) fn steps(self) -> &'static [Step] {
+        use Step::*;
+        match self {
+            Self::RightDown => &[Right, Down],
+            Self::Diagonal => &[Right, Down, DownRight],
+            Self::Seam => &[DownLeft, Down, DownRight],
+            Self::ThreeWay => &[Right, Down, Up],
+            Self::FourWay => &[Right, Down, Left, Up],
+            Self::EightWay => &[Right, Down, Left, Up, DownRight, DownLeft, UpRight, UpLeft],
+        }
+    }
+
+    /// Whether a path never goes back up, so that rows can be solved as they arrive.
+    pub(crate) fn is_sweep(self) -> bool {
+        matches!(self, Self::RightDown | Self::Diagonal | Self::Seam)
+    }
+}
+
+/// Where a path starts or ends. On an edge, the best cell is taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Endpoint {
+    /// A row and a column, counted from 0. Negative numbers count from the end.
+    Cell(i64, i64),
+    /// Any cell of the first row.
+    Top,
+    /// Any cell of the last row.
+    Bottom,
+    /// Any cell of the first column.
+    Left,
+    /// Any cell of the last column.
+    Right,
+}
+
+impl Endpoint {
+    /// `None` is every row.
+    pub(crate) fn row(self) -> Option<i64> {
+        match self {
+            Self::Cell(row, _) => Some(row),
+            Self::Top => Some(0),
+            Self::Bottom => Some(-1),
+            Self::Left | Self::Right => None,
+        }
+    }
+
+    fn col(self) -> Option<i64> {
+        match self {
+            Self::Cell(_, col) => Some(col),
+            Self::Left => Some(0),
+            Self::Right => Some(-1),
+            Self::Top | Self::Bottom => None,
+        }
+    }
+
+    /// The rows it covers in a grid of `rows`: none if it lies outside.
+    pub(crate) fn rows(self, rows: usize) -> Range<usize> {
+        resolve(self.row(), rows)
+    }
+
+    pub(crate) fn cols(self, cols: usize) -> Range<usize> {
+        resolve(self.col(), cols)
+    }
+
+    pub(crate) fn covers(self, (row, col): (usize, usize), rows: usize, cols: usize) -> bool {
+        self.rows(rows).contains(&row) && self.cols(cols).contains(&col)
+    }
+}
+
+fn resolve(index: Option<i64>, length: usize) -> Range<usize> {
+    let Some(index) = index else { return 0..length };
+    let distance = usize::try_from(index.unsigned_abs()).unwrap_or(usize::MAX);
+    let index = if index < 0 { length.checked_sub(distance) } else { Some(distance) };
+    index.filter(|&index| index < length).map_or(0..0, |index| index..index + 1)
+}
+
+impl fmt::Display for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cell(row, col) => write!(f, "{row},{col}"),
+            Self::Top => f.write_str("top"),
+            Self::Bottom => f.write_str("bottom"),
+            Self::Left => f.write_str("left"),
+            Self::Right => f.write_str("right"),
+        }
+    }
+}
+
+/// What a step costs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Weights {
+    /// The cell it enters.
+    #[default]
+    Cell,
+    /// Its length times the mean of its two cells. For four-way and eight-way moves.
+    Geometric,
+    /// The cell it enters, twice if the step is diagonal. For diagonal moves.
+    Symmetric2,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Problem {
+    pub moves: Moves,
+    pub from: Option<Endpoint>,
+    pub to: Option<Endpoint>,
+    pub weights: Weights,
+    pub exclude_start: bool,
+    pub maximize: bool,
+    pub wants_route: bool,
+    pub wants_costs: bool,
+}
+
+impl Problem {
+    pub fn start(&self) -> Endpoint {
+        self.from.unwrap_or(match self.moves {
+            Moves::Seam => Endpoint::Top,
+            Moves::ThreeWay => Endpoint::Left,
+            _ => Endpoint::Cell(0, 0),
+        })
+    }
+
+    pub fn end(&self) -> Endpoint {
+        self.to.unwrap_or(match self.moves {
+            Moves::Seam => Endpoint::Bottom,
+            Moves::ThreeWay => Endpoint::Right,
+            _ => Endpoint::Cell(-1, -1),
+        })
+    }
+
+    pub fn validate(&self) -> Result<()> {
+        let refusal = match (self.weights, self.moves) {
+            (_, moves) if self.maximize && !moves.is_sweep() => {
+                "--maximize needs right-down, diagonal or seam moves: other paths can double back"
+            }
+            (Weights::Cell, _)
+            | (Weights::Geometric, Moves::FourWay | Moves::EightWay)
+            | (Weights::Symmetric2, Moves::Diagonal) => return Ok(()),
+            (Weights::Geometric, _) => "--weights geometric needs --moves four-way or eight-way",
+            (Weights::Symmetric2, _) => "--weights symmetric2 needs --moves diagonal",
+        };
+        Err(Error::usage(refusal))
+    }
+
+    /// Refuses an endpoint that was asked for and is not on the grid.
+    #[inline]
+    pub fn check_fit(&self, rows: usize, cols: usize) -> Result<()> {
+        for (flag, endpoint) in [("--from", self.from), ("--to", self.to)] {
+            if let Some(at) =
+                endpoint.filter(|e| e.rows(rows).is_empty() || e.cols(cols).is_empty())
+            {
+                return Err(Error::input(format!("{flag} {at} is outside the {rows}x{cols} grid")));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,90 @@
+//! A path across a grid.
+
+use std::iter;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Step {
+    Right,
+    Down,
+    Left,
+    Up,
+    DownRight,
+    DownLeft,
+    UpRight,
+    UpLeft,
+}
+
+impl Step {
+    /// The change in row and column.
+    pub fn offset(self) -> (isize, isize) {
+        [(0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)][self as usize]
+    }
+
+    pub fn letters(self) -> &'static str {
+        ["R", "D", "L", "U", "(DR)", "(DL)", "(UR)", "(UL)"][self as usize]
+    }
+
+    pub fn is_diagonal(self) -> bool {
+        self as usize >= Self::DownRight as usize
+    }
+
+    /// Leaving the grid by the top or left wraps to a position that is far outside it.
+    pub fn after(self, (row, col): (usize, usize)) -> (usize, usize) {
+        let (down, right) = self.offset();
+        (row.wrapping_add_signed(down), col.wrapping_add_signed(right))
+    }
+
+    pub fn before(self, (row, col): (usize, usize)) -> (usize, usize) {
+        let (down, right) = self.offset();
+        (row.wrapping_add_signed(-down), col.wrapping_add_signed(-right))
+    }
+}
+
+/// The cells of a cheapest path, in order. Positions are `(row, column)`, counted from 0.
+///
+/// ```
+/// use pathsum::{Grid, Solver};
+///
+/// let solution = Solver::new().route(true).solve(&Grid::from_rows([[1, 2], [5, 1]])?)?;
+/// let route = solution.route().expect("the end can be reached");
+/// assert_eq!(route.moves(), "RD");
+/// assert_eq!(route.cells().collect::<Vec<_>>(), [(0, 0), (0, 1), (1, 1)]);
+/// # Ok::<(), pathsum::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Route {
+    start: Option<(usize, usize)>,
+    steps: Vec<Step>,
+}
+
+impl Route {
+    /// Follows `step_into` back from `end` to the cell that no step leads into.
+    pub(crate) fn walk_back(
+        end: (usize, usize),
+        mut step_into: impl FnMut((usize, usize)) -> Option<Step>,
+    ) -> Self {
+        let (mut position, mut steps) = (end, Vec::new());
+        while let Some(step) = step_into(position) {
+            steps.push(step);
+            position = step.before(position);
+        }
+        steps.reverse();
+        Self { start: Some(position), steps }
+    }
+
+    /// The first cell. Only a grid without cells has a route without one.
+    pub fn start(&self) -> Option<(usize, usize)> {
+        self.start
+    }
+
+    /// Every cell, from the start to the end.
+    pub fn cells(&self) -> impl Iterator<Item = (usize, usize)> + '_ {
+        let mut steps = self.steps.iter();
+        iter::successors(self.start, move |&cell| Some(steps.next()?.after(cell)))
+    }
+
+    /// The steps as the letters R, D, L and U, with a diagonal in brackets: `R(DR)D`.
+    pub fn moves(&self) -> String {
+        self.steps.iter().map(|step| step.letters()).collect()
+    }
+}

@@ -1,0 +1,102 @@
+//! The answer for one grid.
+
+use super::Route;
+use crate::cost::Cost;
+use crate::error::{Error, Result};
+
+/// The answer for one grid. See [`Solver`](crate::Solver) for an example.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Solution {
+    rows: usize,
+    cols: usize,
+    cost: Result<Cost, Unreachable>,
+    /// Boxed, as batches move millions of solutions that have none.
+    extras: Option<Box<Extras>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Extras {
+    pub route: Option<Route>,
+    pub costs: Option<Vec<f64>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Unreachable {
+    StartBlocked,
+    EndBlocked,
+    NoWayThrough,
+}
+
+impl Unreachable {
+    pub(super) fn because(start_blocked: bool, end_blocked: bool) -> Self {
+        match (start_blocked, end_blocked) {
+            (true, _) => Self::StartBlocked,
+            (_, true) => Self::EndBlocked,
+            _ => Self::NoWayThrough,
+        }
+    }
+
+    pub fn message(self) -> &'static str {
+        match self {
+            Self::StartBlocked => "the start is blocked",
+            Self::EndBlocked => "the end is blocked",
+            Self::NoWayThrough => "no path leads from the start to the end",
+        }
+    }
+}
+
+impl Solution {
+    #[inline]
+    pub(super) fn new(
+        (rows, cols): (usize, usize),
+        cost: Result<Cost, Unreachable>,
+        extras: Extras,
+    ) -> Result<Self> {
+        if matches!(cost, Ok(Cost::Decimal(cost)) if !cost.is_finite()) {
+            return Err(Error::input("the cost is beyond the range of a 64-bit float"));
+        }
+        let extras = (extras.route.is_some() || extras.costs.is_some()).then(|| Box::new(extras));
+        Ok(Self { rows, cols, cost, extras })
+    }
+
+    /// The grid's number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The grid's number of columns.
+    pub fn cols(&self) -> usize {
+        self.cols
+    }
+
+    /// The best path's cost, or `None` when no path leads from the start to the end.
+    pub fn cost(&self) -> Option<Cost> {
+        self.cost.ok()
+    }
+
+    /// The best path, when there is one and [`Solver::route`](crate::Solver::route) asked for it.
+    pub fn route(&self) -> Option<&Route> {
+        self.extras.as_ref()?.route.as_ref()
+    }
+
+    /// The best cost of reaching each cell, row after row, when
+    /// [`Solver::cumulative_costs`](crate::Solver::cumulative_costs) asked for it. A cell that
+    /// cannot be reached holds infinity.
+    pub fn cumulative_costs(&self) -> Option<&[f64]> {
+        self.extras.as_ref()?.costs.as_deref()
+    }
+
+    pub(crate) fn why_unreachable(&self) -> Option<Unreachable> {
+        self.cost.err()
+    }
+}
+
+/// One entry of [`Solution::cumulative_costs`], refused if an `f64` would falsify it.
+pub(super) fn cumulative_cost(cost: Option<Cost>) -> Result<f64> {
+    let Some(cost) = cost else { return Ok(f64::INFINITY) };
+    let value = cost.to_f64();
+    if value.is_finite() && !matches!(cost, Cost::Int(exact) if exact != value as i128) {
+        return Ok(value);
+    }
+    Err(Error::input(format!("--save-costs writes 64-bit floats, which cannot hold {cost}")))
+}

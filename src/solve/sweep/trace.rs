@@ -1,0 +1,108 @@
+//! The step into every cell, in one or two bits, kept so that the path can be walked back.
+
+use std::ops::Range;
+
+use crate::solve::Moves;
+use crate::solve::route::Step;
+
+/// A cell's code is an index into its move set's steps, or this.
+pub(super) const START: u8 = 3;
+
+/// Runs of codes, in the order they were swept.
+#[derive(Default)]
+pub(super) struct Trace {
+    runs: Vec<Run>,
+    bytes_before_last: usize,
+}
+
+/// The codes of a rectangle of cells, as bit planes in the order a kernel produces them.
+///
+/// Rows come in strips of `height`, and a strip is stored by anti-diagonal: bit
+/// `(col + row) * height + row` of a plane is for that row of the strip. With a height of 1 that
+/// is plain row order. Each 16-bit word of the low plane is followed by that of the high one.
+struct Run {
+    rows: Range<usize>,
+    cols: Range<usize>,
+    layout: Layout,
+    words: Vec<u16>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Layout {
+    pub height: usize,
+    pub planes: usize,
+}
+
+impl Layout {
+    fn words_per_strip(self, cols: usize) -> usize {
+        ((cols + self.height - 1) * self.height).div_ceil(16) * self.planes
+    }
+}
+
+impl Trace {
+    pub fn clear(&mut self) {
+        self.runs.clear();
+        self.bytes_before_last = 0;
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes_before_last + self.runs.last().map_or(0, |run| 2 * run.words.len())
+    }
+
+    /// Zeroed room for the codes of one strip.
+    pub fn strip(&mut self, rows: Range<usize>, cols: Range<usize>, layout: Layout) -> &mut [u16] {
+        let continues = self.runs.last().is_some_and(|run| {
+            (run.rows.end, &run.cols, run.layout) == (rows.start, &cols, layout)
+                && run.rows.len() % layout.height == 0
+        });
+        let words = layout.words_per_strip(cols.len());
+        if !continues {
+            self.bytes_before_last = self.bytes();
+            self.runs.push(Run { rows: rows.clone(), cols, layout, words: Vec::new() });
+        }
+        let last = self.runs.len() - 1;
+        let run = &mut self.runs[last];
+        run.rows.end = rows.end;
+        let start = run.words.len();
+        run.words.resize(start + words, 0);
+        &mut run.words[start..]
+    }
+
+    /// Adds the codes of cells that lie below or to the right of all those so far.
+    pub fn append(&mut self, mut later: Self) {
+        if !later.runs.is_empty() {
+            self.bytes_before_last = self.bytes() + later.bytes_before_last;
+            self.runs.append(&mut later.runs);
+        }
+    }
+
+    /// The step into a cell, or `None` for a start. It forgets later runs, so cells must be asked
+    /// for from the end of the path backwards.
+    pub fn step_into(&mut self, (row, col): (usize, usize), moves: Moves) -> Option<Step> {
+        while !self.runs.last().map(|run| run.rows.contains(&row) && run.cols.contains(&col))? {
+            self.runs.pop();
+        }
+        let code = self.runs.last()?.code(row, col);
+        moves.steps().get(code).copied()
+    }
+}
+
+impl Run {
+    fn code(&self, row: usize, col: usize) -> usize {
+        let Layout { height, planes } = self.layout;
+        let (row, col) = (row - self.rows.start, col - self.cols.start);
+        let (strip, lane) = (row / height, row % height);
+        let bit = (col + lane) * height + lane;
+        let word = strip * self.layout.words_per_strip(self.cols.len()) + bit / 16 * planes;
+        (0..planes)
+            .map(|plane| usize::from(self.words[word + plane] >> (bit % 16) & 1) << plane)
+            .sum()
+    }
+}
+
+/// Records one cell's code in a row of height 1 and two planes.
+#[inline(always)]
+pub(super) fn set_code(words: &mut [u16], col: usize, code: u8) {
+    words[col / 16 * 2] |= u16::from(code & 1) << (col % 16);
+    words[col / 16 * 2 + 1] |= u16::from(code >> 1) << (col % 16);
+}

@@ -1,0 +1,242 @@
+//! The anti-diagonal wavefront: sixteen rows at once, one in each SIMD lane.
+//!
+//! A cell needs the sums above it and to its left, so a row cannot be done in parallel, but an
+//! anti-diagonal can. Each lane therefore runs one column behind the lane above it:
+//!
+//! ```text
+//!  frontier   . . . . . . A . .      At step t, lane r is at column t - r.
+//!  lane 0     # # # # # a 0 . .
+//!  lane 1     # # # # b 1 . . .      left  = [a b c d]   the last step's result
+//!  lane 2     # # # c 2 . . . .      above = [A a b c]   the same, slid down a lane
+//!  lane 3     # # d 3 . . . . .      next  = min(left, above) + cells
+//! ```
+//!
+//! Walking whole anti-diagonals would touch a cache line for every cell. Instead each row of a
+//! strip is read left to right, four cells at a time, and a 4x4 transpose turns four such loads
+//! into four anti-diagonals. Four vectors of four lanes hide each other's latency. Every sum is
+//! made by the same additions as in the scalar loop, so decimals agree to the bit.
+
+use fearless_simd::{Select, Simd, SimdBase, SimdMask, dispatch};
+
+use super::lane::VectorLane;
+use super::tile::Tile;
+use super::trace::Layout;
+use crate::grid::Value;
+use crate::simd;
+
+/// The rows in a strip.
+pub(crate) const HEIGHT: usize = 16;
+
+/// Sweeps right-down or diagonal rows in which no path starts.
+pub(super) fn sweep<C: Value, L: VectorLane>(diagonal: bool, mut tile: Tile<'_, C, L>) {
+    let capped = L::NEEDS_CAP && tile.has_walls;
+    let kernel = match (diagonal, tile.trace.is_some()) {
+        (false, false) if !capped => sweep_strip::<C, L, false, false, false>,
+        (false, false) => sweep_strip::<C, L, false, false, true>,
+        (false, true) => sweep_strip::<C, L, false, true, true>,
+        (true, false) => sweep_strip::<C, L, true, false, true>,
+        (true, true) => sweep_strip::<C, L, true, true, true>,
+    };
+    let rows = tile.rows.len();
+    for first in (0..rows).step_by(HEIGHT) {
+        kernel(tile.rows(first..rows.min(first + HEIGHT)));
+    }
+}
+
+fn sweep_strip<
+    C: Value,
+    L: VectorLane,
+    const DIAGONAL: bool,
+    const TRACE: bool,
+    const WALLS: bool,
+>(
+    strip: Tile<'_, C, L>,
+) {
+    dispatch!(simd::level(), simd => Wave::<_, L, DIAGONAL, TRACE, WALLS>::cross(simd, strip));
+}
+
+/// The sums on one anti-diagonal of a strip.
+struct Wave<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALLS: bool> {
+    simd: S,
+    sums: [L::Four<S>; 4],
+    /// What lay above on the last step, which now lies diagonally behind.
+    corners: [L::Four<S>; 4],
+}
+
+impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALLS: bool>
+    Wave<S, L, DIAGONAL, TRACE, WALLS>
+{
+    const PLANES: usize = if DIAGONAL { 2 } else { 1 };
+
+    #[inline(always)]
+    fn cross<C: Value>(simd: S, mut strip: Tile<'_, C, L>) {
+        let layout = Layout { height: HEIGHT, planes: Self::PLANES };
+        let codes = strip.take_codes(layout).unwrap_or_default();
+        let (width, height) = (strip.sums.len(), strip.rows.len());
+        let walls = [L::Four::<S>::splat(simd, L::WALL); 4];
+        let mut wave = Self { simd, sums: walls, corners: walls };
+        let mut side = [L::WALL; HEIGHT];
+        side[..strip.side.len()].copy_from_slice(strip.side);
+        for (group, sums) in wave.sums.iter_mut().enumerate() {
+            *sums = SimdBase::from_slice(simd, &side[4 * group..][..4]);
+        }
+
+        // Between these steps every lane is inside the strip.
+        let (inner, steps) = (HEIGHT..width / 4 * 4, width + height - 1);
+        let mut step = 0;
+        while step < steps {
+            if step == inner.start && !inner.is_empty() && height == HEIGHT {
+                wave.cross_inside(&mut strip, inner.end, codes);
+                step = inner.end;
+            }
+            wave.four_steps_at_edge(&mut strip, step, codes);
+            step += 4;
+        }
+        let rows = strip.side.len();
+        strip.side.copy_from_slice(&wave.lanes().as_flattened()[..rows]);
+    }
+
+    #[inline(always)]
+    fn cross_inside<C: Value>(
+        &mut self,
+        strip: &mut Tile<'_, C, L>,
+        end: usize,
+        codes: &mut [u16],
+    ) {
+        let blocks = (end - HEIGHT) / 4;
+        let mut rows: [&[[C; 4]]; HEIGHT] = [&[]; HEIGHT];
+        for (lane, row) in rows.iter_mut().enumerate() {
+            *row = &strip.cells[lane * strip.stride + HEIGHT - lane..].as_chunks().0[..blocks];
+        }
+        for block in 0..blocks {
+            let step = HEIGHT + 4 * block;
+            let cells = self.anti_diagonals(
+                #[inline(always)]
+                |lane| rows[lane][block],
+            );
+            // The last lane writes 15 columns behind the one that the first lane reads.
+            let frontier = &mut strip.sums[step + 1 - HEIGHT..step + 4];
+            let codes =
+                if TRACE { &mut codes[step * Self::PLANES..][..4 * Self::PLANES] } else { &mut [] };
+            macro_rules! steps {
+                ($($i:literal)*) => {$(
+                    let code;
+                    (self.sums, code) = self.next(frontier[HEIGHT - 1 + $i], cells[$i]);
+                    frontier[$i] = self.sums[3].to_array()[3];
+                    Self::record(codes, $i, code);
+                )*};
+            }
+            steps!(0 1 2 3);
+        }
+    }
+
+    /// Here some lanes are outside the strip. They read any cell and keep their sums, so a lane
+    /// enters with the sum to its left and leaves with that of its last column.
+    #[inline(always)]
+    fn four_steps_at_edge<C: Value>(
+        &mut self,
+        strip: &mut Tile<'_, C, L>,
+        first: usize,
+        codes: &mut [u16],
+    ) {
+        let (width, last_lane) = (strip.sums.len(), strip.rows.len() - 1);
+        let cells = self.anti_diagonals(
+            #[inline(always)]
+            |lane| four_cells(strip.cells, lane.min(last_lane) * (strip.stride - 1) + first),
+        );
+        for (step, cells) in (first..width + last_lane).zip(cells) {
+            let (next, code) = self.next(strip.sums.get(step).copied().unwrap_or(L::WALL), cells);
+            let entered = (2u64 << step.min(HEIGHT)) - 1;
+            let inside = entered & (u64::MAX << (step + 1).saturating_sub(width));
+            for (group, next) in next.into_iter().enumerate() {
+                let inside: <L::Four<S> as SimdBase<S>>::Mask =
+                    SimdMask::from_bitmask(self.simd, inside >> (4 * group));
+                self.sums[group] = inside.select(next, self.sums[group]);
+            }
+            if let Some(col) = step.checked_sub(last_lane) {
+                strip.sums[col] = self.lanes().as_flattened()[last_lane];
+            }
+            Self::record(codes, step, code);
+        }
+    }
+
+    /// The next anti-diagonal's sums, and the two bit planes of its codes.
+    #[inline(always)]
+    fn next(&mut self, frontier: L, cells: [L::Four<S>; 4]) -> ([L::Four<S>; 4], [u16; 2]) {
+        let mut lanes_above = L::Four::<S>::splat(self.simd, frontier);
+        let (mut next, mut from_above, mut from_corner) = (cells, 0, 0);
+        for (group, next) in next.iter_mut().enumerate() {
+            let left = self.sums[group];
+            let above = lanes_above.slide::<3>(left);
+            lanes_above = left;
+            let mut best = left.min(above);
+            if TRACE {
+                from_above |= above.simd_le(left).to_bitmask() << (4 * group);
+            }
+            if DIAGONAL {
+                let corner = std::mem::replace(&mut self.corners[group], above);
+                if TRACE {
+                    from_corner |= corner.simd_le(best).to_bitmask() << (4 * group);
+                }
+                best = left.min(corner).min(above);
+            }
+            *next += best;
+            if WALLS && L::NEEDS_CAP {
+                *next = next.min(L::Four::<S>::splat(self.simd, L::WALL));
+            }
+        }
+        (next, [(from_above & !from_corner) as u16, from_corner as u16])
+    }
+
+    /// Turns four cells from each lane's row into four anti-diagonals.
+    #[inline(always)]
+    fn anti_diagonals<C: Value>(&self, row: impl Fn(usize) -> [C; 4]) -> [[L::Four<S>; 4]; 4] {
+        let mut steps = [self.sums; 4];
+        macro_rules! groups {
+            ($($group:literal)*) => {$(
+                let (ac_low, ac_high) = self.load(row(4 * $group)).interleave(self.load(row(4 * $group + 2)));
+                let (bd_low, bd_high) = self.load(row(4 * $group + 1)).interleave(self.load(row(4 * $group + 3)));
+                (steps[0][$group], steps[1][$group]) = ac_low.interleave(bd_low);
+                (steps[2][$group], steps[3][$group]) = ac_high.interleave(bd_high);
+            )*};
+        }
+        groups!(0 1 2 3);
+        steps
+    }
+
+    #[inline(always)]
+    fn load<C: Value>(&self, [a, b, c, d]: [C; 4]) -> L::Four<S> {
+        let sums = if WALLS && size_of::<C>() < size_of::<L>() {
+            [a.widened(), b.widened(), c.widened(), d.widened()]
+        } else {
+            [L::from_value(a), L::from_value(b), L::from_value(c), L::from_value(d)]
+        };
+        SimdBase::load_array(self.simd, sums)
+    }
+
+    #[inline(always)]
+    fn lanes(&self) -> [[L; 4]; 4] {
+        let [a, b, c, d] = self.sums;
+        [a.to_array(), b.to_array(), c.to_array(), d.to_array()]
+    }
+
+    #[inline(always)]
+    fn record(codes: &mut [u16], step: usize, code: [u16; 2]) {
+        if TRACE {
+            codes[step * Self::PLANES..][..Self::PLANES].copy_from_slice(&code[..Self::PLANES]);
+        }
+    }
+}
+
+/// Four cells from `start`, with zeros past the end.
+#[inline(always)]
+fn four_cells<C: Value>(cells: &[C], start: usize) -> [C; 4] {
+    #[cold]
+    fn padded<C: Value>(cells: &[C], start: usize) -> [C; 4] {
+        std::array::from_fn(|offset| cells.get(start + offset).copied().unwrap_or_default())
+    }
+    match cells.get(start..start + 4) {
+        Some(&[a, b, c, d]) => [a, b, c, d],
+        _ => padded(cells, start),
+    }
+}
