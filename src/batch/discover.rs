@@ -1,5 +1,6 @@
 //! Turns paths into the ordered list of inputs.
 
+use std::ffi::OsStr;
 use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -17,10 +18,12 @@ const ARCHIVE_EXTENSIONS: [&str; 2] = ["gz", "zst"];
 
 pub(crate) struct Input {
     pub name: Arc<str>,
-    pub kind: InputKind,
+    /// A file's number on its device, where the system has them.
+    pub inode: u64,
+    kind: InputKind,
 }
 
-pub(crate) enum InputKind {
+enum InputKind {
     /// `depth` is how far below a walked directory it lies, or 0 if it was named.
     File {
         path: PathBuf,
@@ -34,15 +37,37 @@ pub(crate) enum InputKind {
 
 impl Input {
     pub fn stream(name: &str, stream: Stream) -> Self {
-        Self { name: name.into(), kind: InputKind::Stream(Mutex::new(Some(stream))) }
+        Self { name: name.into(), inode: 0, kind: InputKind::Stream(Mutex::new(Some(stream))) }
     }
 
-    fn file(path: PathBuf, depth: usize, is_regular: bool) -> Self {
-        Self { name: name_of(&path), kind: InputKind::File { path, depth, is_regular } }
+    fn file(path: PathBuf, depth: usize, is_regular: bool, inode: u64) -> Self {
+        Self { name: name_of(&path), inode, kind: InputKind::File { path, depth, is_regular } }
+    }
+
+    pub fn was_walked(&self) -> bool {
+        matches!(self.kind, InputKind::File { depth: 1.., .. })
+    }
+
+    /// The path below the directory that was walked, or the name of a file that was named.
+    pub fn relative_path(&self) -> Option<PathBuf> {
+        let InputKind::File { path, depth, .. } = &self.kind else { return None };
+        Some(path.iter().skip(path.iter().count().saturating_sub(*depth.max(&1))).collect())
+    }
+
+    /// `None` for a stream.
+    pub fn size(&self) -> Option<u64> {
+        match self.kind {
+            InputKind::Unreadable(_) => Some(0),
+            _ => Some(fs::metadata(self.regular_path()?).map_or(0, |metadata| metadata.len())),
+        }
     }
 
     pub fn path(&self) -> Option<&Path> {
         if let InputKind::File { path, .. } = &self.kind { Some(path) } else { None }
+    }
+
+    pub fn path_or_name(&self) -> &OsStr {
+        self.path().map_or(OsStr::new(&*self.name), Path::as_os_str)
     }
 
     /// The path, unless it is a pipe or a device, which must be opened only once and in turn.
@@ -112,13 +137,17 @@ impl Discovery {
         if metadata.is_dir() {
             self.walk(path);
         } else {
-            self.inputs.push(Input::file(path.into(), 0, metadata.is_file()));
+            #[cfg(unix)]
+            let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
+            #[cfg(not(unix))]
+            let inode = 0;
+            self.inputs.push(Input::file(path.into(), 0, metadata.is_file(), inode));
         }
         Ok(())
     }
 
     fn walk(&mut self, root: &Path) {
-        let mut found = Vec::new();
+        let first = self.inputs.len();
         let mut entries = WalkDir::new(root).follow_links(true).min_depth(1).into_iter();
         while let Some(entry) = entries.next() {
             match entry {
@@ -129,7 +158,12 @@ impl Discovery {
                 }
                 Ok(entry) if is_hidden(entry.path()) => {}
                 Ok(entry) if entry.file_type().is_file() && self.wants(entry.path(), root) => {
-                    found.push((entry.depth(), entry.into_path(), None));
+                    #[cfg(unix)]
+                    let inode = walkdir::DirEntryExt::ino(&entry);
+                    #[cfg(not(unix))]
+                    let inode = 0;
+                    let depth = entry.depth();
+                    self.inputs.push(Input::file(entry.into_path(), depth, true, inode));
                 }
                 Ok(_) => self.passed_over += 1,
                 Err(failure) => {
@@ -138,16 +172,13 @@ impl Discovery {
                     let matters = path == root
                         || !is_hidden(path) && (path.is_dir() || self.wants(path, root));
                     if let Some(cause) = failure.io_error().filter(|_| matters) {
-                        found.push((0, path.into(), Some(Error::from_io("cannot open", cause))));
+                        let kind = InputKind::Unreadable(Error::from_io("cannot open", cause));
+                        self.inputs.push(Input { name: name_of(path), inode: 0, kind });
                     }
                 }
             }
         }
-        found.sort_unstable_by(|a, b| a.1.as_os_str().cmp(b.1.as_os_str()));
-        self.inputs.extend(found.into_iter().map(|(depth, path, failure)| match failure {
-            None => Input::file(path, depth, true),
-            Some(error) => Input { name: name_of(&path), kind: InputKind::Unreadable(error) },
-        }));
+        self.inputs[first..].sort_unstable_by(|a, b| a.path_or_name().cmp(b.path_or_name()));
     }
 
     fn wants(&self, path: &Path, root: &Path) -> bool {

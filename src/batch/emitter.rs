@@ -15,9 +15,7 @@ pub(crate) trait Observer {
 
     fn source_started(&mut self, _input: &Input) {}
 
-    fn source_finished(&mut self, _input: &Input, _grids: u64) -> ControlFlow<()> {
-        ControlFlow::Continue(())
-    }
+    fn source_was_empty(&mut self, _input: &Input) {}
 
     /// The run is about to wait for input.
     fn pause(&mut self) {}
@@ -92,11 +90,12 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn finish_source(&mut self, input: &Input) -> ControlFlow<()> {
-        match (self.outcome.index, self.strict) {
-            (0, true) => self.emit(Finding::failed(Error::input("no grid was found")))?,
-            (0, false) => self.summary.empty_sources.push(input.name.to_string()),
-            _ => {}
+        if self.outcome.index == 0 && self.strict {
+            return self.emit(Finding::failed(Error::input("no grid was found")));
+        } else if self.outcome.index == 0 {
+            self.summary.empty_sources.push(input.name.to_string());
+            self.observer.source_was_empty(input);
         }
-        self.observer.source_finished(input, self.outcome.index)
+        ControlFlow::Continue(())
     }
 }

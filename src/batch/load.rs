@@ -13,7 +13,6 @@ pub(crate) fn load_grid(
     memory: MemoryLimit,
     wanted: impl Fn(u64, &Record) -> bool,
 ) -> Result<Option<(Record, Grid)>> {
-    options.validate()?;
     let (source, mut text, mut buffer) =
         (input.open(options.rewind_bytes())?, Vec::new(), RowBuffer::default());
     let mut cursor = Cursor::leading(&source, &mut text, memory, &|| {});

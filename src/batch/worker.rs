@@ -3,7 +3,7 @@
 use super::outcome::Finding;
 use super::rows;
 use super::run::Run;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind};
 use crate::grid::{RowBuffer, Strip};
 use crate::pool::Pool;
 use crate::read::{Cursor, Intake, ReadOptions, Reader, Record, Rows, Sink};
@@ -66,8 +66,15 @@ impl Worker {
             Ok(false) => return None,
             Ok(true) => {
                 let strip = self.buffer.strip();
-                own_route = claim(&record).map(|claim| Box::new(self.problem.price(&claim, strip)));
-                self.session.finish(strip, run.map_or(Pool::serial(), |run| &run.shared.pool))
+                let solved =
+                    self.session.finish(strip, run.map_or(Pool::serial(), |run| &run.shared.pool));
+                // An empty path is how a record says that there is none.
+                let has_cost = solved.as_ref().is_ok_and(|solution| solution.cost().is_some());
+                let claim = claim(&record).filter(|claim| {
+                    has_cost || !matches!(claim, Claim::Cells([]) | Claim::Moves(None, ""))
+                });
+                own_route = claim.map(|claim| Box::new(self.problem.price(&claim, strip)));
+                solved
             }
             Err(error) => Err(error),
         };

@@ -20,7 +20,7 @@ mod tests;
 
 pub(crate) use bytes::{Cursor, Source, Stream, decoded, needs_decoding, open_file};
 #[cfg(feature = "cli")]
-pub(crate) use intake::Discard;
+pub(crate) use intake::{Discard, MAX_COLS};
 pub(crate) use intake::{Intake, Rows, STRIP_ROWS, Sink};
 pub(crate) use number::Expected;
 pub use options::{BlankLines, DecimalMark, InputFormat, ReadOptions};

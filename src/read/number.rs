@@ -270,6 +270,18 @@ pub(crate) enum Expected {
 }
 
 impl Expected {
+    /// `None` expects the end to be unreachable.
+    #[inline]
+    pub fn cost(&self) -> Result<Option<Cost>, String> {
+        match self {
+            Self::Cost(cost) => Ok(Some(*cost)),
+            Self::Unreachable => Ok(None),
+            Self::Invalid(what) => {
+                Err(format!("the expected cost is {what}, not a number or null"))
+            }
+        }
+    }
+
     pub fn parse(text: &[u8]) -> Self {
         let text = trim(text.trim_ascii());
         if let Some(cost) = str::from_utf8(text).ok().and_then(|text| text.parse().ok()) {

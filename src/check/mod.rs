@@ -1,0 +1,145 @@
+//! Holds outcomes against expected answers.
+
+mod key;
+mod paired;
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use key::Key;
+pub(crate) use key::is_formula;
+use paired::Paired;
+
+use crate::batch::Outcome;
+use crate::batch::discover::Input;
+use crate::cost::Cost;
+use crate::error::Result;
+use crate::read::{Expected, Id};
+
+/// What is wrong with a grid, if anything is.
+pub(crate) enum Verdict {
+    Pass,
+    Fail(String),
+    /// It cannot be checked.
+    Error(String),
+    /// The outcome is an error itself.
+    Unanswered,
+}
+
+/// An expected cost that no grid claimed.
+pub(crate) struct Orphan {
+    pub source: Arc<str>,
+    pub index: Option<u64>,
+    pub id: Option<Id>,
+    pub expected: Expected,
+}
+
+pub(crate) struct Checker {
+    answers: Answers,
+    tolerance: f64,
+}
+
+enum Answers {
+    InRecords,
+    Key(Box<Key>),
+    Paired(Paired),
+}
+
+impl Checker {
+    /// `inputs` are all that were found, those of other shards too.
+    pub fn new(expected: Option<&Path>, tolerance: f64, inputs: &[Input]) -> Result<Self> {
+        let answers = match expected {
+            None => Answers::InRecords,
+            Some(folder) if folder.is_dir() => Answers::Paired(Paired::index(folder, inputs)?),
+            Some(file) => Answers::Key(Box::new(Key::load(file)?)),
+        };
+        Ok(Self { answers, tolerance })
+    }
+
+    pub fn start_source(&mut self, input: &Input) {
+        if let Answers::Paired(paired) = &mut self.answers {
+            paired.start_source(input);
+        }
+    }
+
+    /// The verdict, and the expected cost if there is one.
+    #[inline]
+    pub fn judge(&mut self, outcome: &Outcome) -> (Verdict, Option<Option<Cost>>) {
+        let expected = match &mut self.answers {
+            Answers::InRecords => outcome.finding.expected.as_ref().ok_or(
+                "the grid has no expected cost; add one, or name it with --expected-key or --expected",
+            ),
+            Answers::Key(key) => key.claim(outcome).ok_or("the --expected file has no cost for this grid"),
+            Answers::Paired(paired) => paired.claim(outcome.index()),
+        };
+        let expected = expected.map_err(String::from).and_then(Expected::cost);
+        let stated = expected.as_ref().ok().copied();
+        let verdict = match (outcome.result(), expected) {
+            (Err(_), _) => Verdict::Unanswered,
+            (Ok(_), Err(why)) => Verdict::Error(why),
+            (Ok(solution), Ok(expected)) => {
+                self.compare(solution.cost(), expected, outcome.finding.own_route.as_deref())
+            }
+        };
+        (verdict, stated)
+    }
+
+    #[inline]
+    fn compare(
+        &self,
+        cost: Option<Cost>,
+        expected: Option<Cost>,
+        own_route: Option<&Result<Cost, String>>,
+    ) -> Verdict {
+        let shown = |cost: Option<Cost>| cost.map_or("unreachable".into(), |cost| cost.to_string());
+        Verdict::Fail(match own_route {
+            _ if !self.agree(cost, expected) => {
+                format!("expected {}, found {}", shown(expected), shown(cost))
+            }
+            Some(Err(why)) => format!("the record's path is not legal: {why}"),
+            Some(Ok(own)) if !self.agree(cost, Some(*own)) => {
+                format!("the record's path costs {own}, but the best costs {}", shown(cost))
+            }
+            _ => return Verdict::Pass,
+        })
+    }
+
+    #[inline]
+    fn agree(&self, found: Option<Cost>, expected: Option<Cost>) -> bool {
+        const EXACT_FLOATS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+        match (found, expected) {
+            (Some(Cost::Int(found)), Some(Cost::Int(expected))) => found == expected,
+            // An integer that was written as 7.0 is still exact.
+            (Some(Cost::Int(found)), Some(Cost::Decimal(expected)))
+                if expected.fract() == 0.0 && expected.abs() <= EXACT_FLOATS =>
+            {
+                found == expected as i128
+            }
+            (Some(found), Some(expected)) => {
+                let (found, expected) = (found.to_f64(), expected.to_f64());
+                let scale = found.abs().max(expected.abs());
+                scale.is_finite() && (found - expected).abs() <= self.tolerance * scale
+            }
+            (found, expected) => found.is_none() && expected.is_none(),
+        }
+    }
+
+    /// The expected costs that found no grid. If only some of the dataset was read, those of the
+    /// sources in `read`.
+    pub fn orphans(self, read: &[Input], is_partial: bool) -> Vec<Orphan> {
+        match self.answers {
+            Answers::InRecords => Vec::new(),
+            Answers::Key(key) => {
+                let read: HashSet<_> =
+                    read.iter().map(|input| key::plain_source(&input.name)).collect();
+                key.orphans()
+                    .filter(|orphan| {
+                        !is_partial || read.contains(&key::plain_source(&orphan.source))
+                    })
+                    .collect()
+            }
+            Answers::Paired(paired) => paired.orphans(is_partial),
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! `pathsum show`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::flags::{ProblemFlags, ReadFlags};
+use super::inputs::{protect_inputs, single_input};
+use super::{Exit, Stop, print, say, stdout_has_colour};
+use crate::batch::discover::Input;
+use crate::batch::load_grid;
+use crate::error::{Error, ErrorKind};
+use crate::grid::Grid;
+use crate::memory::MemoryLimit;
+use crate::read::Record;
+use crate::write::draw::{self, Screen};
+use crate::write::{Output, visible};
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  pathsum show maze.csv --moves four-way
+  pathsum show grids.ndjson --index 3 -o path.png")]
+pub(super) struct Show {
+    /// A file, or - for standard input
+    #[arg(default_value = "-", hide_default_value = true)]
+    input: PathBuf,
+    /// Write a PNG to FILE instead of drawing on the terminal
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    choice: GridChoice,
+    #[command(flatten)]
+    problem: ProblemFlags,
+}
+
+/// Which grid of a file to take, and how to read it.
+#[derive(Args)]
+pub(super) struct GridChoice {
+    /// Take the grid with this index, counted from 0 [default: the first]
+    #[arg(long, value_name = "N", conflicts_with = "id")]
+    index: Option<u64>,
+    /// Take the first grid with this id
+    #[arg(long, allow_hyphen_values = true)]
+    id: Option<String>,
+    #[command(flatten)]
+    read: ReadFlags,
+}
+
+impl GridChoice {
+    /// `None` if the grid is bad, which has then been said.
+    pub fn load(
+        &self,
+        input: &Input,
+        memory: MemoryLimit,
+    ) -> Result<Option<(Record, Grid)>, Error> {
+        let (options, index) = (self.read.options(), self.index.unwrap_or(0));
+        options.validate()?;
+        let is_wanted = |at: u64, record: &Record| match &self.id {
+            Some(wanted) => record.id.as_ref().is_some_and(|id| id.text == wanted),
+            None => at == index,
+        };
+        match load_grid(input, &options, memory, is_wanted) {
+            Ok(Some((record, grid))) => {
+                record
+                    .warning
+                    .iter()
+                    .for_each(|warning| say(&format!("warning: {}: {warning}", input.name)));
+                Ok(Some((record, grid)))
+            }
+            Ok(None) => {
+                let which =
+                    self.id.as_ref().map_or(format!("index {index}"), |id| format!("id {id}"));
+                Err(Error::usage(format!("{} has no grid with {which}", input.name)))
+            }
+            Err(error) => say_bad(input, &error).map(|()| None),
+        }
+    }
+}
+
+/// Reports a bad grid. Bad settings are the caller's error.
+pub(super) fn say_bad(input: &Input, error: &Error) -> Result<(), Error> {
+    if error.kind() == ErrorKind::Usage {
+        return Err(error.clone());
+    }
+    let line = error.line().map_or_else(String::new, |line| format!(":{line}"));
+    Ok(say(&format!("{}{line}: {}", input.name, error.message())))
+}
+
+impl Show {
+    pub fn run(&self) -> Result<Exit, Stop> {
+        if self.input == Path::new("-") && std::io::IsTerminal::is_terminal(&std::io::stdin()) {
+            return Err(Error::usage("name a file to show").into());
+        }
+        let (mut inputs, solver) =
+            (single_input(&self.input)?.inputs, self.problem.solver().route(true));
+        protect_inputs(&mut inputs, self.output.as_deref().as_slice(), &[])?;
+        let input = &inputs[0];
+        let Some((record, grid)) = self.choice.load(input, solver.memory)? else {
+            return Ok(Exit::BadInput);
+        };
+        let solution = match solver.solve(&grid) {
+            Ok(solution) => solution,
+            Err(error) => return Ok(say_bad(input, &error).map(|()| Exit::BadInput)?),
+        };
+        let id = record.id.map_or_else(String::new, |id| format!(" ({})", id.text));
+        let answer = solution.why_unreachable().map(|why| why.message().into());
+        let answer =
+            answer.or(solution.cost().map(|cost| format!("cost {cost}"))).unwrap_or_default();
+        let title = format!("{}{id}: {}x{}, {answer}", input.name, grid.rows(), grid.cols());
+
+        let Some(path) = &self.output else {
+            let (rows, cols) = console::Term::stdout().size();
+            // The title and the next prompt stay in view.
+            let screen = Screen {
+                cols: cols.into(),
+                rows: usize::from(rows).saturating_sub(2),
+                colour: stdout_has_colour(),
+            };
+            return print(|out| {
+                write!(
+                    out,
+                    "{}\n{}",
+                    visible(&title),
+                    draw::terminal(&grid, solution.route(), screen)
+                )
+            });
+        };
+        let mut output = Output::create(Some(path))?;
+        output.write(|out| draw::png(&grid, solution.route(), out))?;
+        output.finish()?;
+        say(&title);
+        Ok(Exit::Success)
+    }
+}

@@ -1,0 +1,236 @@
+//! `pathsum solve` and `pathsum check`: one run, with or without answers to compare.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::Args;
+
+use super::flags::{ALGORITHMS, ProblemFlags, ReadFlags};
+use super::inputs::{InputFlags, is_stdio};
+use super::progress::{self, Progress};
+use super::report::{Report, State};
+use super::totals::Totals;
+use super::values::{self, one_of};
+use super::{Exit, Stop, definition, print, say, stdout_has_colour};
+use crate::batch::Settings;
+use crate::check::Checker;
+use crate::error::Error;
+use crate::solve::Algorithm;
+use crate::write::{Columns, Format, Formatter, Junit, Output, PathStyle};
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  pathsum solve grids/ -o results.csv
+  pathsum solve terrain.asc --moves eight-way --weights geometric --path
+  echo '[[1,3,1],[1,5,1],[4,2,1]]' | pathsum solve")]
+pub(super) struct Solve {
+    #[command(flatten)]
+    results: ResultFlags,
+    #[command(flatten)]
+    problem: ProblemFlags,
+    #[command(flatten)]
+    input: InputFlags,
+    #[command(flatten)]
+    read: ReadFlags,
+    #[command(flatten)]
+    running: RunFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Results")]
+struct ResultFlags {
+    /// Write the results to FILE, whole or not at all; .gz and .zst compress
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// How to write them [default: csv for -o *.csv, a table on a terminal, otherwise ndjson]
+    #[arg(long)]
+    format: Option<Format>,
+    /// Add the path itself
+    #[arg(long, value_name = "STYLE", num_args = 0..=1, require_equals = true, default_missing_value = "cells")]
+    path: Option<PathStyle>,
+    /// Write the totals to FILE as JSON
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
+    /// Save the cost of reaching each cell of the one grid
+    #[arg(long, value_name = "FILE.npy")]
+    save_costs: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+struct RunFlags {
+    /// The number of threads [default: one for each core]
+    #[arg(short = 'j', long, value_name = "N", value_parser = values::positive)]
+    threads: Option<usize>,
+    /// How rows are swept; the answers are the same
+    #[arg(long, default_value = "auto", value_parser = one_of(ALGORITHMS))]
+    solver: Algorithm,
+    /// How progress is shown on standard error
+    #[arg(long, value_name = "STYLE", default_value = "auto")]
+    progress: progress::Style,
+    /// Show no progress and no closing summary
+    #[arg(short, long)]
+    quiet: bool,
+    /// Stop after the first bad grid
+    #[arg(long)]
+    fail_fast: bool,
+    /// Treat what would be a warning as an error
+    #[arg(long)]
+    strict: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Check {
+    #[command(flatten)]
+    answers: AnswerFlags,
+    #[command(flatten)]
+    solve: Solve,
+}
+
+pub(super) const CHECK_EXAMPLES: &str = "\
+Examples:
+  pathsum check grids/                           each record has its expected cost
+  pathsum check grids/ --expected results.ndjson
+  pathsum check inputs/ --expected answers/ --junit report.xml --format github";
+
+#[derive(Args)]
+#[command(next_help_heading = "Checking")]
+pub(super) struct AnswerFlags {
+    /// Take expected costs from earlier results, or from a directory of answer files
+    #[arg(long, value_name = "FILE|DIR")]
+    expected: Option<PathBuf>,
+    /// The relative difference allowed between decimal costs
+    #[arg(long, value_name = "X", default_value = "1e-9", value_parser = values::not_negative)]
+    tolerance: f64,
+    /// Write a JUnit XML report to FILE
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+}
+
+impl Check {
+    pub fn run(&self) -> Result<Exit, Stop> {
+        self.solve.run(Some(&self.answers))
+    }
+}
+
+impl Solve {
+    pub fn run(&self, answers: Option<&AnswerFlags>) -> Result<Exit, Stop> {
+        if self.input.names_none() && io::stdin().is_terminal() {
+            let help =
+                definition(Some(if answers.is_some() { "check" } else { "solve" })).render_help();
+            anstream::eprint!("{}", help.ansi());
+            return Ok(Exit::NoRun);
+        }
+        let (started, settings) = (Instant::now(), self.settings(answers.is_some())?);
+        let ResultFlags { output, summary, save_costs, .. } = &self.results;
+        let (expected, junit) =
+            answers.map_or((None, &None), |answers| (answers.expected.as_deref(), &answers.junit));
+        let outputs: Vec<_> =
+            [output, summary, save_costs, junit].into_iter().filter_map(Option::as_deref).collect();
+        let found = self.input.discover(&outputs, expected)?;
+        let inputs = self.input.shard_of(&found.inputs)?;
+        if self.input.list_files {
+            let mut paths = inputs.iter().map(|input| input.path_or_name());
+            return print(|out| {
+                paths.try_for_each(|path| out.write_all(&[path.as_encoded_bytes(), b"\0"].concat()))
+            });
+        }
+        let checker = answers
+            .map(|answers| Checker::new(expected, answers.tolerance, &found.inputs))
+            .transpose()?;
+        // Every output is opened before the work, so that a bad name costs no time.
+        let create = |path: &Option<PathBuf>| {
+            path.as_deref().map(|path| Output::create(Some(path))).transpose()
+        };
+        let (summary_file, junit_file) = (create(summary)?, create(junit)?);
+        let mut report = Report {
+            inputs,
+            formatter: self.formatter(answers.is_some()),
+            output: Output::create(output.as_deref())?,
+            junit: junit.is_some().then(Junit::new),
+            costs: create(save_costs)?,
+            checker,
+            progress: Progress::start(if self.running.quiet {
+                progress::Style::None
+            } else {
+                self.running.progress
+            }),
+            fail_fast: self.running.fail_fast,
+            shares_screen: self.writes_to_terminal() && io::stderr().is_terminal(),
+            state: State::default(),
+        };
+        let read = settings.run(inputs, &mut report);
+        report.finish(self.input.is_partial())?;
+
+        let Report { output, junit, costs, progress, state: State { tally, .. }, .. } = report;
+        drop(progress);
+        let seconds = started.elapsed().as_secs_f64();
+        let totals = Totals {
+            read,
+            tally,
+            seconds,
+            passed_over: found.passed_over,
+            is_check: answers.is_some(),
+        };
+        if let Some(mut file) = summary_file {
+            file.write(|out| writeln!(out, "{}", totals.json()))?;
+            file.finish()?;
+        }
+        // Other shards may hold the grids.
+        if totals.read.grids() == 0 && (!self.input.is_sharded() || found.inputs.is_empty()) {
+            return Err(Error::usage(format!(
+                "no grid was found in the input{}",
+                totals.passed_over()
+            ))
+            .into());
+        }
+        output.finish()?;
+        costs
+            .filter(|_| totals.read.grids() > totals.read.errors())
+            .map(Output::finish)
+            .transpose()?;
+        if let Some((junit, mut file)) = junit.zip(junit_file) {
+            file.write(|out| junit.finish(seconds, out))?;
+            file.finish()?;
+        }
+        if !self.running.quiet {
+            say(&totals.sentence());
+        }
+        Ok(totals.exit())
+    }
+
+    fn settings(&self, is_check: bool) -> Result<Settings, Error> {
+        let solver = self
+            .problem
+            .solver()
+            .algorithm(self.running.solver)
+            .threads(self.running.threads.unwrap_or(0));
+        let solver = solver
+            .route(self.results.path.is_some())
+            .cumulative_costs(self.results.save_costs.is_some());
+        let mut settings =
+            Settings { solver, options: self.read.options(), strict: self.running.strict };
+        settings.options.wants_answers = is_check;
+        settings.validate().map(|()| settings)
+    }
+
+    fn writes_to_terminal(&self) -> bool {
+        self.results.output.as_deref().is_none_or(is_stdio) && io::stdout().is_terminal()
+    }
+
+    fn formatter(&self, is_check: bool) -> Formatter {
+        let by_place = match &self.results.output {
+            _ if self.writes_to_terminal() => Format::Table,
+            Some(path) => Format::for_file(path),
+            None => Format::Ndjson,
+        };
+        let columns = Columns { expected: is_check, path: self.results.path };
+        Formatter::new(
+            self.results.format.unwrap_or(by_place),
+            columns,
+            self.writes_to_terminal() && stdout_has_colour(),
+        )
+    }
+}

@@ -1,0 +1,5 @@
+//! The `pathsum` program. Its code is in the library's private `cli` module.
+
+fn main() -> std::process::ExitCode {
+    pathsum::__program_main()
+}

@@ -1,0 +1,68 @@
+//! Small pieces of text that the formats share.
+
+use std::borrow::Cow;
+
+use crate::cost::Cost;
+use crate::solve::Route;
+
+#[inline]
+pub(super) fn push_number(out: &mut Vec<u8>, number: impl itoa::Integer) {
+    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+}
+
+/// `None` is `null`.
+#[inline]
+pub(super) fn push_cost(out: &mut Vec<u8>, cost: Option<Cost>) {
+    match cost {
+        Some(Cost::Int(cost)) => match i64::try_from(cost) {
+            Ok(narrow) => push_number(out, narrow),
+            Err(_) => push_number(out, cost),
+        },
+        Some(Cost::Decimal(cost)) => {
+            out.extend_from_slice(zmij::Buffer::new().format(cost).as_bytes())
+        }
+        None => out.extend_from_slice(b"null"),
+    }
+}
+
+/// `[row,col]`, or `null`.
+pub(super) fn push_position(out: &mut Vec<u8>, position: Option<(usize, usize)>) {
+    let Some((row, col)) = position else { return out.extend_from_slice(b"null") };
+    out.push(b'[');
+    push_number(out, row);
+    out.push(b',');
+    push_number(out, col);
+    out.push(b']');
+}
+
+pub(super) fn push_cells(out: &mut Vec<u8>, route: &Route) {
+    out.push(b'[');
+    for (index, cell) in route.cells().enumerate() {
+        if index > 0 {
+            out.push(b',');
+        }
+        push_position(out, Some(cell));
+    }
+    out.push(b']');
+}
+
+/// Text with escapes for the characters that could drive a terminal, reorder a line or break XML.
+pub(crate) fn visible(text: &str) -> Cow<'_, str> {
+    let is_hidden = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    };
+    if !text.contains(is_hidden) {
+        return text.into();
+    }
+    let mut shown = String::new();
+    for c in text.chars() {
+        if is_hidden(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    shown.into()
+}
+
+/// `1,234,567`.
+pub(crate) fn with_commas(number: u64) -> String {
+    indicatif::HumanCount(number).to_string()
+}
