@@ -1,0 +1,321 @@
+"""Run `pathsum solve` on a Spark cluster, over files on shared storage.
+
+The parts in DIR, joined in order, equal one machine's NDJSON. Run the same command again to
+finish an interrupted job. Exits 0 when every grid was answered, 3 when some input was bad, and
+2 when the job could not be run.
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import re
+import shutil
+import stat
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from pyspark import SparkConf, SparkContext, SparkFiles, TaskContext
+
+FORMAT_VERSION = 1
+# Spark's and Hadoop's readers pass over names that start with "_" or ".".
+MANIFEST = "_manifest.json"
+SUMMARIES = "_summaries"
+SCRATCH_PREFIX = ".attempt-"
+SHIPPED_NAME = "pathsum"
+# With a sixth digit, the parts' names would no longer sort in order.
+MAX_SHARDS = 100_000
+
+EXIT_OK, EXIT_CANNOT_RUN, EXIT_BAD_INPUT = 0, 2, 3
+COUNTS = ("grids", "cells", "bytes", "ok", "unreachable", "error")
+
+# Short flags may follow -q and carry their value, as in -qj4.
+THREADS_FLAG = re.compile(r"--threads(=|$)|-q*j")
+REFUSED_FLAG = re.compile(
+    r"--(output|format|shard|summary|fail-fast|save-costs|list-files|help)(=|$)|-q*[oh]"
+)
+SELECTION_FLAGS = ("--glob", "--files-from")
+
+
+class JobError(Exception):
+    """The job cannot be run, for the reason given."""
+
+
+class InputFile(NamedTuple):
+    path: bytes
+    size: int
+    mtime_ns: int
+
+
+@dataclass(frozen=True)
+class Shard:
+    """All that one task needs."""
+
+    index: int
+    files: list[InputFile]
+    flags: list[str]
+    cwd: Path
+    output: Path
+
+    @property
+    def part(self) -> Path:
+        return self.output / f"part-{self.index:05}.ndjson"
+
+    @property
+    def summary(self) -> Path:
+        return self.output / SUMMARIES / f"part-{self.index:05}.json"
+
+    def is_finished(self) -> bool:
+        return self.part.exists() and self.summary.exists()
+
+
+def parse_arguments(argv: list[str]) -> tuple[argparse.Namespace, list[str]]:
+    """Returns the job's own arguments, and the solve flags that follow `--`."""
+    parser = argparse.ArgumentParser(
+        usage="%(prog)s --master URL --binary PATH --shards N --output DIR INPUT... "
+        "[-- solve flags]",
+        description=__doc__,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("inputs", nargs="*", metavar="INPUT", help="a file or directory that every node can read")
+    add("--master", metavar="URL", help="the Spark master; optional under spark-submit")
+    add("--binary", metavar="PATH", type=Path, required=True, help="the pathsum to ship")
+    add("--shards", metavar="N", type=int, required=True, help="the number of tasks and parts")
+    add("--output", metavar="DIR", type=Path, required=True, help="where every node writes parts")
+    split = argv.index("--") if "--" in argv else len(argv)
+    args = parser.parse_intermixed_args(argv[:split])
+    if not 1 <= args.shards <= MAX_SHARDS:
+        parser.error(f"--shards must be from 1 to {MAX_SHARDS}")
+    # Otherwise Spark would quietly run the whole job on this machine.
+    if args.master is None and "PYSPARK_GATEWAY_PORT" not in os.environ:
+        parser.error("--master is required, except under spark-submit")
+    return args, argv[split + 1 :]
+
+
+def flags_for_tasks(inputs: list[str], flags: list[str]) -> list[str]:
+    """Checks the solve flags, and drops those that select files, which only the driver does."""
+    kept: list[str] = []
+    sources = list(inputs)
+    words = iter(flags)
+    for word in words:
+        name, equals, value = word.partition("=")
+        if REFUSED_FLAG.match(word):
+            raise JobError(f"{name} cannot be used here: the parts must join into one NDJSON run")
+        if name not in SELECTION_FLAGS:
+            kept.append(word)
+            continue
+        value = value if equals else next(words, "")
+        if name == "--files-from":
+            sources.append(value)
+    if not sources or "-" in sources + kept:
+        raise JobError("the job cannot read standard input: name files or directories")
+    return kept
+
+
+def list_files(binary: Path, arguments: list[str]) -> list[bytes]:
+    """Asks the binary what it would read, so that the rules of the walk live in one place."""
+    command = [str(binary), "solve", "--list-files", *arguments]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    if done.returncode != EXIT_OK:
+        raise JobError(describe_failure(done))
+    return done.stdout.split(b"\0")[:-1]
+
+
+def describe_failure(done: subprocess.CompletedProcess[bytes]) -> str:
+    reason = done.stderr[-2000:].decode(errors="replace").strip()
+    return f"pathsum exited with status {done.returncode}: {reason}"
+
+
+def examine(path: bytes, cwd: Path) -> InputFile:
+    status = os.stat(cwd / os.fsdecode(path))
+    if not stat.S_ISREG(status.st_mode):
+        raise JobError(f"{os.fsdecode(path)} is not a regular file, so tasks cannot read it")
+    return InputFile(path, status.st_size, status.st_mtime_ns)
+
+
+def refuse_overlap(output: Path, inputs: list[str], paths: list[bytes]) -> None:
+    """A later run would take this run's parts for input."""
+    for name in inputs:
+        if output.is_relative_to(Path(name).resolve()):
+            raise JobError(f"the output directory is inside the input {name}: put it elsewhere")
+    # Links and --files-from can lead there too.
+    for parent in {os.path.dirname(path) for path in paths}:
+        if Path(os.fsdecode(parent)).resolve() == output:
+            raise JobError("the output directory holds input files: put it elsewhere")
+
+
+def split_by_size(files: list[InputFile], count: int) -> list[list[InputFile]]:
+    """Cuts the bytes into equal runs, and gives each file to the run that holds its middle."""
+    runs: list[list[InputFile]] = [[] for _ in range(count)]
+    # The extra byte spreads empty files too.
+    total = sum(file.size + 1 for file in files)
+    before = 0
+    for file in files:
+        runs[(before + file.size // 2) * count // total].append(file)
+        before += file.size + 1
+    return runs
+
+
+def describe_job(
+    binary: Path, files: list[InputFile], flags: list[str], shards: int
+) -> dict[str, object]:
+    """All that decides the parts' contents."""
+    inputs = hashlib.sha256()
+    for file in files:
+        inputs.update(b"%b\0%d\0%d\0" % file)
+    return {
+        "version": FORMAT_VERSION,
+        "inputs": {"files": len(files), "sha256": inputs.hexdigest()},
+        "flags": flags,
+        "shards": shards,
+        "binary": hashlib.sha256(binary.read_bytes()).hexdigest(),
+    }
+
+
+def claim_output(output: Path, job: dict[str, object]) -> None:
+    """Writes the manifest, or checks that the one already there describes this job."""
+    manifest = output / MANIFEST
+    advice = "delete the directory or choose another --output"
+    if manifest.exists():
+        try:
+            earlier = json.loads(manifest.read_bytes())
+        except ValueError:
+            earlier = None
+        if not isinstance(earlier, dict) or earlier.get("version") != FORMAT_VERSION:
+            raise JobError(f"{manifest} is not a version {FORMAT_VERSION} manifest: {advice}")
+        if changed := ", ".join(key for key in job if earlier.get(key) != job[key]):
+            raise JobError(f"{output} belongs to a run with different {changed}: {advice}")
+    elif any(output.glob("part-*")):
+        raise JobError(f"{output} holds parts but no {MANIFEST}: {advice}")
+    else:
+        output.mkdir(parents=True, exist_ok=True)
+        draft = output / f".{MANIFEST}"
+        draft.write_text(json.dumps(job, indent=2) + "\n")
+        publish(draft, manifest)
+    (output / SUMMARIES).mkdir(exist_ok=True)
+
+
+def publish(draft: Path, target: Path) -> None:
+    # A later run trusts the name, so the bytes must reach storage first.
+    with draft.open("rb+") as file:
+        os.fsync(file.fileno())
+    draft.replace(target)
+
+
+def solve_shard(shard: Shard, part: Path, summary: Path) -> None:
+    # Spark's path may be relative to the executor's directory, and the binary runs in the driver's.
+    binary = os.path.abspath(SparkFiles.get(SHIPPED_NAME))
+    command = [binary, "solve", "--files-from", "-", "--format", "ndjson"]
+    command += ["--output", str(part), "--summary", str(summary)]
+    if not any(THREADS_FLAG.match(flag) for flag in shard.flags):
+        # Left alone, every task would take all of its machine's cores.
+        task = TaskContext.get()
+        command += ["--threads", str(task.cpus() if task else 1)]
+    done = subprocess.run(
+        command + shard.flags,
+        input=b"".join(file.path + b"\0" for file in shard.files),
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        cwd=shard.cwd,
+        check=False,
+    )
+    sys.stderr.write(done.stderr.decode(errors="replace"))
+    if done.returncode in (EXIT_OK, EXIT_BAD_INPUT):
+        return
+    gave_up = done.returncode == EXIT_CANNOT_RUN and summary.exists()
+    if not gave_up or json.loads(summary.read_bytes())["grids"] != 0:
+        raise JobError(f"{shard.part.name}: {describe_failure(done)}")
+    # These files hold no grid, but another shard's may.
+    part.touch()
+
+
+def run_task(shard: Shard) -> None:
+    """Runs on an executor. Raises on any failure, so that Spark tries again."""
+    # Attempts may overlap, and only one that passes every check may leave a part.
+    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=shard.output) as scratch:
+        part, summary = Path(scratch, "part.ndjson"), Path(scratch, "summary.json")
+        if shard.files:
+            solve_shard(shard, part, summary)
+        else:
+            part.touch()
+            summary.write_text(json.dumps(dict.fromkeys((*COUNTS, "seconds"), 0)) + "\n")
+        for file in shard.files:
+            if examine(file.path, shard.cwd) != file:
+                raise JobError(f"{os.fsdecode(file.path)} changed while the job ran")
+        publish(summary, shard.summary)
+        publish(part, shard.part)
+
+
+def run_on_spark(master: str | None, binary: Path, shards: list[Shard]) -> None:
+    try:
+        conf = SparkConf().setIfMissing("spark.app.name", "pathsum")
+        if master is not None:
+            conf.setMaster(master)
+        with SparkContext(conf=conf) as context:
+            context.addFile(str(binary))
+            context.parallelize(shards, len(shards)).foreach(run_task)
+    except Exception as error:
+        # Spark has logged the stack traces, which bury the cause.
+        cause = re.search(r"^\S*JobError: (.*)", str(error), re.MULTILINE)
+        reason = cause[1] if cause else str(error).partition("\n\tat ")[0]
+        raise JobError(f"Spark gave up; finished parts are kept: {reason}") from error
+
+
+def report(shards: list[Shard], reused: int) -> int:
+    totals: Counter[str] = Counter()
+    for shard in shards:
+        summary = json.loads(shard.summary.read_bytes())
+        totals.update({key: summary[key] for key in COUNTS})
+    if totals["grids"] == 0:
+        raise JobError("no grid was found in the input")
+    print(
+        f"grids: {totals['grids']} ({totals['ok']} ok, {totals['unreachable']} unreachable, "
+        f"{totals['error']} error), cells: {totals['cells']}, bytes: {totals['bytes']}, "
+        f"parts: {len(shards)} ({reused} reused)",
+        file=sys.stderr,
+    )
+    return EXIT_BAD_INPUT if totals["error"] else EXIT_OK
+
+
+def run_job(args: argparse.Namespace, flags: list[str]) -> int:
+    cwd, output, binary = Path.cwd(), args.output.resolve(), args.binary.absolute()
+    task_flags = flags_for_tasks(args.inputs, flags)
+    # Only the binary can tell a flag's value from an input, which every task would read.
+    if list_files(binary, [str(binary), *task_flags]) != [os.fsencode(binary)]:
+        raise JobError("only solve flags may follow --: name the inputs before it")
+    paths = list_files(binary, [*args.inputs, *flags])
+    if not paths:
+        raise JobError("no input file was found")
+    refuse_overlap(output, args.inputs, paths)
+    files = [examine(path, cwd) for path in paths]
+    runs = split_by_size(files, args.shards)
+    shards = [Shard(index, run, task_flags, cwd, output) for index, run in enumerate(runs)]
+
+    with tempfile.TemporaryDirectory() as directory:
+        # Executors fetch it late, so a rebuild during the job must not reach them.
+        shipped = Path(shutil.copy(binary, Path(directory, SHIPPED_NAME)))
+        claim_output(output, describe_job(shipped, files, task_flags, args.shards))
+        pending = [shard for shard in shards if not shard.is_finished()]
+        if pending:
+            run_on_spark(args.master, shipped, pending)
+    for leftover in output.glob(f"{SCRATCH_PREFIX}*"):
+        shutil.rmtree(leftover, ignore_errors=True)
+    return report(shards, reused=len(shards) - len(pending))
+
+
+def main() -> int:
+    try:
+        return run_job(*parse_arguments(sys.argv[1:]))
+    except (JobError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return EXIT_CANNOT_RUN
+
+
+if __name__ == "__main__":
+    sys.exit(main())

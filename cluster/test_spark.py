@@ -1,0 +1,309 @@
+"""Runs the Spark job as a user would, on a cluster confined to 127.0.0.1.
+
+Set PATHSUM to a built binary. Spark is slow to start, so most tests share one finished job.
+"""
+
+import gzip
+import json
+import os
+import random
+import shlex
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+SCRIPT = Path(__file__).with_name("spark.py")
+MASTER = "local-cluster[2,1,1024]"
+SHARDS = 8
+INPUTS = ["data", "./extra.csv"]
+FLAGS = ["--path=moves", "--blocked", "-9999", "--glob", "!skipped.*"]
+SPARK_DEFAULTS = """\
+spark.driver.host 127.0.0.1
+spark.driver.bindAddress 127.0.0.1
+spark.ui.enabled false
+spark.ui.showConsoleProgress false
+spark.task.maxFailures 2
+"""
+
+# Logs each task's arguments. `die-once` kills one task after it has written its results, and
+# `broken` fails them all.
+WRAPPER = """\
+#!/bin/sh
+case " $* " in *" --list-files "*) exec {binary} "$@" ;; esac
+echo "$*" >> {root}/calls
+if [ -e {root}/broken ]; then echo "the disk is full" >&2; exit 2; fi
+if rmdir {root}/die-once 2>/dev/null; then {binary} "$@"; kill -KILL $$; fi
+exec {binary} "$@"
+"""
+
+
+@dataclass
+class Site:
+    """A directory that stands for shared storage."""
+
+    root: Path
+    binary: str
+
+    def run(self, *command):
+        environment = os.environ | {
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "PYSPARK_PYTHON": sys.executable,
+            "SPARK_CONF_DIR": str(self.root / "conf"),
+            "SPARK_LOCAL_DIRS": str(self.root / "spark"),
+            "SPARK_LOCAL_IP": "127.0.0.1",
+            "SPARK_LOCAL_HOSTNAME": "127.0.0.1",
+        }
+        return subprocess.run(
+            command,
+            cwd=self.root,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=300,
+            check=False,
+        )
+
+    def job(self, output, inputs=INPUTS, flags=FLAGS, shards=SHARDS, binary="wrapper"):
+        options = ["--binary", binary, "--shards", str(shards), "--output", output]
+        return self.run(sys.executable, SCRIPT, "--master", MASTER, *options, *inputs, "--", *flags)
+
+    def solve(self, *arguments):
+        return self.run(self.binary, "solve", *arguments)
+
+    def take_calls(self):
+        log = self.root / "calls"
+        calls = log.read_text().splitlines() if log.exists() else []
+        log.unlink(missing_ok=True)
+        return calls
+
+
+def parts(output):
+    return sorted(output.glob("part-*"))
+
+
+def joined(output):
+    return b"".join(part.read_bytes() for part in parts(output))
+
+
+def identities(output):
+    return {part.name: (part.stat().st_ino, part.stat().st_mtime_ns) for part in parts(output)}
+
+
+def totals(done):
+    return done.stderr.decode().splitlines()[-1]
+
+
+def assert_refused(done, message):
+    assert done.returncode == 2, done.stderr.decode()
+    assert message in done.stderr.decode()
+
+
+def write_data(root):
+    rng = random.Random(1)
+
+    def records(count):
+        grids = ([rng.choices(range(100), k=6) for _ in range(5)] for _ in range(count))
+        return "".join(f"{json.dumps(grid)}\n" for grid in grids).encode()
+
+    files = {
+        b"a.ndjson": records(40),
+        b"b/bad.ndjson": b"[[1,2],[3]]\n[[1,-9999],[-9999,1]]\n" + records(40),
+        b"b/new\nline and space.ndjson": records(20),
+        b"b/not-utf8-\xff.ndjson": records(20),
+        # Large enough to have a shard to itself and to leave its neighbours empty.
+        b"c-no-grid.csv": b"# nothing here\n" * 1500,
+        b"d.ndjson.gz": gzip.compress(records(100)),
+        b"e.ndjson": records(40),
+        b"skipped.ndjson": records(1),
+        b".hidden.ndjson": records(1),
+        b"notes.md": b"not a grid\n",
+    }
+    for name, content in files.items():
+        path = root / "data" / os.fsdecode(name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    (root / "extra.csv").write_text("1,3,1\n1,5,1\n4,2,1\n")
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    if "PATHSUM" not in os.environ:
+        pytest.fail("set PATHSUM to a built pathsum binary")
+    site = Site(tmp_path_factory.mktemp("site"), os.path.abspath(os.environ["PATHSUM"]))
+    write_data(site.root)
+    (site.root / "conf").mkdir()
+    (site.root / "conf/spark-defaults.conf").write_text(SPARK_DEFAULTS)
+    wrapper = site.root / "wrapper"
+    wrapper.write_text(
+        WRAPPER.format(binary=shlex.quote(site.binary), root=shlex.quote(str(site.root)))
+    )
+    wrapper.chmod(0o755)
+    return site
+
+
+@dataclass
+class FirstRun:
+    done: subprocess.CompletedProcess
+    output: Path
+    calls: list[str]
+
+
+@pytest.fixture(scope="module")
+def first(site):
+    (site.root / "die-once").mkdir()
+    site.take_calls()
+    done = site.job("first")
+    assert done.returncode == 3, done.stderr.decode()
+    return FirstRun(done, site.root / "first", site.take_calls())
+
+
+@pytest.fixture
+def finished(first, tmp_path):
+    """A copy of the first run's output that a test may change."""
+    return shutil.copytree(first.output, tmp_path / "out")
+
+
+def test_parts_equal_a_local_run(site, first):
+    local = site.solve(*INPUTS, *FLAGS, "--summary", "local.json")
+    assert local.returncode == 3
+    assert joined(first.output) == local.stdout
+    assert totals(first.done) == (
+        "grids: {grids} ({ok} ok, 1 unreachable, 1 error), cells: {cells}, bytes: {bytes}, "
+        "parts: 8 (0 reused)"
+    ).format(**json.loads((site.root / "local.json").read_text()))
+
+
+def test_shards_without_files_or_grids_leave_empty_parts(first):
+    names = [f"part-{index:05}.ndjson" for index in range(SHARDS)]
+    assert sorted(os.listdir(first.output)) == ["_manifest.json", "_summaries", *names]
+    summaries = [json.loads(path.read_text()) for path in first.output.glob("_summaries/*")]
+    empty = [summary for summary in summaries if summary["grids"] == 0]
+    assert len(empty) == sum(part.stat().st_size == 0 for part in parts(first.output))
+    assert {summary["bytes"] > 0 for summary in empty} == {False, True}
+
+
+def test_a_task_that_dies_is_retried(site, first):
+    assert not (site.root / "die-once").exists()
+    summaries = [json.loads(path.read_text()) for path in first.output.glob("_summaries/*")]
+    assert len(first.calls) == sum(summary["bytes"] > 0 for summary in summaries) + 1
+
+
+def test_tasks_get_their_share_of_threads(first):
+    assert all("--threads 1" in call for call in first.calls)
+
+
+def test_a_deleted_part_is_made_again_alone(site, first, finished):
+    (finished / "part-00000.ndjson").unlink()
+    (finished / ".attempt-of-a-lost-executor").mkdir()
+    before = identities(finished)
+    site.take_calls()
+    done = site.job(finished)
+    assert done.returncode == 3, done.stderr.decode()
+    assert len(site.take_calls()) == 1
+    assert before.items() < identities(finished).items()
+    assert joined(finished) == joined(first.output)
+    assert totals(done) == totals(first.done).replace("0 reused", "7 reused")
+    assert not list(finished.glob(".*"))
+
+
+def test_a_finished_job_only_reports(site, first, finished):
+    before = identities(finished)
+    done = site.job(finished)
+    assert done.returncode == 3
+    assert identities(finished) == before
+    assert totals(done) == totals(first.done).replace("0 reused", "8 reused")
+
+
+def test_a_task_that_keeps_failing_fails_the_job(site, finished):
+    (finished / "part-00000.ndjson").unlink()
+    before = identities(finished)
+    (site.root / "broken").touch()
+    try:
+        done = site.job(finished)
+    finally:
+        (site.root / "broken").unlink()
+    assert done.returncode == 2
+    assert "error: Spark gave up" in totals(done)
+    assert "the disk is full" in totals(done)
+    assert identities(finished) == before
+
+
+def test_changed_settings_are_refused(site, finished):
+    before = identities(finished)
+    assert_refused(site.job(finished, inputs=["data"]), "different inputs:")
+    assert_refused(site.job(finished, flags=[*FLAGS, "--maximize"]), "different flags:")
+    assert_refused(site.job(finished, shards=3), "different shards:")
+    assert_refused(site.job(finished, binary=site.binary), "different binary:")
+    assert identities(finished) == before
+
+
+@pytest.mark.parametrize(("suffix", "delay_ns"), [(b"1,1,1\n", 0), (b"", 10**9)])
+def test_a_changed_size_or_time_is_refused(site, finished, suffix, delay_ns):
+    path = site.root / "extra.csv"
+    content, mtime = path.read_bytes(), path.stat().st_mtime_ns
+    try:
+        path.write_bytes(content + suffix)
+        os.utime(path, ns=(mtime, mtime + delay_ns))
+        assert_refused(site.job(finished), "different inputs:")
+    finally:
+        path.write_bytes(content)
+        os.utime(path, ns=(mtime, mtime))
+
+
+def test_parts_of_unknown_origin_are_refused(site, finished):
+    manifest = finished / "_manifest.json"
+    for text in (json.dumps(json.loads(manifest.read_text()) | {"version": 2}), "{"):
+        manifest.write_text(text)
+        assert_refused(site.job(finished), "not a version 1 manifest")
+    manifest.unlink()
+    assert_refused(site.job(finished), "holds parts but no _manifest.json")
+
+
+@pytest.mark.parametrize(
+    ("inputs", "flags", "message"),
+    [
+        (INPUTS, ["-o", "x"], "-o cannot be used"),
+        (INPUTS, ["-qox"], "-qox cannot be used"),
+        (INPUTS, ["--output=x"], "--output cannot be used"),
+        (INPUTS, ["--format", "csv"], "--format cannot be used"),
+        (INPUTS, ["--shard", "1/2"], "--shard cannot be used"),
+        (INPUTS, ["--summary", "x"], "--summary cannot be used"),
+        (INPUTS, ["--fail-fast"], "--fail-fast cannot be used"),
+        (INPUTS, ["--save-costs", "x.npy"], "--save-costs cannot be used"),
+        (INPUTS, ["--no-such-flag"], "--no-such-flag"),
+        (INPUTS, ["extra.csv"], "name the inputs before it"),
+        (INPUTS, ["--files-from", "-"], "standard input"),
+        (["-"], [], "standard input"),
+        ([], [], "standard input"),
+        (["missing.csv"], [], "missing.csv"),
+        (["/dev/null"], [], "not a regular file"),
+        (["conf"], [], "no input file"),
+    ],
+)
+def test_bad_arguments_are_refused_before_any_work(site, tmp_path, inputs, flags, message):
+    assert_refused(site.job(tmp_path / "out", inputs, flags), message)
+    assert not (tmp_path / "out").exists()
+
+
+def test_output_among_the_inputs_is_refused(site):
+    assert_refused(site.job("data/b/out"), "inside the input data")
+    assert_refused(site.job("data", inputs=["data/a.ndjson"]), "holds input files")
+
+
+def test_a_job_without_a_grid_fails(site, tmp_path):
+    done = site.job(tmp_path / "out", inputs=["data/c-no-grid.csv"], shards=1)
+    assert done.returncode == 2
+    assert totals(done) == "error: no grid was found in the input"
+
+
+def test_spark_submit(site, tmp_path):
+    (site.root / "list").write_text("extra.csv\ndata/e.ndjson\ndata/a.ndjson\n")
+    flags = ["--files-from", "list", "-j2"]
+    options = ["--binary", site.binary, "--shards", "2", "--output", tmp_path]
+    done = site.run("spark-submit", "--master", MASTER, SCRIPT, *options, "--", *flags)
+    assert done.returncode == 0, (done.stdout + done.stderr).decode()
+    assert joined(tmp_path) == site.solve(*flags).stdout
