@@ -44,6 +44,8 @@ mod pool;
 mod read;
 mod simd;
 mod solve;
+#[cfg(test)]
+mod testing;
 #[cfg(feature = "cli")]
 mod write;
 

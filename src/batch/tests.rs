@@ -1,1 +1,117 @@
-//! Tests.
+//! Work ahead of the leader changes nothing, however the input is broken.
+//!
+//! Jobs and strips are tiny in tests, so these small inputs take every path that a huge one does.
+
+use std::fs;
+use std::ops::ControlFlow;
+
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+
+use crate::testing::{read_every_way, seeded};
+use crate::{Batch, Cost, ErrorKind, ReadOptions, Solver};
+
+/// What starts a dataset, a grid and a row, and what ends a row, a grid and the dataset. `@` is the
+/// grid's number.
+const LAYOUTS: [[&str; 6]; 8] = [
+    ["", "{\"id\":@,\"grid\":[", "[", "],", "]]}\n", ""],
+    ["", "[\n", "[", "],\n", "]\n]\n", ""],
+    ["[\n", "  {\"grid\": [", "[", "], ", "]], \"more\": [{}, {}]},\n", "]"],
+    ["", "", "", "\n", "\n\n", ""],
+    ["", "# id: @\r\n", "", "\r\n", "\r\n", ""],
+    ["", "Title\n\n", "", "\n", "\n\n", ""],
+    ["grid_id,a\n", "", "@,", "\n", "\n", ""],
+    ["id,grid\n", "@,\"[", "[", "],", "]]\"\n", ""],
+];
+
+/// Every cell of grid number `n` is `n`.
+fn dataset(
+    [opening, grid_start, row_start, row_end, grid_end, closing]: [&str; 6],
+    shapes: &[(usize, usize)],
+) -> String {
+    let grid = |(number, &(rows, cols)): (usize, &(usize, usize))| {
+        let row = format!("{row_start}{}", vec!["@"; cols].join(","));
+        format!("{grid_start}{}{grid_end}", vec![row; rows].join(row_end))
+            .replace('@', &number.to_string())
+    };
+    format!("{opening}{}{closing}", shapes.iter().enumerate().map(grid).collect::<String>())
+}
+
+fn shapes() -> impl Strategy<Value = Vec<(usize, usize)>> {
+    prop::collection::vec(
+        prop_oneof![30 => (1..5usize, 1..5usize), 1 => (20..200usize, 1..20usize)],
+        1..150,
+    )
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn every_grid_is_answered_in_order(layout in select(&LAYOUTS[..]), shapes in shapes()) {
+        let outcomes = read_every_way(dataset(layout, &shapes).as_bytes(), &ReadOptions::new(), &Solver::new());
+        let costs: Vec<_> = outcomes.iter().map(|outcome| outcome.result().unwrap().cost()).collect();
+        let wanted = shapes.iter().enumerate().map(|(n, (rows, cols))| Some(Cost::Int((n * (rows + cols - 1)) as i128)));
+        prop_assert_eq!(costs, wanted.collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn damage_is_reported_the_same_way_on_any_thread(
+        layout in select(&LAYOUTS[..]),
+        shapes in shapes(),
+        damage in prop::collection::vec((any::<Index>(), 0..6usize, "[\\[\\]{},\"\n\r x#.;]{0,2}"), 1..8),
+    ) {
+        let mut text = dataset(layout, &shapes);
+        for (at, length, replacement) in damage {
+            let at = at.index(text.len() + 1);
+            text.replace_range(at..text.len().min(at + length), &replacement);
+        }
+        read_every_way(text.as_bytes(), &ReadOptions::new(), &Solver::new().route(true));
+    }
+}
+
+#[test]
+fn a_path_after_a_large_grid_is_priced() {
+    let moves = "R".repeat(19) + &"D".repeat(199);
+    let record = dataset(LAYOUTS[0], &[(1, 1), (200, 20)])
+        .replace("]]}", &format!("]],\"moves\":\"{moves}\"}}"));
+    let options = ReadOptions { wants_answers: true, ..ReadOptions::new() };
+    let outcomes = read_every_way(record.as_bytes(), &options, &Solver::new());
+    assert_eq!(outcomes[1].finding.own_route.as_deref(), Some(&Ok(Cost::Int(219))));
+}
+
+#[test]
+fn a_grid_too_large_for_a_job_is_left_to_the_leader() {
+    let text = dataset(LAYOUTS[0], &[&[(2, 2); 100][..], &[(1, 300), (1, 900), (1, 1)]].concat());
+    let outcomes =
+        read_every_way(text.as_bytes(), &ReadOptions::new(), &Solver::new().max_memory(8000));
+    let kinds: Vec<_> = outcomes[100..]
+        .iter()
+        .map(|outcome| outcome.result().err().map(|error| error.kind()))
+        .collect();
+    assert_eq!(kinds, [None, Some(ErrorKind::Memory), None]);
+}
+
+#[test]
+fn a_file_that_vanishes_or_shrinks_is_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let [shrinks, vanishes] = ["a.ndjson", "b.csv"].map(|name| folder.path().join(name));
+    fs::write(&shrinks, format!("[[1]]\n[[{}1]]\n", "1,".repeat(9000))).unwrap();
+    fs::write(&vanishes, "1").unwrap();
+    let mut messages = Vec::new();
+    let run = Batch::new().solver(Solver::new().threads(1)).path(folder.path()).run(|outcome| {
+        match outcome.result() {
+            Ok(_) => {
+                fs::File::options().write(true).open(&shrinks).unwrap().set_len(5000).unwrap();
+                fs::remove_file(&vanishes).unwrap();
+            }
+            Err(error) => messages.push(error.message().to_string()),
+        }
+        ControlFlow::Continue(())
+    });
+    assert_eq!(run.unwrap().grids(), 3);
+    assert_eq!(
+        messages,
+        ["the file shrank while it was being read", "cannot open: No such file or directory"]
+    );
+}

@@ -1,16 +1,19 @@
 //! NumPy's `.npy` format: a header that is a Python dictionary, then the raw cells.
 
+mod header;
+
+use std::sync::Arc;
+
+use fearless_simd::dispatch;
+use header::{Header, Kind};
+
 use super::bytes::Cursor;
 use super::intake::{Intake, RowReader, check_cols};
 use super::number::{Blocked, Fault};
 use super::options::ReadOptions;
 use crate::error::{Error, Result};
 use crate::grid::{Cell, RowBuffer, Value};
-
-use std::sync::Arc;
-
-mod header;
-use header::{Header, Kind};
+use crate::simd;
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 
@@ -145,44 +148,49 @@ impl Reader {
             ($number:ty, $append:ident) => {{
                 let cells = bytes.as_chunks().0.iter();
                 if self.header.big_endian {
-                    self.$append(cells.map(|&cell| <$number>::from_be_bytes(cell).into()), buffer)
+                    self.$append(cells.map(|&cell| <$number>::from_be_bytes(cell)), buffer)
                 } else {
-                    self.$append(cells.map(|&cell| <$number>::from_le_bytes(cell).into()), buffer)
+                    self.$append(cells.map(|&cell| <$number>::from_le_bytes(cell)), buffer)
                 }
             }};
         }
-        let appended = match (self.header.kind, self.header.width) {
-            (Kind::Unsigned, 1) => match buffer.u8s_mut().filter(|_| !self.blocked.has_numbers()) {
-                Some(cells) => Ok(cells.extend_from_slice(bytes)),
-                None => as_type!(u8, append_integers),
-            },
-            (Kind::Unsigned, 2) => as_type!(u16, append_integers),
-            (Kind::Unsigned, 4) => as_type!(u32, append_integers),
-            (Kind::Unsigned, _) => as_type!(u64, append_integers),
-            (Kind::Signed, 1) => as_type!(i8, append_integers),
-            (Kind::Signed, 2) => as_type!(i16, append_integers),
-            (Kind::Signed, 4) => as_type!(i32, append_integers),
-            (Kind::Signed, _) => as_type!(i64, append_integers),
-            (Kind::Float, 4) => as_type!(f32, append_floats),
-            (Kind::Float, _) => as_type!(f64, append_floats),
-        };
+        let appended = dispatch!(simd::level(), _ => match (self.header.kind, self.header.width) {
+                    (Kind::Unsigned, 1) => match buffer.u8s_mut().filter(|_| !self.blocked.has_numbers()) {
+                        Some(cells) => Ok(cells.extend_from_slice(bytes)),
+                        None => as_type!(u8, append_integers),
+                    },
+                    (Kind::Unsigned, 2) => as_type!(u16, append_integers),
+                    (Kind::Unsigned, 4) => as_type!(u32, append_integers),
+                    (Kind::Unsigned, _) => as_type!(u64, append_integers),
+                    (Kind::Signed, 1) => as_type!(i8, append_integers),
+                    (Kind::Signed, 2) => as_type!(i16, append_integers),
+                    (Kind::Signed, 4) => as_type!(i32, append_integers),
+                    (Kind::Signed, _) => as_type!(i64, append_integers),
+                    (Kind::Float, 4) => as_type!(f32, append_floats),
+                    (Kind::Float, _) => as_type!(f64, append_floats),
+        });
         appended.map_err(|(fault, text)| fault.at(text.as_bytes(), row, buffer.row_len()))
     }
 
     #[inline(always)]
-    fn append_integers(
+    fn append_integers<T: Into<i128>>(
         &self,
-        values: impl Iterator<Item = i128> + Clone,
+        values: impl ExactSizeIterator<Item = T> + Clone,
         buffer: &mut RowBuffer,
     ) -> Appended {
-        // A power of two below the wall, so that one pass of shifts and ors tests every value.
-        const SMALL: i128 = 1 << i32::WALL.ilog2();
-        let is_small = || values.clone().fold(0, |all, v| all | (v + SMALL) >> 30) == 0;
+        // A power of two below the wall, so that one pass of additions and ors tests every value.
+        const SMALL: i32 = 1 << i32::WALL.ilog2();
+        let values = values.map(T::into);
+        let excess = |value: i128| {
+            ((value as i32).wrapping_add(SMALL) >> 30)
+                | i32::from(i128::from(value as i32) != value)
+        };
+        let is_small = || values.clone().fold(0, |all, value| all | excess(value)) == 0;
         if !self.blocked.has_numbers()
             && is_small()
             && let Some(cells) = buffer.i32s_mut()
         {
-            cells.extend(values.map(|value| value as i32));
+            extend(cells, values.map(|value| value as i32));
             return Ok(());
         }
         for value in values {
@@ -196,16 +204,17 @@ impl Reader {
     }
 
     #[inline(always)]
-    fn append_floats(
+    fn append_floats<T: Into<f64>>(
         &self,
-        values: impl Iterator<Item = f64> + Clone,
+        values: impl ExactSizeIterator<Item = T> + Clone,
         buffer: &mut RowBuffer,
     ) -> Appended {
+        let values = values.map(T::into);
         let cells = buffer.decimals_mut();
         let all_costs =
             || values.clone().fold(true, |all, value| all & (value > f64::NEG_INFINITY));
         if !self.blocked.has_numbers() && all_costs() {
-            cells.extend(values);
+            extend(cells, values);
             return Ok(());
         }
         for value in values {
@@ -213,6 +222,16 @@ impl Reader {
             cells.push(if cell == Cell::Blocked { f64::WALL } else { value });
         }
         Ok(())
+    }
+}
+
+/// `Vec::extend` is not inlined, and so would miss the chosen instruction set.
+#[inline(always)]
+fn extend<T: Value>(cells: &mut Vec<T>, values: impl ExactSizeIterator<Item = T>) {
+    let first = cells.len();
+    cells.resize(first + values.len(), T::default());
+    for (cell, value) in cells[first..].iter_mut().zip(values) {
+        *cell = value;
     }
 }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::lane::{Extreme, Lane, VectorLane};
+use super::load::Feeds;
 use super::tile::Tile;
 use super::trace::Trace;
 use super::wavefront::HEIGHT;
@@ -141,7 +142,7 @@ impl Pass<'_> {
         }
     }
 
-    fn by_best_kernel<C: Value, L: VectorLane>(&mut self, cells: &[C], sums: &mut [L]) {
+    fn by_best_kernel<C: Feeds<L>, L: VectorLane>(&mut self, cells: &[C], sums: &mut [L]) {
         let (problem, algorithm, pool) = (self.problem, self.algorithm, self.pool);
         let has_kernel = self.starts.is_empty() && problem.weights == Weights::Cell;
         if !has_kernel || !is_vectorised(algorithm, self.rows.len(), sums.len()) {

@@ -3,6 +3,8 @@
 //! An unreachable cell holds a sum near `WALL`. The sweep picks a type in which no path can cost
 //! half of that, so the two never meet, and kernels need no branch for blocked cells.
 
+use std::hint::select_unpredictable;
+
 use fearless_simd::{Simd, SimdBase, SimdElement, f64x4, i32x4, i64x4};
 
 use crate::cost::Cost;
@@ -26,7 +28,8 @@ pub(super) trait Lane: Value {
 
     #[inline(always)]
     fn least(self, other: Self) -> Self {
-        if other < self { other } else { self }
+        // A branch here would be mispredicted half the time.
+        select_unpredictable(other < self, other, self)
     }
 
     /// Keeps walls from adding up to an overflow.

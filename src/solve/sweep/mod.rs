@@ -6,6 +6,7 @@
 mod bands;
 mod frontier;
 mod lane;
+mod load;
 mod scalar;
 mod seam;
 mod tile;

@@ -1,5 +1,6 @@
 //! The textbook loops: one cell at a time, one row after another.
 
+use std::hint::select_unpredictable;
 use std::mem;
 use std::ops::Range;
 
@@ -115,6 +116,6 @@ pub(super) fn any_row<C: Value, L: Lane>(
 /// The least and its index. A tie goes to the later one.
 #[inline(always)]
 fn best_of<L: Lane>([first, second, third]: [L; 3]) -> (u8, L) {
-    let best = if second.at_most(first) { (1, second) } else { (0, first) };
-    if third.at_most(best.1) { (2, third) } else { best }
+    let best = select_unpredictable(second.at_most(first), (1, second), (0, first));
+    select_unpredictable(third.at_most(best.1), (2, third), best)
 }

@@ -17,9 +17,9 @@ pub(super) struct Trace {
 
 /// The codes of a rectangle of cells, as bit planes in the order a kernel produces them.
 ///
-/// Rows come in strips of `height`, and a strip is stored by anti-diagonal: bit
-/// `(col + row) * height + row` of a plane is for that row of the strip. With a height of 1 that
-/// is plain row order. Each 16-bit word of the low plane is followed by that of the high one.
+/// Rows come in strips of `height`, which is 1 or 16. A strip of one row is a bit for each column.
+/// A strip of 16 is a word for each anti-diagonal, with its bits in the order of the wavefront's
+/// lanes. Each 16-bit word of the low plane is followed by that of the high one.
 struct Run {
     rows: Range<usize>,
     cols: Range<usize>,
@@ -92,7 +92,7 @@ impl Run {
         let Layout { height, planes } = self.layout;
         let (row, col) = (row - self.rows.start, col - self.cols.start);
         let (strip, lane) = (row / height, row % height);
-        let bit = (col + lane) * height + lane;
+        let bit = (col + lane) * height + lane % 4 * 4 + lane / 4;
         let word = strip * self.layout.words_per_strip(self.cols.len()) + bit / 16 * planes;
         (0..planes)
             .map(|plane| usize::from(self.words[word + plane] >> (bit % 16) & 1) << plane)

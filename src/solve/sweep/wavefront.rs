@@ -13,22 +13,26 @@
 //!
 //! Walking whole anti-diagonals would touch a cache line for every cell. Instead each row of a
 //! strip is read left to right, four cells at a time, and a 4x4 transpose turns four such loads
-//! into four anti-diagonals. Four vectors of four lanes hide each other's latency. Every sum is
-//! made by the same additions as in the scalar loop, so decimals agree to the bit.
+//! into four anti-diagonals.
+//!
+//! The sixteen lanes are four vectors, which hide each other's latency. Vector `v` holds rows `v`,
+//! `v + 4`, `v + 8` and `v + 12`, so what lies above one vector is simply the vector before it, and
+//! only the first needs a slide. Every sum is made by the same additions as in the scalar loop, so
+//! decimals agree to the bit.
 
 use fearless_simd::{Select, Simd, SimdBase, SimdMask, dispatch};
 
 use super::lane::VectorLane;
+use super::load::Feeds;
 use super::tile::Tile;
 use super::trace::Layout;
-use crate::grid::Value;
 use crate::simd;
 
 /// The rows in a strip.
 pub(crate) const HEIGHT: usize = 16;
 
 /// Sweeps right-down or diagonal rows in which no path starts.
-pub(super) fn sweep<C: Value, L: VectorLane>(diagonal: bool, mut tile: Tile<'_, C, L>) {
+pub(super) fn sweep<C: Feeds<L>, L: VectorLane>(diagonal: bool, mut tile: Tile<'_, C, L>) {
     let capped = L::NEEDS_CAP && tile.has_walls;
     let kernel = match (diagonal, tile.trace.is_some()) {
         (false, false) if !capped => sweep_strip::<C, L, false, false, false>,
@@ -44,7 +48,7 @@ pub(super) fn sweep<C: Value, L: VectorLane>(diagonal: bool, mut tile: Tile<'_, 
 }
 
 fn sweep_strip<
-    C: Value,
+    C: Feeds<L>,
     L: VectorLane,
     const DIAGONAL: bool,
     const TRACE: bool,
@@ -69,7 +73,7 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALL
     const PLANES: usize = if DIAGONAL { 2 } else { 1 };
 
     #[inline(always)]
-    fn cross<C: Value>(simd: S, mut strip: Tile<'_, C, L>) {
+    fn cross<C: Feeds<L>>(simd: S, mut strip: Tile<'_, C, L>) {
         let layout = Layout { height: HEIGHT, planes: Self::PLANES };
         let codes = strip.take_codes(layout).unwrap_or_default();
         let (width, height) = (strip.sums.len(), strip.rows.len());
@@ -78,7 +82,7 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALL
         let mut side = [L::WALL; HEIGHT];
         side[..strip.side.len()].copy_from_slice(strip.side);
         for (group, sums) in wave.sums.iter_mut().enumerate() {
-            *sums = SimdBase::from_slice(simd, &side[4 * group..][..4]);
+            *sums = SimdBase::from_fn(simd, |lane| side[4 * lane + group]);
         }
 
         // Between these steps every lane is inside the strip.
@@ -92,12 +96,13 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALL
             wave.four_steps_at_edge(&mut strip, step, codes);
             step += 4;
         }
-        let rows = strip.side.len();
-        strip.side.copy_from_slice(&wave.lanes().as_flattened()[..rows]);
+        for (row, side) in strip.side.iter_mut().enumerate() {
+            *side = wave.sum_of(row);
+        }
     }
 
     #[inline(always)]
-    fn cross_inside<C: Value>(
+    fn cross_inside<C: Feeds<L>>(
         &mut self,
         strip: &mut Tile<'_, C, L>,
         end: usize,
@@ -112,7 +117,7 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALL
             let step = HEIGHT + 4 * block;
             let cells = self.anti_diagonals(
                 #[inline(always)]
-                |lane| rows[lane][block],
+                |lane| &rows[lane][block],
             );
             // The last lane writes 15 columns behind the one that the first lane reads.
             let frontier = &mut strip.sums[step + 1 - HEIGHT..step + 4];
@@ -133,28 +138,39 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALL
     /// Here some lanes are outside the strip. They read any cell and keep their sums, so a lane
     /// enters with the sum to its left and leaves with that of its last column.
     #[inline(always)]
-    fn four_steps_at_edge<C: Value>(
+    fn four_steps_at_edge<C: Feeds<L>>(
         &mut self,
         strip: &mut Tile<'_, C, L>,
         first: usize,
         codes: &mut [u16],
     ) {
         let (width, last_lane) = (strip.sums.len(), strip.rows.len() - 1);
+        let start_of = |row: usize| row.min(last_lane) * (strip.stride - 1) + first;
+        // The last rows of a grid can run past the end of its cells.
+        let (tail_start, mut tail) = (strip.cells.len().saturating_sub(4), [C::default(); 8]);
+        if start_of(last_lane) + 4 > strip.cells.len() {
+            tail[..strip.cells.len() - tail_start].copy_from_slice(&strip.cells[tail_start..]);
+        }
         let cells = self.anti_diagonals(
             #[inline(always)]
-            |lane| four_cells(strip.cells, lane.min(last_lane) * (strip.stride - 1) + first),
+            |row| match strip.cells.get(start_of(row)..).and_then(<[C]>::first_chunk) {
+                Some(cells) => cells,
+                None => &tail[(start_of(row) - tail_start).min(4)..].as_chunks().0[0],
+            },
         );
         for (step, cells) in (first..width + last_lane).zip(cells) {
             let (next, code) = self.next(strip.sums.get(step).copied().unwrap_or(L::WALL), cells);
-            let entered = (2u64 << step.min(HEIGHT)) - 1;
-            let inside = entered & (u64::MAX << (step + 1).saturating_sub(width));
+            let (entered, left) =
+                (L::from_i128(step as i128), L::from_i128(step as i128 - width as i128));
             for (group, next) in next.into_iter().enumerate() {
-                let inside: <L::Four<S> as SimdBase<S>>::Mask =
-                    SimdMask::from_bitmask(self.simd, inside >> (4 * group));
+                let rows = L::Four::<S>::from_fn(self.simd, |lane| {
+                    L::from_i128((4 * lane + group) as i128)
+                });
+                let inside = rows.simd_le(entered) & rows.simd_gt(left);
                 self.sums[group] = inside.select(next, self.sums[group]);
             }
             if let Some(col) = step.checked_sub(last_lane) {
-                strip.sums[col] = self.lanes().as_flattened()[last_lane];
+                strip.sums[col] = self.sum_of(last_lane);
             }
             Self::record(codes, step, code);
         }
@@ -163,12 +179,11 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALL
     /// The next anti-diagonal's sums, and the two bit planes of its codes.
     #[inline(always)]
     fn next(&mut self, frontier: L, cells: [L::Four<S>; 4]) -> ([L::Four<S>; 4], [u16; 2]) {
-        let mut lanes_above = L::Four::<S>::splat(self.simd, frontier);
+        let mut lanes_above = L::Four::<S>::splat(self.simd, frontier).slide::<3>(self.sums[3]);
         let (mut next, mut from_above, mut from_corner) = (cells, 0, 0);
         for (group, next) in next.iter_mut().enumerate() {
             let left = self.sums[group];
-            let above = lanes_above.slide::<3>(left);
-            lanes_above = left;
+            let above = std::mem::replace(&mut lanes_above, left);
             let mut best = left.min(above);
             if TRACE {
                 from_above |= above.simd_le(left).to_bitmask() << (4 * group);
@@ -190,14 +205,16 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALL
 
     /// Turns four cells from each lane's row into four anti-diagonals.
     #[inline(always)]
-    fn anti_diagonals<C: Value>(&self, row: impl Fn(usize) -> [C; 4]) -> [[L::Four<S>; 4]; 4] {
+    fn anti_diagonals<'a, C: Feeds<L>>(
+        &self,
+        row: impl Fn(usize) -> &'a [C; 4],
+    ) -> [[L::Four<S>; 4]; 4] {
         let mut steps = [self.sums; 4];
         macro_rules! groups {
             ($($group:literal)*) => {$(
-                let (ac_low, ac_high) = self.load(row(4 * $group)).interleave(self.load(row(4 * $group + 2)));
-                let (bd_low, bd_high) = self.load(row(4 * $group + 1)).interleave(self.load(row(4 * $group + 3)));
-                (steps[0][$group], steps[1][$group]) = ac_low.interleave(bd_low);
-                (steps[2][$group], steps[3][$group]) = ac_high.interleave(bd_high);
+                let rows = [row($group), row($group + 4), row($group + 8), row($group + 12)];
+                [steps[0][$group], steps[1][$group], steps[2][$group], steps[3][$group]] =
+                    C::transposed::<S, WALLS>(self.simd, rows);
             )*};
         }
         groups!(0 1 2 3);
@@ -205,19 +222,9 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALL
     }
 
     #[inline(always)]
-    fn load<C: Value>(&self, [a, b, c, d]: [C; 4]) -> L::Four<S> {
-        let sums = if WALLS && size_of::<C>() < size_of::<L>() {
-            [a.widened(), b.widened(), c.widened(), d.widened()]
-        } else {
-            [L::from_value(a), L::from_value(b), L::from_value(c), L::from_value(d)]
-        };
-        SimdBase::load_array(self.simd, sums)
-    }
-
-    #[inline(always)]
-    fn lanes(&self) -> [[L; 4]; 4] {
+    fn sum_of(&self, row: usize) -> L {
         let [a, b, c, d] = self.sums;
-        [a.to_array(), b.to_array(), c.to_array(), d.to_array()]
+        [a.to_array(), b.to_array(), c.to_array(), d.to_array()][row % 4][row / 4 % 4]
     }
 
     #[inline(always)]
@@ -225,18 +232,5 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALL
         if TRACE {
             codes[step * Self::PLANES..][..Self::PLANES].copy_from_slice(&code[..Self::PLANES]);
         }
-    }
-}
-
-/// Four cells from `start`, with zeros past the end.
-#[inline(always)]
-fn four_cells<C: Value>(cells: &[C], start: usize) -> [C; 4] {
-    #[cold]
-    fn padded<C: Value>(cells: &[C], start: usize) -> [C; 4] {
-        std::array::from_fn(|offset| cells.get(start + offset).copied().unwrap_or_default())
-    }
-    match cells.get(start..start + 4) {
-        Some(&[a, b, c, d]) => [a, b, c, d],
-        _ => padded(cells, start),
     }
 }

@@ -1,0 +1,109 @@
+use std::io::Write;
+
+use super::{brief, reads, reads_with};
+use crate::testing::read_every_way;
+use crate::{ReadOptions, Solver};
+
+pub(super) fn npy(
+    descr: &str,
+    shape: &str,
+    fortran: bool,
+    data: impl IntoIterator<Item = u8>,
+) -> Vec<u8> {
+    let order = if fortran { "True" } else { "False" };
+    let header = format!("{{'shape': ({shape}), 'descr': '{descr}', 'fortran_order': {order}}}\n");
+    let length = (header.len() as u32).to_le_bytes();
+    [&b"\x93NUMPY\x02\x00"[..], &length, header.as_bytes()]
+        .concat()
+        .into_iter()
+        .chain(data)
+        .collect()
+}
+
+pub(super) fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::none());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn every_cell_type() {
+    macro_rules! sums {
+        ($($descr:literal $number:ty: $cells:expr => $cost:literal;)*) => {$(
+            reads(npy(concat!("<", $descr), "1, 2", false, $cells.map(<$number>::to_le_bytes).concat()), &[$cost]);
+            reads(npy(concat!(">", $descr), "1, 2", false, $cells.map(<$number>::to_be_bytes).concat()), &[$cost]);
+        )*};
+    }
+    sums! {
+        "b1" u8: [1, 1] => "2";
+        "u1" u8: [255, 255] => "510";
+        "i1" i8: [-128, 1] => "-127";
+        "u2" u16: [65_535, 1] => "65536";
+        "i2" i16: [-300, 1] => "-299";
+        "u4" u32: [u32::MAX, 1] => "4294967296";
+        "i4" i32: [i32::MIN, 805_306_365] => "-1342177283";
+        "i8" i64: [i64::MIN, 1 << 32] => "-9223372032559808512";
+        "u8" u64: [1, u64::MAX] => "error@0: row 1, column 2*64-bit integer";
+        "f4" f32: [0.5, 2.0] => "2.5";
+        "f8" f64: [1.0, f64::INFINITY] => "none";
+        "f8" f64: [1.0, f64::NAN] => "error@0: *--blocked missing*";
+    }
+}
+
+#[test]
+fn orders_and_stacks() {
+    reads(npy("|u1", "2, 2, 3", false, 1..=12), &["12", "36"]);
+    reads(npy("|u1", "2, 2, 3", true, [1, 7, 4, 10, 2, 8, 5, 11, 3, 9, 6, 12]), &["12", "36"]);
+    reads(npy("|u1", "2, 0, 3", false, []), &["0", "0"]);
+    reads(
+        npy("<f4", "2, 1, 1", false, [f32::NAN, 2.0].map(f32::to_le_bytes).concat()),
+        &["error@0: *", "2.0"],
+    );
+    let cells = [1.0, -9999.9, 2.0, 3.0].map(f32::to_le_bytes).concat();
+    reads_with(&ReadOptions::new().blocked("-9999.9"), npy("<f4", "2, 2", false, cells), &["6.0"]);
+}
+
+#[test]
+fn other_arrays_are_refused() {
+    reads(npy("|O", "1, 1", false, []), &["error@0: *pickled*"]);
+    reads(npy("<c8", "1, 1", false, [0; 8]), &["error@0: *not supported*"]);
+    reads(npy("|u1", "3,", false, [0; 3]), &["error@0: *2 dimensions*"]);
+    reads(npy("|u1", "2, 1, 2", false, [1; 3]), &["2", "error@0: *cut short*"]);
+    reads(npy("|u1", "1, 2", false, [1; 3]), &["2", "error@0: more data follows*"]);
+    reads(npy("<i8", "4294967296, 4294967296", false, []), &["error@0: *impossibly large"]);
+    reads(npy("|u1", "99999999999, 0, 0", false, []), &["error@0: *impossibly large"]);
+}
+
+#[test]
+fn archives_wrap_any_format() {
+    let utf16: Vec<_> = "\u{feff}1\t2\r\n".encode_utf16().flat_map(u16::to_be_bytes).collect();
+    reads([gzip(b"1,"), gzip(b""), gzip(b"2\n"), vec![0; 9]].concat(), &["3"]);
+    reads(gzip(&utf16), &["3"]);
+    let zstd = |bytes: &[u8]| zstd::encode_all(bytes, 1).unwrap();
+    reads(zstd(&npy("|u1", "1, 2", false, [1, 2])), &["3"]);
+    let skippable = b"\x50\x2a\x4d\x18\x01\0\0\0x".to_vec();
+    reads([skippable, zstd(b"[[1]]\n"), zstd(b"[[2]]\n")].concat(), &["1", "2"]);
+}
+
+#[test]
+fn a_cut_or_damaged_archive_never_gives_a_wrong_cost() {
+    let text = b"[[10]]\n[[20,30]]\n";
+    for whole in [gzip(text), zstd::encode_all(&text[..], 1).unwrap()] {
+        for length in 4..whole.len() {
+            let found: Vec<_> =
+                read_every_way(&whole[..length], &ReadOptions::new(), &Solver::new())
+                    .iter()
+                    .map(brief)
+                    .collect();
+            let (last, answers) = found.split_last().unwrap();
+            assert!(
+                last.contains("cut short") && answers == &["10", "50"][..answers.len()],
+                "{found:?}"
+            );
+        }
+    }
+    let mut damaged = gzip(b"[[10]]\n");
+    let digit = damaged.iter().position(|&byte| byte == b'1').unwrap();
+    damaged[digit] = b'7';
+    reads([gzip(b"[[1]]\n"), damaged].concat(), &["1", "error@2: *damaged*"]);
+}

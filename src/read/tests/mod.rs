@@ -1,0 +1,44 @@
+//! Each rule of reading, on small inputs. Every one is read as a file and as a stream, on several
+//! numbers of threads and down to a byte at a time.
+
+mod binary;
+mod delimited;
+mod dialects;
+mod json;
+
+use crate::testing::read_every_way;
+use crate::{Outcome, ReadOptions, Solver};
+
+/// `id=cost`, `error@line: message` and so on, with ` ? warning` after a guess.
+fn brief(outcome: &Outcome) -> String {
+    let id = outcome.id().map_or_else(String::new, |id| format!("{id}="));
+    let warning = outcome.warning().map_or_else(String::new, |warning| format!(" ? {warning}"));
+    match outcome.result() {
+        Ok(solution) => format!(
+            "{id}{}{warning}",
+            solution.cost().map_or("none".into(), |cost| cost.to_string())
+        ),
+        Err(error) => format!("{id}error@{}: {}", error.line().unwrap_or(0), error.message()),
+    }
+}
+
+/// In `wanted`, `*` stands for any text.
+#[track_caller]
+fn reads_with(options: &ReadOptions, input: impl AsRef<[u8]>, wanted: &[&str]) {
+    let found: Vec<_> =
+        read_every_way(input.as_ref(), options, &Solver::new()).iter().map(brief).collect();
+    let matches = |(found, wanted): (&String, &&str)| {
+        let pattern = wanted.split('*').map(globset::escape).collect::<Vec<_>>().join("*");
+        globset::Glob::new(&pattern).unwrap().compile_matcher().is_match(found)
+    };
+    let input = String::from_utf8_lossy(&input.as_ref()[..input.as_ref().len().min(300)]);
+    assert!(
+        found.len() == wanted.len() && found.iter().zip(wanted).all(matches),
+        "{input:?} gave {found:#?}, not {wanted:?}"
+    );
+}
+
+#[track_caller]
+fn reads(input: impl AsRef<[u8]>, wanted: &[&str]) {
+    reads_with(&ReadOptions::new(), input, wanted);
+}
