@@ -1,0 +1,9 @@
+//! End-to-end tests of the `pathsum` program.
+#![cfg(feature = "cli")]
+#![cfg(unix)]
+
+mod check;
+mod faults;
+mod harness;
+mod solve;
+mod tools;

@@ -1,0 +1,130 @@
+//! `generate`, `bench`, `show`, saved costs, completions and manual pages.
+
+use std::io::Cursor;
+
+use serde_json::json;
+
+use crate::harness::{MIXED, RAGGED, Sandbox, npy};
+
+#[test]
+fn a_uniform_seed_gives_the_same_bytes_in_every_release() {
+    let sandbox = Sandbox::with(&[]);
+    for output in ["a.ndjson --answers", "a.csv --answers", "a.npy"] {
+        sandbox.run(&format!("generate --count 2 --size 2x3 --seed 7 -o {output}"), 0);
+    }
+    assert_eq!(
+        sandbox.text("a.ndjson"),
+        r#"{"id":"g0","grid":[[93,1,60],[77,67,71]],"expected":225}
+{"id":"g1","grid":[[56,193,160],[161,109,126]],"expected":452}
+"#
+    );
+    assert_eq!(
+        sandbox.text("a.csv"),
+        "# id: g0\n# expected: 225\n93,1,60\n77,67,71\n\n\
+         # id: g1\n# expected: 452\n56,193,160\n161,109,126\n"
+    );
+    let cells = [93, 1, 60, 77, 67, 71, 56, 193, 160, 161, 109, 126];
+    assert_eq!(sandbox.bytes("a.npy"), npy("|u1", "2, 2, 3", &cells));
+}
+
+#[test]
+fn every_pattern_is_solvable_and_passes_its_own_answers() {
+    let sandbox = Sandbox::with(&[]);
+    for pattern in ["uniform", "terrain", "maze"] {
+        let generate = format!("generate --count 3 --size 12x17 --min -5 --pattern {pattern}");
+        sandbox.run(&format!("{generate} -o a.npy"), 0);
+        let solved = sandbox.run("solve a.npy", 0);
+        assert_eq!(solved.column("status"), json!(["ok", "ok", "ok"]), "{pattern}");
+        for name in ["a.ndjson", "a.csv"] {
+            sandbox.run(&format!("{generate} --answers -o {name}"), 0);
+            let checked = sandbox.run(&format!("check {name} --strict"), 0);
+            // An array holds a maze's walls as floats, so its costs are decimals.
+            for (checked, solved) in checked.records().iter().zip(solved.records()) {
+                assert_eq!(checked["cost"].as_f64(), solved["cost"].as_f64(), "{pattern}");
+            }
+            assert_eq!(checked.column("status"), json!(["pass", "pass", "pass"]));
+        }
+    }
+    sandbox.refuses("generate --answers -o b.npy", "a .npy file has no place for --answers");
+}
+
+#[test]
+fn bench_reports_each_solver_and_gates_on_the_speedup() {
+    let sandbox = Sandbox::with(&[("a", MIXED)]);
+    let run = sandbox.run("bench a --runs 1 --threads 1,2 --min-speedup 0", 0);
+    assert_eq!(run.column("solver"), json!(["scalar", "wavefront", "wavefront"]));
+    assert_eq!(run.column("threads"), json!([1, 1, 2]));
+    assert_eq!(run.column("cost"), json!([7, 7, 7]));
+    assert_eq!(run.column("speedup")[0], 1.0);
+
+    let slow = sandbox.run("bench --size 4x5 --cell u8 --runs 1 -j1 --min-speedup 1e9", 1);
+    let shape = ["rows", "cols", "cell"].map(|field| slow.column(field));
+    assert_eq!(shape, [json!([4, 4]), json!([5, 5]), json!(["u8", "u8"])]);
+    assert_eq!(slow.stderr.rsplit_once(", ").unwrap().1, "is below --min-speedup 1000000000\n");
+}
+
+#[test]
+fn show_marks_the_path_of_the_chosen_grid() {
+    let sandbox = Sandbox::with(&[("a", MIXED)]);
+    for choice in ["", "--index 0", "--id first"] {
+        assert_eq!(
+            sandbox.run(&format!("show a {choice}"), 0).stdout,
+            "a (first): 3x3, cost 7\n[1][3][1]\n 1  5 [1]\n 4  2 [1]\n"
+        );
+    }
+    let blocked = sandbox.run("show a --index 1", 0);
+    assert_eq!(blocked.stdout, "a: 2x2, the start is blocked\n #  1\n 1  1\n");
+    assert_eq!(sandbox.run("show a --index 2", 3).stderr, format!("a:3: {RAGGED}\n"));
+    sandbox.refuses("show a --id other", "a has no grid with id other");
+}
+
+#[test]
+fn show_draws_the_path_in_a_png_and_scales_a_large_grid_down() {
+    let wide = ("1,".repeat(9999) + "1\n").repeat(10);
+    let sandbox = Sandbox::with(&[("a", MIXED), ("wide", &wide)]);
+    let draw = |input| {
+        sandbox.run(&format!("show {input} -o out.png"), 0);
+        let decoder = png::Decoder::new(Cursor::new(sandbox.bytes("out.png")));
+        let mut reader = decoder.read_info().unwrap();
+        let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
+        let frame = reader.next_frame(&mut pixels).unwrap();
+        ((frame.width, frame.height), pixels)
+    };
+    let (size, pixels) = draw("a");
+    assert_eq!(size, (825, 825));
+    let centres = [145, 412, 679];
+    let is_red =
+        centres.map(|y| centres.map(|x| pixels[(y * 825 + x) * 3..][..3] == [255, 40, 40]));
+    // The start is a hollow ring.
+    assert_eq!(is_red, [[false, true, true], [false, false, true], [false, false, true]]);
+    assert_eq!(draw("wide").0, (1224, 94));
+}
+
+#[test]
+fn save_costs_writes_one_grid_as_floats() {
+    let sandbox = Sandbox::with(&[("a", "1,inf,2\n3,4,5\n"), ("many", MIXED)]);
+    sandbox.run("solve a --save-costs costs.npy", 0);
+    let costs = [1.0, f64::INFINITY, f64::INFINITY, 4.0, 8.0, 13.0].map(f64::to_le_bytes);
+    assert_eq!(sandbox.bytes("costs.npy"), npy("<f8", "2, 3", costs.as_flattened()));
+    let why = "--save-costs saves one grid's costs, but the input holds more";
+    assert_eq!(
+        sandbox.run("solve many --save-costs more.npy", 2).stderr,
+        format!("error: {why}\n")
+    );
+    assert_eq!(sandbox.entries(), ["a", "costs.npy", "many"]);
+}
+
+#[test]
+fn completions_and_manual_pages_know_the_commands() {
+    let sandbox = Sandbox::with(&[]);
+    for shell in ["bash", "elvish", "fish", "powershell", "zsh"] {
+        let script = sandbox.run(&format!("completions {shell}"), 0).stdout;
+        assert!(script.contains("min-speedup"), "{shell}");
+    }
+    for (command, title) in [("", "pathsum"), ("check", "pathsum-check")] {
+        let page = sandbox.run(&format!("man {command}"), 0).stdout;
+        let heading = page.lines().find_map(|line| line.strip_prefix(".TH ")).unwrap();
+        assert_eq!(heading.split(' ').next(), Some(title));
+        assert_eq!(page.contains(r"\-\-junit\fR"), command == "check");
+    }
+}

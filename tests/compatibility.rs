@@ -1,0 +1,379 @@
+//! Uses the library, the flags, the output fields and saved files as an outside program would.
+//!
+//! The interface only grows: add to this file and to `saved/`, but change nothing that is there.
+#![cfg(feature = "cli")]
+
+use std::collections::HashSet;
+use std::fmt::Debug;
+use std::fs;
+use std::hash::Hash;
+use std::io::Cursor;
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::process::Command;
+
+use pathsum::{
+    Algorithm, Batch, BlankLines, Cell, Cost, DecimalMark, Endpoint, Error, ErrorKind, Grid,
+    InputFormat, Moves, Outcome, ReadOptions, Route, Solution, Solver, Summary, Weights,
+};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const SAVED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/saved");
+const GENERATED_COSTS: [i128; 3] = [2164, 2689, 1977];
+const VALLEY: [[i32; 4]; 4] = [[2, 9, 1, 1], [1, 9, 1, 9], [1, 1, 1, 9], [9, 8, 7, 3]];
+
+/// Runs the program, asserts its exit code and returns its standard output.
+#[track_caller]
+fn run(folder: impl AsRef<Path>, arguments: &str, exit_code: i32) -> String {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_pathsum"));
+    command
+        .args(arguments.split_whitespace())
+        .current_dir(folder.as_ref())
+        .env_remove("CLICOLOR_FORCE");
+    let output = command.output().unwrap();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(exit_code), "{arguments}\n{stderr}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// A folder whose one file is `in.txt`.
+fn folder_with(content: impl AsRef<[u8]>) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("in.txt"), content).unwrap();
+    folder
+}
+
+/// The named fields of each record. Others are ignored, as a later release may add some.
+#[track_caller]
+fn fields(ndjson: &str, names: &str) -> Value {
+    let pick = |line| {
+        let record: Value = serde_json::from_str(line).unwrap();
+        names.split(' ').map(|name| record.get(name).expect(name).clone()).collect::<Value>()
+    };
+    ndjson.lines().map(pick).collect()
+}
+
+#[test]
+fn public_types_keep_their_traits() {
+    fn shared<T: Clone + Debug + Send + Sync + 'static>() {}
+    fn choice<T: Copy + Debug + Eq + Hash + Send + Sync>() {}
+    fn number<T: Copy + Debug + PartialEq + Send + Sync>() {}
+    fn comparable<T: Default + Eq>() {}
+    fn builder<T: Debug + Default + Send>() {}
+    fn error<T: std::error::Error + Eq>() {}
+
+    shared::<(Grid, Solver, Solution, Route, ReadOptions, Outcome, Summary, Error)>();
+    choice::<(Algorithm, Moves, Weights, Endpoint, InputFormat, BlankLines, DecimalMark)>();
+    number::<(Cell, Cost, ErrorKind)>();
+    comparable::<(Route, Summary)>();
+    builder::<(Batch, Solver, ReadOptions)>();
+    error::<Error>();
+    assert_eq!((Algorithm::Auto, Moves::RightDown, Weights::Cell), Default::default());
+}
+
+#[test]
+fn grids_take_any_number_that_fits() -> Result<(), Error> {
+    let narrow: [Cell; 4] = [1u8.into(), 1i8.into(), 1u16.into(), 1i16.into()];
+    let wide: [Cell; 4] = [1u32.into(), 1i32.into(), 1i64.into(), Some(1).into()];
+    assert_eq!([narrow, wide], [[Cell::Int(1); 4]; 2]);
+    assert_eq!([Cell::from(0.5f32), Cell::from(0.5f64)], [Cell::Decimal(0.5); 2]);
+
+    let grid = Grid::new(1, 2, [Some(4), None])?;
+    assert_eq!((grid.rows(), grid.cols()), (1, 2));
+    let cells = [0, 1, 2].map(|col| grid.get(0, col));
+    assert_eq!(cells, [Some(Cell::Int(4)), Some(Cell::Blocked), None]);
+    assert_eq!(Solver::new().solve(&grid)?.cost(), None);
+    Ok(())
+}
+
+#[test]
+fn a_solution_tells_its_cost_route_and_cumulative_costs() -> Result<(), Error> {
+    let grid = Grid::from_rows([[1, 2, 3], [9, 9, 4]])?;
+    let solver = Solver::new().route(true).cumulative_costs(true).threads(2).max_memory(1 << 30);
+    let solution: Solution = solver.solve(&grid)?;
+    assert_eq!((solution.rows(), solution.cols(), solution.cost()), (2, 3, Some(Cost::Int(10))));
+    assert_eq!(solution.cumulative_costs(), Some(&[1.0, 3.0, 6.0, 10.0, 12.0, 10.0][..]));
+    let route: &Route = solution.route().unwrap();
+    assert_eq!((route.start(), route.moves()), (Some((0, 0)), String::from("RRD")));
+    assert_eq!(route.cells().collect::<Vec<_>>(), [(0, 0), (0, 1), (0, 2), (1, 2)]);
+    for algorithm in [Algorithm::Auto, Algorithm::Scalar, Algorithm::Wavefront] {
+        assert_eq!(solver.clone().algorithm(algorithm).solve(&grid)?, solution);
+    }
+    assert_eq!(Cost::Int(10).to_f64(), 10.0);
+    let shown = format!("{} {} {}", Cost::Int(7), Cost::Decimal(7.0), Endpoint::Cell(1, -1));
+    assert_eq!(shown, "7 7.0 1,-1");
+    Ok(())
+}
+
+#[test]
+fn a_batch_reports_outcomes_and_totals() -> Result<(), Error> {
+    let folder = folder_with("# id: a\n0,1,2\n");
+    let batch = || {
+        let files = Batch::new().path(folder.path()).glob("*.txt").solver(Solver::new());
+        files.reader("ragged", &b"\n[[1,2],[3]]\n"[..]).reader("empty", std::io::empty())
+    };
+    let outcomes: Vec<Outcome> = batch().collect()?;
+    let [guessed, ragged] = &outcomes[..] else { panic!("{outcomes:?}") };
+    assert_eq!((guessed.id(), guessed.warning().is_some()), (Some("a"), true));
+    assert_eq!(guessed.result().map(Solution::cost), Ok(Some(Cost::Int(3))));
+    assert_eq!((ragged.source(), ragged.index(), ragged.id()), ("ragged", 0, None));
+    let error: &Error = ragged.result().unwrap_err();
+    assert_eq!((error.kind(), error.line()), (ErrorKind::Input, Some(2)));
+    assert_eq!(error.to_string(), format!("line 2: {}", error.message()));
+
+    let totals: Summary = batch().run(|_| ControlFlow::Continue(()))?;
+    assert_eq!([totals.grids(), totals.errors(), totals.cells(), totals.bytes()], [2, 1, 3, 27]);
+    assert_eq!(totals.empty_sources(), ["empty"]);
+    let stopped = batch().strict(true).run(|_| ControlFlow::Break(()))?;
+    assert_eq!((stopped.grids(), stopped.errors()), (1, 1));
+    Ok(())
+}
+
+#[test]
+fn errors_keep_their_kinds() {
+    let grid = Grid::new(100, 100, [1; 10_000]).unwrap();
+    let search = Solver::new().moves(Moves::FourWay);
+    assert_eq!(search.clone().maximize(true).solve(&grid).unwrap_err().kind(), ErrorKind::Usage);
+    assert_eq!(search.max_memory(16).solve(&grid).unwrap_err().kind(), ErrorKind::Memory);
+    let missing = Batch::new().path(Path::new(SAVED).join("missing"));
+    assert_eq!(missing.collect().unwrap_err().kind(), ErrorKind::Io);
+}
+
+#[test]
+fn problem_flags_and_solver_methods_mean_the_same() {
+    use Endpoint::{Bottom, Left, Right, Top};
+
+    let (folder, grid) = (folder_with(format!("{VALLEY:?}")), Grid::from_rows(VALLEY).unwrap());
+    let (plain, moving) = (Solver::new, |moves| Solver::new().moves(moves));
+    let (near, far) = (Endpoint::Cell(1, 0), Endpoint::Cell(-2, -2));
+    for (flags, solver, cost) in [
+        (
+            "--moves right-down --weights cell",
+            moving(Moves::RightDown).weights(Weights::Cell),
+            "16",
+        ),
+        ("--moves diagonal", moving(Moves::Diagonal), "8"),
+        ("--moves seam", moving(Moves::Seam), "6"),
+        ("--moves three-way", moving(Moves::ThreeWay), "6"),
+        ("--moves four-way --to 0,3", moving(Moves::FourWay).to(Endpoint::Cell(0, 3)), "9"),
+        ("--moves eight-way --to 0,3", moving(Moves::EightWay).to(Endpoint::Cell(0, 3)), "6"),
+        (
+            "--moves four-way --weights geometric",
+            moving(Moves::FourWay).weights(Weights::Geometric),
+            "13.5",
+        ),
+        (
+            "--moves diagonal --weights symmetric2",
+            moving(Moves::Diagonal).weights(Weights::Symmetric2),
+            "12",
+        ),
+        ("--from 1,0 --to -2,-2", plain().from(near).to(far), "4"),
+        ("--from top --to bottom", plain().from(Top).to(Bottom), "10"),
+        ("--from left --to right", plain().from(Left).to(Right), "12"),
+        ("--exclude-start", plain().exclude_start(true), "14"),
+        ("--maximize", plain().maximize(true), "42"),
+    ] {
+        assert_eq!(solver.solve(&grid).unwrap().cost().unwrap().to_string(), cost, "{flags}");
+        let printed = run(&folder, &format!("solve in.txt {flags}"), 0);
+        assert_eq!(fields(&printed, "cost").to_string(), format!("[[{cost}]]"), "{flags}");
+    }
+}
+
+#[test]
+fn reading_flags_and_read_options_mean_the_same() {
+    let (plain, format) = (ReadOptions::new, |format| ReadOptions::new().format(format));
+    let array = fs::read(Path::new(SAVED).join("generated/uniform.npy")).unwrap();
+    let raster = b"ncols 2\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\n3 4\n";
+    let nested = br#"{"a":{"b":[[5]],"c":"x"}}"#;
+    let cases: [(&str, ReadOptions, &[u8], &[i128]); _] = [
+        ("--input-format csv", format(InputFormat::Csv), b"1 3\n4 5\n", &[9]),
+        ("--input-format json", format(InputFormat::Json), b"[[1,2]]", &[3]),
+        ("--input-format npy", format(InputFormat::Npy), &array, &GENERATED_COSTS),
+        ("--input-format asc", format(InputFormat::Asc), raster, &[7]),
+        ("--input-format digits", format(InputFormat::Digits), b"12\n34\n", &[7]),
+        ("--input-format sized", format(InputFormat::Sized), b"1 2\n4 5\n", &[9]),
+        ("--blocked -9 --blocked X", plain().blocked("-9").blocked("X"), b"1,-9,X\n2,3,4\n", &[10]),
+        ("--blocked missing", plain().blocked("missing"), b"[[1,null],[2,3]]", &[6]),
+        ("--delimiter :", plain().delimiter(b':'), b"1:2\n", &[3]),
+        ("--delimiter tab", plain().delimiter(b'\t'), b"1\t2\n", &[3]),
+        ("--delimiter space", plain().delimiter(b' '), b"1  2\n", &[3]),
+        ("--decimal point", plain().decimal(DecimalMark::Point), b"1,200;1\n", &[1201]),
+        ("--decimal comma", plain().decimal(DecimalMark::Comma), b"1.200;1\n", &[1201]),
+        ("--header", plain().header(true), b"7,8\n1,2\n", &[3]),
+        ("--no-header", plain().header(false), b"0,1,2\n1,1,1\n", &[3]),
+        ("--row-labels", plain().row_labels(true), b"7,1,2\n", &[3]),
+        ("--no-row-labels", plain().row_labels(false), b"index,a\n7,1\n", &[8]),
+        ("--skip-rows 1", plain().skip_rows(1), b"run 7\n1,2\n", &[3]),
+        ("--blank-lines split", plain().blank_lines(BlankLines::Split), b"1\n\n2\n", &[1, 2]),
+        ("--blank-lines skip", plain().blank_lines(BlankLines::Skip), b"1\n\n2\n", &[3]),
+        ("--id-column k", plain().id_column("k"), b"k,a\n7,1\n7,2\n8,4\n", &[3, 4]),
+        ("--grid-key a.b --id-key a.c", plain().grid_key("a.b").id_key("a.c"), nested, &[5]),
+    ];
+    for (flags, options, input, costs) in cases {
+        let batch = Batch::new().read_options(options).reader("in", Cursor::new(input.to_vec()));
+        let outcomes = batch.strict(true).collect().unwrap();
+        let found: Vec<_> = outcomes.iter().map(|o| o.result().expect(flags).cost()).collect();
+        assert_eq!(found, Vec::from_iter(costs.iter().map(|&c| Some(Cost::Int(c)))), "{flags}");
+        let printed = run(folder_with(input), &format!("solve in.txt --strict {flags}"), 0);
+        assert_eq!(fields(&printed, "cost"), json!(Vec::from_iter(costs.chunks(1))), "{flags}");
+    }
+}
+
+#[test]
+fn running_and_choosing_flags_leave_the_results_alone() {
+    let folder = folder_with("1,2\n");
+    fs::write(folder.path().join("list"), "in.txt\n").unwrap();
+    let results = run(&folder, "solve in.txt", 0);
+    for arguments in [
+        "in.txt --solver auto --progress auto --threads 2 --quiet",
+        "in.txt --solver scalar --progress bar -j 1 --fail-fast",
+        "in.txt --solver wavefront --progress plain --format ndjson",
+        "in.txt --progress none --max-memory 2GiB -q",
+        "--files-from list --shard 1/1 --glob *.txt",
+    ] {
+        assert_eq!(run(&folder, &format!("solve {arguments}"), 0), results);
+    }
+    assert_eq!(run(&folder, "solve in.txt --list-files", 0), "in.txt\0");
+}
+
+#[test]
+fn solve_keeps_its_fields() {
+    let folder = folder_with("# id: a\n0,1,2\n");
+    let solve = |flags, code| run(&folder, &format!("solve in.txt {flags}"), code);
+    let answer = fields(&solve("", 0), "source index id status rows cols cost");
+    assert_eq!(answer, json!([["in.txt", 0, "a", "ok", 1, 3, 3]]));
+    assert!(fields(&solve("", 0), "warning")[0][0].is_string());
+    let blocked = solve("--blocked 1", 0);
+    assert_eq!(fields(&blocked, "status cost"), json!([["unreachable", null]]));
+    let error = solve("--strict", 3);
+    assert_eq!(fields(&error, "status line"), json!([["error", 2]]));
+    assert!([blocked, error].iter().all(|record| fields(record, "message")[0][0].is_string()));
+    for flag in ["--path", "--path=cells"] {
+        assert_eq!(fields(&solve(flag, 0), "path"), json!([[[[0, 0], [0, 1], [0, 2]]]]));
+    }
+    assert_eq!(fields(&solve("--path=moves", 0), "start moves"), json!([[[0, 0], "RR"]]));
+    assert_eq!(
+        solve("--format csv --no-header --path", 0),
+        "source,index,id,status,rows,cols,cost,line,message,warning,path\n\
+         in.txt,0,a,ok,1,3,3,,,,\"[[0,0],[0,1],[0,2]]\"\n"
+    );
+    assert_eq!(solve("--format table", 0).lines().count(), 2);
+    assert_eq!(solve("--format github", 0).split(' ').next(), Some("::warning"));
+
+    let totals = solve("--output out --save-costs costs.npy --summary -", 0);
+    let counts = fields(&totals, "grids cells bytes ok unreachable error warnings passed_over");
+    assert_eq!(counts, json!([[1, 3, 14, 1, 0, 0, 1, 0]]));
+    assert!(fields(&totals, "seconds")[0][0].is_number());
+    assert_eq!(fields(&run(&folder, "solve costs.npy", 0), "cost"), json!([[4.0]]));
+}
+
+#[test]
+fn check_keeps_its_fields() {
+    let folder = folder_with(r#"{"grid":[[1.5]],"best":1.6,"key":"k"}"#);
+    let check = |flags, code| {
+        run(&folder, &format!("check in.txt --expected-key best --id-key key {flags}"), code)
+    };
+    let passed = check("--tolerance 0.1", 0);
+    assert_eq!(fields(&passed, "id status cost expected"), json!([["k", "pass", 1.5, 1.6]]));
+    assert_eq!(fields(&check("", 1), "status line"), json!([["fail", 1]]));
+    assert_eq!(fields(&check("-o out --summary -", 1), "pass fail error"), json!([[0, 1, 0]]));
+    assert_eq!(
+        check("--format csv --path=moves", 1).lines().next().unwrap(),
+        "source,index,id,status,rows,cols,cost,line,message,warning,expected,start,moves"
+    );
+    let xml = check("-o out --junit -", 1);
+    let report = roxmltree::Document::parse(&xml).unwrap();
+    let tags = report.descendants().filter(|node| node.is_element());
+    let tags: Vec<_> = tags.map(|node| node.tag_name().name()).collect();
+    assert_eq!(tags, ["testsuites", "testsuite", "testcase", "failure"]);
+}
+
+#[test]
+fn generate_and_show_keep_their_flags() {
+    let folder = folder_with("");
+    for pattern in ["uniform", "terrain", "maze"] {
+        for format in ["npy", "ndjson", "csv --answers"] {
+            let flags = format!("--count 2 --size 3x5 --min 4 --max 4 --seed 1 --format {format}");
+            run(&folder, &format!("generate {flags} --pattern {pattern} --output in.txt"), 0);
+            let shapes = fields(&run(&folder, "solve in.txt", 0), "rows cols");
+            assert_eq!(shapes, json!([[3, 5], [3, 5]]));
+        }
+    }
+    assert_eq!(run(&folder, "show in.txt --index 1", 0), run(&folder, "show in.txt --id g1", 0));
+    run(&folder, "show in.txt --moves four-way --blocked X --max-memory 1GiB --output a.png", 0);
+    assert_eq!(&fs::read(folder.path().join("a.png")).unwrap()[..4], b"\x89PNG");
+}
+
+#[test]
+fn bench_keeps_its_flags_and_fields() {
+    let bench = |flags: &str| run(SAVED, &format!("bench --runs 1 --threads 1 {flags}"), 0);
+    for cell in ["u8", "i32", "i64", "f64"] {
+        let records = bench(&format!("--size 2x3 --seed 1 --cell {cell} --format ndjson"));
+        assert_eq!(
+            fields(&records, "solver threads rows cols cell runs"),
+            json!([["scalar", 1, 2, 3, cell, 1], ["wavefront", 1, 2, 3, cell, 1]])
+        );
+        for figure in ["seconds", "min_seconds", "max_seconds", "cells_per_second", "speedup"] {
+            assert!(fields(&records, figure)[1][0].is_number(), "{figure}");
+        }
+        assert!(["cpu", "simd"].iter().all(|name| fields(&records, name)[0][0].is_string()));
+    }
+    let chosen = bench("generated/uniform.csv --id g1 --solver scalar,auto,wavefront");
+    assert_eq!(fields(&chosen, "cost"), json!(vec![[GENERATED_COSTS[1]]; 3]));
+    let csv = bench("generated/uniform.csv --index 1 --min-speedup 0 --format csv");
+    let columns: Vec<_> = csv.split(',').take(9).collect();
+    assert_eq!(
+        columns.join(","),
+        "solver,threads,rows,cols,cell,seconds,cells_per_second,speedup,cost"
+    );
+    assert!(bench("--size 2x3 --format table").contains("wavefront"));
+}
+
+#[test]
+fn the_program_describes_itself() {
+    for flag in ["--version", "-V"] {
+        assert_eq!(run(SAVED, flag, 0), format!("pathsum {}\n", env!("CARGO_PKG_VERSION")));
+    }
+    let shells =
+        ["bash", "elvish", "fish", "powershell", "zsh"].map(|s| format!("completions {s}"));
+    let pages = ["", "solve", "check", "show", "generate", "bench"].map(|c| format!("man {c}"));
+    for arguments in shells.iter().chain(&pages).map(String::as_str).chain(["-h", "help solve"]) {
+        assert!(run(SAVED, arguments, 0).contains("pathsum"), "{arguments}");
+    }
+}
+
+#[test]
+fn every_flag_in_the_help_is_used_in_this_file() {
+    fn flags(text: &str) -> impl Iterator<Item = &str> {
+        text.split(|c: char| c != '-' && !c.is_ascii_alphanumeric())
+            .filter(|word| word.starts_with('-') && word.contains(char::is_alphabetic))
+    }
+    let used: HashSet<_> = flags(include_str!("compatibility.rs")).collect();
+    let overview = run(SAVED, "--help", 0);
+    let commands = overview.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let commands = commands.map_while(|line| line.split_whitespace().next());
+    let helps: String = commands.map(|name| run(SAVED, &format!("help {name}"), 0)).collect();
+    let shown = overview + &helps;
+    assert!(flags(&shown).any(|flag| flag == "--runs"), "the commands were not found");
+    let unused: HashSet<_> = flags(&shown).filter(|flag| !used.contains(flag)).collect();
+    assert_eq!(unused, HashSet::new());
+}
+
+#[test]
+fn saved_results_are_still_read() {
+    for results in ["results.ndjson", "results.csv"] {
+        // With no tolerance, a decimal must read back to the same bits.
+        let checked = run(SAVED, &format!("check grids --expected {results} --tolerance 0"), 0);
+        assert_eq!(fields(&checked, "status"), json!(vec![["pass"]; 12]));
+    }
+}
+
+#[test]
+fn saved_generated_files_still_open() {
+    for format in ["ndjson", "csv", "npy", "ndjson.gz", "csv.zst"] {
+        let command = if format == "npy" { "solve" } else { "check" };
+        let records = run(SAVED, &format!("{command} generated/uniform.{format} --strict"), 0);
+        assert_eq!(fields(&records, "cost"), json!(GENERATED_COSTS.map(|cost| [cost])));
+    }
+}
