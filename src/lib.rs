@@ -58,3 +58,10 @@ pub use error::{Error, ErrorKind};
 pub use grid::{Cell, Grid};
 pub use read::{BlankLines, DecimalMark, InputFormat, ReadOptions};
 pub use solve::{Algorithm, Endpoint, Moves, Route, Solution, Solver, Weights};
+
+/// Tests and fuzzers shrink jobs, strips and reads, so that small inputs cross every boundary.
+const TINY_SIZES: bool = cfg!(any(test, fuzzing));
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct ReadmeExamples;

@@ -5,7 +5,7 @@ use std::num::NonZero;
 use std::ops::ControlFlow;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::thread;
+use std::thread::{self, ThreadId};
 
 /// More threads than this only exhaust the system.
 const MAX_THREADS: usize = 1024;
@@ -160,7 +160,7 @@ impl<Job, Reply> Board<Job, Reply> {
 }
 
 /// Buffers passed back for reuse, so that a steady run allocates nothing.
-pub(crate) struct Spares<T>(Mutex<Vec<T>>);
+pub(crate) struct Spares<T>(Mutex<Vec<(ThreadId, T)>>);
 
 impl<T> Default for Spares<T> {
     fn default() -> Self {
@@ -169,12 +169,16 @@ impl<T> Default for Spares<T> {
 }
 
 impl<T> Spares<T> {
+    /// Prefers one that this thread gave back, which is still in its core's cache.
     pub fn take(&self) -> Option<T> {
-        lock(&self.0).pop()
+        let (mut spares, this_thread) = (lock(&self.0), thread::current().id());
+        let own = spares.iter().rposition(|(giver, _)| *giver == this_thread);
+        let index = own.or(spares.len().checked_sub(1))?;
+        Some(spares.remove(index).1)
     }
 
     pub fn give(&self, spare: T) {
-        lock(&self.0).push(spare);
+        lock(&self.0).push((thread::current().id(), spare));
     }
 }
 

@@ -20,7 +20,7 @@ use crate::read::{Cursor, ReadOptions, Reader};
 use crate::solve::Solver;
 
 /// The input that a job aims for: enough to dwarf its overhead, little enough for a core's cache.
-pub(super) const JOB_BYTES: u64 = if cfg!(test) { 1 << 9 } else { 1 << 19 };
+pub(super) const JOB_BYTES: u64 = if crate::TINY_SIZES { 1 << 9 } else { 1 << 19 };
 /// The most input that a job is given, and that may be under way for each thread.
 pub(super) const MAX_JOB_BYTES: u64 = 8 * JOB_BYTES;
 

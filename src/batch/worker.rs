@@ -148,16 +148,18 @@ impl Sink for Feed<'_, '_> {
     }
 
     fn accept(&mut self, strip: Strip<'_>) {
-        if self.failure.is_none() {
-            self.failure = self
-                .session
-                .advance(strip, self.run.map_or(Pool::serial(), |run| &run.shared.pool))
-                .err();
-        }
+        advance(self.session, &mut self.failure, strip);
     }
 
     fn read_ahead(&mut self, cursor: &mut Cursor<'_>, rows: &Rows<'_>) -> usize {
-        let Some(run) = self.run else { return 0 };
-        rows::read_ahead(run, cursor, rows, &mut |strip| self.accept(strip))
+        let Self { session, failure, run: Some(run), .. } = self else { return 0 };
+        rows::read_ahead(run, cursor, rows, &mut |strip| advance(session, failure, strip))
+    }
+}
+
+/// A strip is too short for the threads to share: they are busy parsing the next ones.
+fn advance(session: &mut Session, failure: &mut Option<Error>, strip: Strip<'_>) {
+    if failure.is_none() {
+        *failure = session.advance(strip, Pool::serial()).err();
     }
 }

@@ -15,7 +15,7 @@ use super::show::GridChoice;
 use super::values::{self, one_of};
 use super::{Exit, Stop, print, say};
 use crate::cost::Cost;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, counted};
 use crate::generate::{Dataset, Pattern};
 use crate::grid::{Cell, Cells, Grid, RowBuffer};
 use crate::memory::MemoryLimit;
@@ -242,7 +242,8 @@ fn write_figures(
                 .map(|contender| figures(contender, field, grid, cost(contender)))
                 .collect();
             let Figures { rows, cols, cell, runs, cpu, simd, .. } = &all[0];
-            writeln!(out, "{rows}x{cols} {cell}, median of {runs} runs, on {cpu} with {simd}\n")?;
+            let runs = counted(runs, "run");
+            writeln!(out, "{rows}x{cols} {cell}, median of {runs}, on {cpu} with {simd}\n")?;
             let mut table = vec![
                 ["solver", "threads", "time", "spread", "Gcells/s", "speedup", "cost"]
                     .map(String::from),

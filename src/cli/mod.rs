@@ -113,9 +113,11 @@ pub fn main() -> ExitCode {
             clap_complete::generate(shell, &mut Cli::command(), "pathsum", &mut script);
             out.write_all(&script)
         }),
-        Command::Man { command } => {
-            print(|out| clap_mangen::Man::new(definition(command.as_deref())).render(out))
-        }
+        Command::Man { command } => print(|out| {
+            clap_mangen::Man::new(definition(command.as_deref()))
+                .source(concat!("pathsum ", env!("CARGO_PKG_VERSION")))
+                .render(out)
+        }),
     };
     let exit = ended.unwrap_or_else(|stop| match stop {
         Stop::ClosedPipe => Exit::ClosedPipe,

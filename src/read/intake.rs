@@ -9,7 +9,7 @@ pub(crate) const MAX_COLS: usize = 1 << 28;
 /// Strips are kept to multiples of this, which is what the wavefront sweeps at once.
 pub(crate) const STRIP_ROWS: usize = 16;
 /// A strip leaves once it has this many cells, and a grid with fewer stays whole.
-const STRIP_CELLS: usize = if cfg!(test) { 1 << 7 } else { 1 << 16 };
+const STRIP_CELLS: usize = if crate::TINY_SIZES { 1 << 7 } else { 1 << 16 };
 /// A strip of very wide rows leaves at this size, however few they are.
 const MAX_STRIP_BYTES: usize = 4 << 20;
 

@@ -16,39 +16,47 @@ pub(crate) struct Blocked {
     pub missing: bool,
     integers: Vec<i64>,
     decimals: Vec<f64>,
-    /// These block every decimal that rounds to them.
-    single_precision: Vec<f32>,
+    /// A decimal, and how far from it others are blocked too.
+    near: Vec<(f64, f64)>,
     words: Vec<Vec<u8>>,
 }
 
 impl Blocked {
     pub fn add(&mut self, value: &str) {
         let value = trim(value.as_bytes());
-        match Grammar::new(&Self::default()).cell(value) {
-            _ if value.eq_ignore_ascii_case(b"missing") => self.missing = true,
+        if value.eq_ignore_ascii_case(b"missing") {
+            self.missing = true;
+            return;
+        }
+        let none = Self::default();
+        let number = Grammar::new(&none).cell(value).or_else(|_| {
+            self.words.push(value.to_vec());
+            Grammar { mark: DecimalMark::Comma, ..Grammar::new(&none) }.cell(value)
+        });
+        match number {
             Ok(Cell::Int(value)) => self.integers.push(value),
             Ok(Cell::Decimal(value)) if value.fract() == 0.0 && value.abs() < i64::MAX as f64 => {
                 self.integers.push(value as i64);
             }
             Ok(Cell::Decimal(value)) => self.decimals.push(value),
-            _ => self.words.push(value.to_vec()),
+            _ => {}
         }
     }
 
-    /// Also blocks each decimal as an `f32` would store it.
+    /// Also blocks each number as an `f32` would store it.
     pub fn add_single_precision(&mut self) {
         let numbers = self.decimals.iter().copied().chain(self.integers.iter().map(|&v| v as f64));
-        self.single_precision.extend(numbers.map(|value| value as f32));
+        self.near.extend(numbers.map(|value| (f64::from(value as f32), 0.0)));
     }
 
     /// A raster's header may give its NODATA value to more or fewer digits than its `f32` cells.
-    pub fn add_nodata(&mut self, value: &str) {
-        let mut nodata = Self::default();
-        nodata.add(&value.replace(',', "."));
-        self.single_precision.extend(nodata.decimals.iter().map(|&value| value as f32));
-        self.integers.extend(nodata.integers);
-        self.decimals.extend(nodata.decimals);
-        self.words.extend(nodata.words);
+    /// The usual one, the least `f32`, is often cut to six.
+    pub fn add_nodata(&mut self, text: &str) {
+        self.add(text);
+        let value = text.replace(',', ".").parse().ok().filter(|value: &f64| value.is_finite());
+        if let Some(value) = value.filter(|value| value.fract() != 0.0 || value.abs() > 1e30) {
+            self.near.push((value, value.abs() * if value.abs() > 1e30 { 1e-5 } else { 1e-7 }));
+        }
     }
 
     pub fn integers(&self) -> &[i64] {
@@ -56,7 +64,7 @@ impl Blocked {
     }
 
     pub fn has_numbers(&self) -> bool {
-        !(self.integers.is_empty() && self.decimals.is_empty())
+        !(self.integers.is_empty() && self.decimals.is_empty() && self.near.is_empty())
     }
 
     pub fn has_word(&self, text: &[u8]) -> bool {
@@ -70,10 +78,7 @@ impl Blocked {
             Cell::Decimal(value) => {
                 self.decimals.contains(&value)
                     || self.integers.iter().any(|&integer| integer as f64 == value)
-                    || self
-                        .single_precision
-                        .iter()
-                        .any(|&near| near.is_normal() && near == value as f32)
+                    || self.near.iter().any(|&(near, reach)| (value - near).abs() <= reach)
             }
             Cell::Blocked => true,
         };
@@ -145,11 +150,14 @@ impl<'a> Grammar<'a> {
         if text.len() > MAX_CELL_BYTES {
             return Err(Fault::TooLong);
         }
+        if self.blocked.has_word(text) {
+            return Ok(Cell::Blocked);
+        }
         let plain =
             if self.mark == DecimalMark::Point { plain_number(text) } else { Err(Fault::Text) };
         match plain.or_else(|_| plain_number(&self.respelled(text)?)) {
             Ok(cell) => Ok(self.blocked.apply(cell)),
-            Err(_) if self.blocked.has_word(text) => Ok(Cell::Blocked),
+
             Err(Fault::Text) => self.word(text),
             Err(fault) => Err(fault),
         }
@@ -158,7 +166,9 @@ impl<'a> Grammar<'a> {
     /// Whether the text is meant as a cell, even if it is a faulty one, rather than as a name.
     pub fn is_value(&self, text: &[u8]) -> bool {
         !trim(text).is_empty()
-            && (self.cell(text) != Err(Fault::Text) || is_spreadsheet_error(text))
+            && (self.cell(text) != Err(Fault::Text)
+                || is_spreadsheet_error(text)
+                || is_formatted_number(text))
     }
 
     fn word(&self, text: &[u8]) -> Result<Cell, Fault> {
@@ -168,7 +178,9 @@ impl<'a> Grammar<'a> {
         let (negative, unsigned) = split_sign(text);
         if among(unsigned, &["inf", "infinity", "∞"]) {
             if negative { self.blocked.float(f64::NEG_INFINITY) } else { Ok(Cell::Blocked) }
-        } else if among(unsigned, &["nan"]) || among(text, &["", "null", "na", "n/a"]) {
+        } else if among(unsigned, &["nan"]) {
+            self.blocked.float(f64::NAN)
+        } else if among(text, &["", "null", "na", "n/a"]) {
             if self.blocked.missing { Ok(Cell::Blocked) } else { Err(Fault::Missing) }
         } else {
             Err(Fault::Text)
@@ -250,11 +262,20 @@ pub(crate) fn trim(mut text: &[u8]) -> &[u8] {
     text
 }
 
+/// `$1`, `5%`, `1 200` or `1'200`: not read, but not to be dropped as a label or a title either.
+fn is_formatted_number(text: &[u8]) -> bool {
+    let is_part = |c: char| c.is_ascii_digit() || c.is_whitespace() || "$€£¥%.,'’".contains(c);
+    let text = split_sign(trim(text)).1;
+    text.iter().any(u8::is_ascii_digit)
+        && str::from_utf8(text).is_ok_and(|text| text.chars().all(is_part))
+}
+
 /// `#N/A`, `#DIV/0!` and their kin, in several languages.
 pub(crate) fn is_spreadsheet_error(text: &[u8]) -> bool {
+    const NOT_AVAILABLE: [&str; 7] = ["#N/A", "#NA", "#NV", "#N/D", "#N/B", "#I/T", "#Н/Д"];
     let is_code = |byte: &u8| !byte.is_ascii_lowercase() && !b" #".contains(byte);
     match trim(text) {
-        b"#N/A" | b"#NA" | b"#NV" | b"#N/D" | b"#N/B" => true,
+        text if NOT_AVAILABLE.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes())) => true,
         [b'#', code @ .., b'!' | b'?'] => code.len() >= 3 && code.iter().all(is_code),
         _ => false,
     }
@@ -288,7 +309,9 @@ impl Expected {
             return Self::Cost(Cost::Int(cost));
         }
         let unreachable = |word: &[u8]| text.eq_ignore_ascii_case(word);
-        match Grammar::new(&Blocked::default()).cell(text) {
+        let has_decimal_comma = text.contains(&b',') && !is_grouped(text, b',');
+        let mark = if has_decimal_comma { DecimalMark::Comma } else { DecimalMark::Point };
+        match (Grammar { mark, ..Grammar::new(&Blocked::default()) }).cell(text) {
             Ok(Cell::Int(cost)) => Self::Cost(Cost::Int(cost.into())),
             Ok(Cell::Decimal(cost)) => Self::Cost(Cost::Decimal(cost)),
             Ok(Cell::Blocked) => Self::Unreachable,

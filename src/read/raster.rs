@@ -113,6 +113,16 @@ fn read_header(cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<(usize,
         match keyword {
             "nrows" => rows = Some(side()?),
             "ncols" => cols = Some(side()?),
+            "nodata_value" | "nodata"
+                if value.len() > 1 && !Grammar::new(&options.blocked).is_value(value)
+                    || text.contains(char::is_whitespace)
+                    || text.ends_with(',') =>
+            {
+                return Err(Error::input(format!(
+                    "the NODATA value {} is not a number",
+                    quoted(value)
+                )));
+            }
             "nodata_value" | "nodata" => nodata = Some(text),
             _ => {}
         }

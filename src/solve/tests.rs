@@ -221,6 +221,34 @@ proptest! {
 }
 
 #[test]
+fn widths_that_collide_in_the_cache_give_the_same_answers() {
+    for (cols, scale, moves) in [
+        (1024, 1.0, Moves::RightDown),
+        (1026, 0.37, Moves::Diagonal),
+        (2048, 1e-3, Moves::RightDown),
+    ] {
+        let cells = (0..37 * cols).map(|index: usize| (index * index % 100_003) as f64 * scale);
+        let grid = Grid::new(
+            37,
+            cols,
+            cells.map(
+                |cell| if scale == 0.37 { Cell::Decimal(cell) } else { Cell::Int(cell as i64) },
+            ),
+        );
+        let solve = |algorithm| {
+            Solver::new()
+                .moves(moves)
+                .route(true)
+                .algorithm(algorithm)
+                .solve(grid.as_ref().unwrap())
+        };
+        at_every_level(|level| {
+            assert_eq!(solve(Algorithm::Wavefront), solve(Algorithm::Scalar), "{level} {cols}")
+        });
+    }
+}
+
+#[test]
 fn an_overflow_is_an_error_only_on_the_best_path() {
     let solve = |rows: [[f64; 2]; 2], moves| {
         Solver::new().moves(moves).solve(&Grid::from_rows(rows).unwrap())

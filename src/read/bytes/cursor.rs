@@ -13,9 +13,9 @@ const MAX_HELD_BYTES: usize = 256 << 20;
 /// The most of a stream that is passed over in search of an end. A file has one to reach.
 const MAX_SKIPPED_BYTES: u64 = 2 << 30;
 /// Small enough to stay in the cache between the read and the parse.
-const READ_BYTES: usize = if cfg!(test) { 200 } else { 128 << 10 };
+const READ_BYTES: usize = if crate::TINY_SIZES { 200 } else { 128 << 10 };
 /// What to read at a time beyond the range that a cursor expects to need.
-const SMALL_READ_BYTES: usize = if cfg!(test) { 1 } else { 4 << 10 };
+const SMALL_READ_BYTES: usize = if crate::TINY_SIZES { 1 } else { 4 << 10 };
 
 pub(crate) struct Cursor<'a> {
     /// `None` when the buffer is all there is.

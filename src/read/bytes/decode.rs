@@ -117,8 +117,8 @@ impl Archive {
     }
 
     fn next_member(&self, mut stream: BufReader<Stream>) -> io::Result<Option<Member>> {
-        // Tape tools pad an archive with zeros.
-        while stream.fill_buf()?.first() == Some(&0) {
+        // Tape tools pad an archive with zeros, and editors add a line end.
+        while matches!(stream.fill_buf()?, [0 | b'\r' | b'\n', ..]) {
             stream.consume(1);
         }
         if stream.buffer().is_empty() {

@@ -16,7 +16,7 @@ use crate::pool::lock;
 /// The leader may have buffered this much beyond the offset that it goes back from.
 const BUFFERED_BYTES: u64 = 1 << 20;
 const AHEAD_BYTES: u64 = 8 << 20;
-const BLOCK_BYTES: usize = if cfg!(test) { 1000 } else { 256 << 10 };
+const BLOCK_BYTES: usize = if crate::TINY_SIZES { 1000 } else { 256 << 10 };
 /// A wait this long counts as a pause in the input.
 const PAUSE: Duration = Duration::from_millis(1);
 

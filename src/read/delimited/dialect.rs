@@ -23,12 +23,14 @@ pub(super) struct Dialect {
     pub id_column: Option<usize>,
     /// How many of the first columns, not counting the id's, are labels.
     pub labels: usize,
+    /// The number of names in a header that serves many grids.
+    pub header_width: Option<usize>,
 }
 
 impl Dialect {
     pub fn plain(separator: u8, options: &ReadOptions) -> Self {
         let mark = options.decimal.unwrap_or(DecimalMark::Point);
-        Self { separator, trailing: 0, mark, id_column: None, labels: 0 }
+        Self { separator, trailing: 0, mark, id_column: None, labels: 0, header_width: None }
     }
 
     /// Empty when there is no id column.
@@ -183,7 +185,9 @@ impl<'a> Rows<'a> {
             (Fault::Text, 0, 0) => {
                 "; for a label or a header, see --row-labels, --header and --skip-rows"
             }
-            (Fault::Text, 0, _) => "; for a header or a title, see --header and --skip-rows",
+            (Fault::Text, 0, _) | (Fault::Missing, 0, 0) => {
+                "; for a header or a title, see --header and --skip-rows"
+            }
             (Fault::IntegerTooLarge | Fault::TooLong, _, 0) => {
                 "; if each digit is a cell, say --input-format digits"
             }

@@ -1,7 +1,7 @@
 //! What a line of delimited text is for, before any look at its cells.
 
 use super::fields;
-use crate::read::number::{is_spreadsheet_error, trim};
+use crate::read::number::{Grammar, is_spreadsheet_error, trim};
 use crate::read::options::{InputFormat, ReadOptions};
 
 /// The separators that are recognised unasked, besides runs of spaces. Earlier ones win.
@@ -70,10 +70,13 @@ impl<'a> Line<'a> {
         let is_digits = options.format == Some(InputFormat::Digits);
         let is_cell = is_spreadsheet_error(first)
             || options.blocked.has_word(if is_digits { b"#" } else { first });
-        // What a spreadsheet shows in a column that is too narrow.
-        let is_overflow = first.len() > 2
-            && first.iter().all(|&byte| byte == b'#')
-            && text.get(first.len()).is_some_and(separates);
-        if is_cell || is_overflow { Self::Fields } else { Self::Comment }
+        // A wall, or what a spreadsheet shows in a column that is too narrow, before more cells.
+        let is_hashes = first.iter().all(|&byte| byte == b'#')
+            && text[first.len()..].split_first().is_some_and(|(next, rest)| {
+                separates(next)
+                    && fields::rough(rest, *next)
+                        .any(|field| Grammar::new(&options.blocked).is_value(field))
+            });
+        if is_cell || is_hashes { Self::Fields } else { Self::Comment }
     }
 }

@@ -127,6 +127,7 @@ impl Reader {
     ) -> Result<Option<Start>> {
         let (mut heading, mut separator_below): (Option<Heading>, _) = (None, None);
         while let Some(line) = cursor.line_at(0)? {
+            let is_gap = is_gap_above_header(cursor, line, options)?;
             let text = &cursor.bytes()[..line.0];
             match Line::of(text, None, options) {
                 Line::Comment => {}
@@ -136,8 +137,10 @@ impl Reader {
                         Some(separator).filter(|byte| byte.is_ascii() && *byte != b'"')
                 }
                 Line::Id(_) if record.id.is_some() => return Ok(None),
+                Line::Expected(_) if record.expected.is_some() => return Ok(None),
                 Line::Id(id) => record.id = Some(Id::string(id)?),
                 Line::Expected(cost) => record.expected = Some(Expected::parse(cost)),
+                Line::Fields if is_gap => {}
                 Line::Fields => {
                     if let Some(layout) = self.standing_layout(text, options) {
                         return Ok(Some(Start {
@@ -169,7 +172,10 @@ impl Reader {
                     {
                         return Ok(Some(start));
                     }
-                    heading = Some(read_heading(cursor, !is_title)?);
+                    let later = read_heading(cursor, !is_title)?;
+                    heading = heading
+                        .filter(|earlier| earlier.outranks(&later, known.unwrap_or(b',')))
+                        .or(Some(later));
                     continue;
                 }
             }
@@ -259,6 +265,26 @@ impl Reader {
     }
 }
 
+/// With `--blocked missing` a line of separators is a row, unless a header is still to come.
+fn is_gap_above_header(
+    cursor: &mut Cursor<'_>,
+    mut line: (usize, usize),
+    options: &ReadOptions,
+) -> Result<bool> {
+    let mut start = 0;
+    for _ in 0..if options.blocked.missing { HEADER_LINES } else { 0 } {
+        let text = &cursor.bytes()[start..line.0];
+        if !text.iter().all(|byte| line::SEPARATORS.contains(byte)) {
+            return Ok(
+                start > 0 && is_text(text, sample::separator_of([text].into_iter()), options)
+            );
+        }
+        let Some(next) = cursor.line_at(line.1)? else { break };
+        (start, line) = (line.1, next);
+    }
+    Ok(false)
+}
+
 /// Whether a line has words and no values, as a title or a header does.
 fn is_text(line: &[u8], separator: u8, options: &ReadOptions) -> bool {
     let (grammar, fields) =
@@ -295,6 +321,9 @@ fn read_rows(
             && let Some(line) = rows.seek_row(cursor)?
         {
             rows.read_cells(cursor.bytes(), line.0, intake.rows(), intake.buffer)?;
+            if intake.buffer.row_len() == 0 {
+                return Err(Error::input(format!("row {} has no cells", intake.rows() + 1)));
+            }
             intake.end_row()?;
             cursor.consume_line(line);
             intake.pass_on(cursor, Some(rows), max_rows)?;
@@ -335,6 +364,9 @@ fn read_group(
     let id = dialect.id_of(&cursor.bytes()[..end]).into_owned();
     record.id = Id::string(&id).ok();
     read_rows(&Rows::new(dialect, options, &id).across_blank_lines(), cursor, intake, usize::MAX)?;
+    if dialect.header_width.is_some_and(|names| intake.buffer.cols() + dialect.labels + 1 < names) {
+        record.warn("this grid has fewer columns than the header; if its rows were cut short, its cost is wrong");
+    }
     match &record.id {
         None => Err(Id::too_long()),
         Some(_) if id.is_empty() => Err(Error::input("these rows have nothing in the id column")),

@@ -33,6 +33,23 @@ pub(super) struct Heading {
     pub is_adjacent: bool,
 }
 
+impl Heading {
+    /// Whether this still names the columns when `later` follows it, as a rule or units do.
+    pub fn outranks(&self, later: &Self, separator: u8) -> bool {
+        let (names, below) = (
+            Fields::split_loosely(&self.text, separator),
+            Fields::split_loosely(&later.text, separator),
+        );
+        let is_rule = later.text.iter().all(|&byte| byte == separator || b"-=:+| ".contains(&byte));
+        let has_corner = names.get(0).is_empty() || is_corner_name(names.get(0));
+        let is_full =
+            names.len() == below.len() && names.iter().skip(1).all(|name| !name.is_empty());
+        self.is_adjacent
+            && !later.is_header
+            && (is_rule || has_corner && is_full && below.position(ID_NAME).is_none())
+    }
+}
+
 pub(super) struct Sniffer<'a, 'c> {
     pub cursor: &'a Cursor<'c>,
     pub sample: &'a Sample,
@@ -51,36 +68,40 @@ impl Sniffer<'_, '_> {
         if self.options.header == Some(false) {
             return false;
         }
-        let mut fields = fields::rough(self.first_line(), self.separator);
-        let first = fields.next().unwrap_or_default();
-        let is_corner =
-            first.is_empty() || is_among(first, &LABEL_NAMES) || is_among(first, &[ID_NAME]);
-        let is_id = |name: &str| {
-            fields::rough(self.first_line(), self.separator).any(|field| is_among(field, &[name]))
-        };
+        let line = self.first_line();
+        let is_id =
+            |name: &str| fields::rough(line, self.separator).any(|field| is_among(field, &[name]));
         let forced = self.options.header == Some(true)
             || self.options.id_column.as_deref().is_some_and(is_id);
-        if !(forced || is_corner || first == b"0") || self.has_header() {
+        let mut fields = fields::rough(line, self.separator).peekable();
+        let starts_empty = fields.next_if(|field| field.is_empty()).is_some();
+        let names = std::iter::from_fn(|| {
+            fields.next_if(|field| is_corner_name(field) || is_among(field, &["id"]))
+        })
+        .count();
+        let has_corner = starts_empty || names > 0;
+        let from = usize::from(has_corner && fields.peek().is_some_and(|field| *field != b"0"));
+        let counts = count_up(fields, from) >= if has_corner { 1 } else { 3 };
+        if !(forced || counts) || self.has_header(forced && !counts) {
             return false;
         }
-        let mut rest = fields.peekable();
-        let from = if is_corner && rest.peek().is_some_and(|field| *field == b"0") { 0 } else { 1 };
-        let counted = if forced { 0 } else { count_up(rest, from) };
-        if is_corner && counted > 0 && first.is_empty() && self.options.blocked.missing {
-            record.warn("the first row counts up after an empty cell, and was read as a header; say --header or --no-header");
-        } else if !is_corner && counted >= 2 {
+        if !forced && !has_corner {
             record.warn("the first row is 0,1,2,..., as in a pandas header, and was read as data; say --header or --no-header");
+        } else if !forced && names == 0 && self.options.blocked.missing {
+            record.warn("the first row counts up after an empty cell, and was read as a header; say --header or --no-header");
         }
-        forced || is_corner && counted > 0
+        forced || has_corner
     }
 
-    /// Whether the heading names the columns.
-    fn has_header(&self) -> bool {
+    /// Whether the heading names the columns, and is not a title. `is_likely` settles a doubt.
+    fn has_header(&self, is_likely: bool) -> bool {
         self.heading.is_some_and(|heading| {
             let (names, row) = (self.split(&heading.text), self.split(self.first_line()));
             let (named, width) = (named_width(&names), named_width(&row));
-            let one_short = named + 1 == width && (named > 1 || row.first_alone_quoted);
-            heading.is_header || named >= width || one_short
+            let fits = named == width
+                || named + 1 == width
+                    && (row.first_alone_quoted || is_likely && named > 1 && heading.is_adjacent);
+            heading.is_header || fits && (heading.is_adjacent || is_likely)
         })
     }
 
@@ -123,8 +144,9 @@ impl Sniffer<'_, '_> {
         let one_short = named + 1 == width && names.len() < row.len();
         dialect.id_column = match &self.options.id_column {
             Some(name) => names.position(name),
-            None => names.position(ID_NAME).filter(|&column| column < 2),
+            None => names.position(ID_NAME),
         };
+        dialect.header_width = dialect.id_column.map(|_| named);
         if self.options.row_labels.is_none() && self.options.header != Some(false) {
             dialect.labels =
                 self.labels(heading, &names, (width, one_short), dialect.id_column, record);
@@ -165,7 +187,7 @@ impl Sniffer<'_, '_> {
                     && self.split(self.first_line()).first_alone_quoted
                 {
                     return 1;
-                } else if heading.is_adjacent || named_width(names) > 1 {
+                } else if heading.is_adjacent {
                     record.warn(&format!("the header is one name short, and the first column was read as data; {SETTLE}"));
                 }
                 return 0;
@@ -232,6 +254,10 @@ impl Sniffer<'_, '_> {
 
 /// As many as can be labels or an id, and one more.
 const FIRST_FIELDS: usize = 4;
+
+fn is_corner_name(field: &[u8]) -> bool {
+    is_among(field, &LABEL_NAMES) || is_among(field, &[ID_NAME])
+}
 
 fn is_among(field: &[u8], names: &[&str]) -> bool {
     names.iter().any(|name| field.eq_ignore_ascii_case(name.as_bytes()))

@@ -62,7 +62,7 @@ enum Place {
 impl Reader {
     pub fn seek_record(&mut self, cursor: &mut Cursor<'_>) -> Result<bool> {
         if std::mem::take(&mut self.is_lost) {
-            while !matches!(cursor.peek()?, Some(b'[' | b'{')) && cursor.skip_line()? {}
+            while !at_opener(cursor)? && cursor.skip_line()? {}
         }
         loop {
             let byte = lexer::skip_space(cursor)?;
@@ -126,7 +126,8 @@ impl Reader {
     ) -> grid::Parsed {
         let depth = usize::from(self.place != Place::Top);
         if cursor.peek()?.is_some_and(|byte| byte.is_ascii_alphabetic()) {
-            skip_assignment(cursor)?;
+            let length = assignment_at(cursor)?;
+            cursor.consume(length);
         }
         let result = match cursor.peek()? {
             Some(b'{') => object::read(cursor, options, intake, record, depth)?,
@@ -198,7 +199,8 @@ impl Reader {
 
         let swallowed_next = fault_line > first_line
             && cursor.line == first_line + 1
-            && (cursor.has_at(0, b"{")? || cursor.has_at(0, b"[[")?);
+            && at_opener(cursor)?
+            && (cursor.has_at(0, b"[[")? || !cursor.has_at(0, b"[")?);
         let error = if swallowed_next || at_end && fault_line > first_line {
             Error::input("invalid JSON: the record is cut short").at(first_line)
         } else {
@@ -234,15 +236,24 @@ impl Reader {
     }
 }
 
-fn skip_assignment(cursor: &mut Cursor<'_>) -> Result<()> {
+/// Whether the line at the cursor starts as a record does.
+fn at_opener(cursor: &mut Cursor<'_>) -> Result<bool> {
+    let name = if cursor.peek()?.is_some_and(|byte| byte.is_ascii_alphabetic()) {
+        assignment_at(cursor)?
+    } else {
+        0
+    };
+    Ok(matches!(cursor.peek_at(name)?, Some(b'[' | b'{')))
+}
+
+fn assignment_at(cursor: &mut Cursor<'_>) -> Result<usize> {
     const LONGEST: usize = 64;
     let mut length = 0;
     while length < LONGEST && cursor.peek_at(length)?.is_some_and(|byte| !b"[\r\n".contains(&byte))
     {
         length += 1;
     }
-    cursor.consume(grid::assignment_length(&cursor.bytes()[..length]));
-    Ok(())
+    Ok(grid::assignment_length(&cursor.bytes()[..length]))
 }
 
 fn count_lines(mut bytes: &[u8]) -> u64 {

@@ -51,6 +51,7 @@ fn a_later_row_cannot_change_the_dialect() {
 #[test]
 fn blocked_values() {
     reads_with(&options().blocked("-1"), "1,-1.0\n2,-1e0\n3,4\n", &["10"]);
+    reads_with(&options().blocked("-9,5"), "1,5;-9,50\n1;1\n", &["3.5"]);
     reads_with(&options().blocked("0"), "1,0\n2,3\n", &["6"]);
     reads_with(&options().blocked("#"), "1,2\n#,3\n#,4\n", &["10"]);
     reads_with(&options().blocked("missing"), "1,,\n2,NA,null\n3,4,5\n", &["15"]);
@@ -93,6 +94,40 @@ fn titles_and_headers() {
         "8,9\n1,2\n\n8,9\n3,4\n\n5,6\n7,8\n",
         &["3", "7", "15 ? *--blank-lines*"],
     );
+}
+
+#[test]
+fn a_title_is_not_taken_for_the_header() {
+    reads("Site,north,\n,,\n0,1,2\n5,1,3\n", &["6 ? *--header*"]);
+    reads_with(&options().header(true), "Site,north,\n0,1,2\n5,1,3\n", &["9"]);
+    reads("North field, final\n\n,0,1\n7,1,3\n", &["4"]);
+    reads("Cost grid\n\n1 3 1\n", &["5"]);
+    reads_with(&options().blocked("missing"), "Title,,\n,,\na,b,c\n,1,3\n", &["none"]);
+}
+
+#[test]
+fn a_header_of_several_lines() {
+    reads(",A,A\n,x,y\nrun,,\n10,1,3\n", &["4"]);
+    reads("grid_id,a,b\n,m,m\n1,1,3\n2,4,5\n", &["1=4", "2=9"]);
+    reads("index a b\n----- - -\n10 1 3\n", &["4"]);
+}
+
+#[test]
+fn what_looks_like_a_number_is_never_dropped() {
+    for cell in ["1 200", "1\u{a0}200", "1'200", "$1", "5%"] {
+        reads(format!("a;b\n{cell};1\n{cell};1\n"), &["error@2: *"]);
+        reads(format!("{cell};{cell}\n1;2\n"), &["error@1: *"]);
+    }
+    reads("day,a\n2024-01-01,5\n", &["5"]);
+    for cell in ["#n/a", "#Н/Д", "#"] {
+        reads(format!("1,2\n{cell},4\n1,1\n"), &["error@2: *"]);
+    }
+    reads(
+        "grid_id,a,b\np,1,3\nq,1\nexported today\n",
+        &["p=4", "q=1 ? *fewer columns*", "*error@4: *no cells"],
+    );
+    reads("a,b,grid_id\n1,3,1\n4,5,2\n", &["1=4", "2=9"]);
+    reads(",grid_id,0,1\n0,7,1,3\n", &["7=4"]);
 }
 
 #[test]
@@ -168,7 +203,9 @@ fn rasters() {
         format!("{HEADER}nodata_value -3.4028235e+38\n1 -3.4028234663852886e+38 1 2 3 4"),
         &["10"],
     );
-    reads(format!("{HEADER}nodata_value nan\n1 nan 1 2 3 4.5"), &["10.5"]);
+    reads(format!("{HEADER}nodata_value -3.4028234663852886e+38\n1 -3.40282e+38 1 2 3 4"), &["10"]);
+    reads(format!("{HEADER}nodata_value -1 # none\n1 -1 1 2 3 4"), &["error@6: *NODATA*"]);
+    reads(format!("{HEADER}nodata_value nan\n1 -nan 1 2 3 4.5"), &["10.5"]);
     reads(format!("{HEADER}1 2 3\n4 5\n{HEADER}1 1 1 1 1 1\n"), &["error@8: *fewer cells*", "4"]);
     reads(format!("{HEADER}1 2 3\n4 5 6\n7\n"), &["error@8: *more cells*"]);
     reads(format!("{HEADER}1 2 3\n4 x 6\n"), &["error@7: row 2, column 2*"]);

@@ -85,14 +85,11 @@ impl Queue for Buckets {
     }
 
     fn pop_cheapest(&mut self, batch: &mut Vec<Node>) -> Option<u64> {
-        if self.len == 0 {
-            return None;
-        }
-        while self.bucket(self.least).is_empty() {
-            self.least += 1;
-        }
+        let mut sums = self.least..self.least + self.ring.len() as u64;
+        self.least = sums.find(|&sum| !self.bucket(sum).is_empty())?;
         batch.clear();
         mem::swap(batch, self.bucket(self.least));
+
         self.len -= batch.len();
         Some(self.least)
     }

@@ -18,11 +18,11 @@ use super::trace::Trace;
 use crate::grid::Value;
 use crate::pool::Pool;
 
-const BLOCK_ROWS: usize = if cfg!(test) { 16 } else { 64 };
+const BLOCK_ROWS: usize = if crate::TINY_SIZES { 16 } else { 64 };
 /// Narrower bands spend too much of their time on the wavefront's slanted edges.
-const MIN_BAND_COLS: usize = if cfg!(test) { 20 } else { 1024 };
+const MIN_BAND_COLS: usize = if crate::TINY_SIZES { 20 } else { 1024 };
 /// Below this, waking a thread costs more than it saves.
-const MIN_BAND_CELLS: usize = if cfg!(test) { 1 } else { 1 << 20 };
+const MIN_BAND_CELLS: usize = if crate::TINY_SIZES { 1 } else { 1 << 20 };
 
 /// Runs a right-down `kernel` over a tile that spans the grid, on as many threads as pay.
 pub(super) fn sweep<C: Value, L: Lane>(

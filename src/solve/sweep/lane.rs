@@ -28,8 +28,13 @@ pub(super) trait Lane: Value {
 
     #[inline(always)]
     fn least(self, other: Self) -> Self {
-        // A branch here would be mispredicted half the time.
-        select_unpredictable(other < self, other, self)
+        if other < self { other } else { self }
+    }
+
+    /// The same, for scalar loops, where a branch would be mispredicted half the time.
+    #[inline(always)]
+    fn lesser(self, other: Self) -> Self {
+        self.least(other)
     }
 
     /// Keeps walls from adding up to an overflow.
@@ -43,6 +48,12 @@ macro_rules! integer_lane {
     ($($integer:ty),*) => {$(
         impl Lane for $integer {
             const LIMIT: f64 = Self::WALL as f64 * 0.49;
+
+            #[inline(always)]
+            fn lesser(self, other: Self) -> Self {
+                // Written as `min`, this loses the hint and the compiler makes a branch of it.
+                select_unpredictable(other.wrapping_sub(self) < 0, other, self)
+            }
 
             #[inline(always)]
             fn plus(self, other: Self) -> Self {

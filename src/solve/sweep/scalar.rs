@@ -34,7 +34,7 @@ pub(super) fn sweep<C: Value, L: Lane>(problem: &Problem, mut tile: Tile<'_, C, 
 fn right_down<C: Value, L: Lane>(row: &[C], sums: &mut [L]) {
     let mut left = L::WALL;
     for (sum, &cell) in sums.iter_mut().zip(row) {
-        left = left.least(*sum).plus(L::from_value(cell));
+        left = left.lesser(*sum).plus(L::from_value(cell));
         *sum = left;
     }
 }
@@ -43,7 +43,7 @@ fn right_down<C: Value, L: Lane>(row: &[C], sums: &mut [L]) {
 fn diagonal<C: Value, L: Lane>(row: &[C], sums: &mut [L]) {
     let (mut left, mut corner) = (L::WALL, L::WALL);
     for (sum, &cell) in sums.iter_mut().zip(row) {
-        left = left.least(corner.least(*sum)).plus(L::from_value(cell));
+        left = left.lesser(corner.lesser(*sum)).plus(L::from_value(cell));
         corner = mem::replace(sum, left);
     }
 }
@@ -53,20 +53,20 @@ fn seam<C: Value, L: Lane>(row: &[C], sums: &mut [L]) {
     let mut corner = L::WALL;
     for (col, &cell) in row.iter().enumerate() {
         let beyond = sums.get(col + 1).copied().unwrap_or(L::WALL);
-        let sum = corner.least(sums[col]).least(beyond).plus(L::from_value(cell));
+        let sum = corner.lesser(sums[col]).lesser(beyond).plus(L::from_value(cell));
         corner = mem::replace(&mut sums[col], sum);
     }
 }
 
 /// One right-down row with walls, a side and a one-bit trace.
 fn right_down_in_full<C: Value, L: Lane>(mut tile: Tile<'_, C, L>) {
-    let mut codes = tile.take_codes(Layout { height: 1, planes: 1 }).into_iter().flatten();
+    let mut codes = tile.take_codes(Layout::row(1)).into_iter().flatten();
     let mut left = tile.side.first().copied().unwrap_or(L::WALL);
     for (sums, cells) in tile.sums.chunks_mut(16).zip(tile.cells.chunks(16)) {
         let mut from_above = 0;
         for (bit, (sum, cell)) in sums.iter_mut().zip(cells).enumerate() {
             from_above |= u16::from(sum.at_most(left)) << bit;
-            left = left.least(*sum).plus(cell.widened()).capped();
+            left = left.lesser(*sum).plus(cell.widened()).capped();
             *sum = left;
         }
         if let Some(word) = codes.next() {
@@ -82,7 +82,7 @@ pub(super) fn any_row<C: Value, L: Lane>(
     mut tile: Tile<'_, C, L>,
     starts: Range<usize>,
 ) {
-    let mut codes = tile.take_codes(Layout { height: 1, planes: 2 });
+    let mut codes = tile.take_codes(Layout::row(2));
     let (sums, zero) = (tile.sums, L::default());
     let (mut left, mut corner) = (L::WALL, L::WALL);
     for col in 0..sums.len() {

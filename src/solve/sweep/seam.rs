@@ -21,7 +21,7 @@ fn sweep_rows<C: Value, L: Lane>(mut tile: Tile<'_, C, L>) {
     above[1..=width].copy_from_slice(tile.sums);
     for row in 0..tile.rows.len() {
         let mut row = tile.rows(row..row + 1);
-        if let Some(codes) = row.take_codes(Layout { height: 1, planes: 2 }) {
+        if let Some(codes) = row.take_codes(Layout::row(2)) {
             record(&above, codes);
         }
         for ((sum, cell), ways) in next[1..=width].iter_mut().zip(row.cells).zip(above.windows(3)) {

@@ -31,11 +31,23 @@ struct Run {
 pub(super) struct Layout {
     pub height: usize,
     pub planes: usize,
+    /// The extra steps by which each four rows of a strip trail the four above: 0 or a power of 2.
+    pub delay: usize,
 }
 
 impl Layout {
+    pub const fn row(planes: usize) -> Self {
+        Self { height: 1, planes, delay: 0 }
+    }
+
+    /// How many steps a row of the strip runs behind the first.
+    #[inline(always)]
+    pub fn lag(self, row: usize) -> usize {
+        row + row / 4 * self.delay
+    }
+
     fn words_per_strip(self, cols: usize) -> usize {
-        ((cols + self.height - 1) * self.height).div_ceil(16) * self.planes
+        ((cols + self.lag(self.height - 1)) * self.height).div_ceil(16) * self.planes
     }
 }
 
@@ -89,10 +101,10 @@ impl Trace {
 
 impl Run {
     fn code(&self, row: usize, col: usize) -> usize {
-        let Layout { height, planes } = self.layout;
+        let Layout { height, planes, .. } = self.layout;
         let (row, col) = (row - self.rows.start, col - self.cols.start);
         let (strip, lane) = (row / height, row % height);
-        let bit = (col + lane) * height + lane % 4 * 4 + lane / 4;
+        let bit = (col + self.layout.lag(lane)) * height + lane % 4 * 4 + lane / 4;
         let word = strip * self.layout.words_per_strip(self.cols.len()) + bit / 16 * planes;
         (0..planes)
             .map(|plane| usize::from(self.words[word + plane] >> (bit % 16) & 1) << plane)

@@ -19,6 +19,9 @@
 //! `v + 4`, `v + 8` and `v + 12`, so what lies above one vector is simply the vector before it, and
 //! only the first needs a slide. Every sum is made by the same additions as in the scalar loop, so
 //! decimals agree to the bit.
+//!
+//! Rows that lie a multiple of the page size apart compete for one set of the L1 cache, which
+//! halves the speed. Each four rows then run a further two cache lines behind the four above.
 
 use fearless_simd::{Select, Simd, SimdBase, SimdMask, dispatch};
 
@@ -29,7 +32,7 @@ use super::trace::Layout;
 use crate::simd;
 
 /// The rows in a strip.
-pub(crate) const HEIGHT: usize = 16;
+pub(super) const HEIGHT: usize = 16;
 
 /// Sweeps right-down or diagonal rows in which no path starts.
 pub(super) fn sweep<C: Feeds<L>, L: VectorLane>(diagonal: bool, mut tile: Tile<'_, C, L>) {
@@ -65,6 +68,9 @@ struct Wave<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, con
     sums: [L::Four<S>; 4],
     /// What lay above on the last step, which now lies diagonally behind.
     corners: [L::Four<S>; 4],
+    /// The last vector on each of the latest steps, when rows are delayed. Otherwise empty.
+    history: Vec<L::Four<S>>,
+    layout: Layout,
 }
 
 impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALLS: bool>
@@ -74,11 +80,14 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALL
 
     #[inline(always)]
     fn cross<C: Feeds<L>>(simd: S, mut strip: Tile<'_, C, L>) {
-        let layout = Layout { height: HEIGHT, planes: Self::PLANES };
-        let codes = strip.take_codes(layout).unwrap_or_default();
         let (width, height) = (strip.sums.len(), strip.rows.len());
+        let rows_collide = ((strip.stride - 1) * size_of::<C>() + 16) % 2048 <= 32 && width >= 1000;
+        let delay = if rows_collide { 128 / size_of::<C>() } else { 0 };
+        let layout = Layout { height: HEIGHT, planes: Self::PLANES, delay };
+        let codes = strip.take_codes(layout).unwrap_or_default();
         let walls = [L::Four::<S>::splat(simd, L::WALL); 4];
-        let mut wave = Self { simd, sums: walls, corners: walls };
+        let mut wave =
+            Self { simd, sums: walls, corners: walls, history: vec![walls[0]; delay], layout };
         let mut side = [L::WALL; HEIGHT];
         side[..strip.side.len()].copy_from_slice(strip.side);
         for (group, sums) in wave.sums.iter_mut().enumerate() {
@@ -86,7 +95,8 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALL
         }
 
         // Between these steps every lane is inside the strip.
-        let (inner, steps) = (HEIGHT..width / 4 * 4, width + height - 1);
+        let (inner, steps) =
+            (layout.lag(HEIGHT - 1) + 1..width / 4 * 4, width + layout.lag(height - 1));
         let mut step = 0;
         while step < steps {
             if step == inner.start && !inner.is_empty() && height == HEIGHT {
@@ -108,26 +118,34 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALL
         end: usize,
         codes: &mut [u16],
     ) {
-        let blocks = (end - HEIGHT) / 4;
+        let lag = self.layout.lag(HEIGHT - 1);
+        let blocks = (end - lag - 1) / 4;
         let mut rows: [&[[C; 4]]; HEIGHT] = [&[]; HEIGHT];
         for (lane, row) in rows.iter_mut().enumerate() {
-            *row = &strip.cells[lane * strip.stride + HEIGHT - lane..].as_chunks().0[..blocks];
+            *row = &strip.cells[lane * strip.stride + lag + 1 - self.layout.lag(lane)..]
+                .as_chunks()
+                .0[..blocks];
         }
+        // The first row reads the frontier, and the last row writes it further back.
+        let frontier = std::cell::Cell::from_mut(&mut *strip.sums).as_slice_of_cells();
+        let (above, below) = (
+            &frontier[lag + 1..].as_chunks::<4>().0[..blocks],
+            &frontier[1..].as_chunks::<4>().0[..blocks],
+        );
         for block in 0..blocks {
-            let step = HEIGHT + 4 * block;
+            let step = lag + 1 + 4 * block;
             let cells = self.anti_diagonals(
                 #[inline(always)]
                 |lane| &rows[lane][block],
             );
-            // The last lane writes 15 columns behind the one that the first lane reads.
-            let frontier = &mut strip.sums[step + 1 - HEIGHT..step + 4];
             let codes =
                 if TRACE { &mut codes[step * Self::PLANES..][..4 * Self::PLANES] } else { &mut [] };
+
             macro_rules! steps {
                 ($($i:literal)*) => {$(
                     let code;
-                    (self.sums, code) = self.next(frontier[HEIGHT - 1 + $i], cells[$i]);
-                    frontier[$i] = self.sums[3].to_array()[3];
+                    (self.sums, code) = self.next(step + $i, above[block][$i].get(), cells[$i]);
+                    below[block][$i].set(self.sums[3].to_array()[3]);
                     Self::record(codes, $i, code);
                 )*};
             }
@@ -145,7 +163,9 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALL
         codes: &mut [u16],
     ) {
         let (width, last_lane) = (strip.sums.len(), strip.rows.len() - 1);
-        let start_of = |row: usize| row.min(last_lane) * (strip.stride - 1) + first;
+        let layout = self.layout;
+        let start_of =
+            |row: usize| row.min(last_lane) * strip.stride + first - layout.lag(row.min(last_lane));
         // The last rows of a grid can run past the end of its cells.
         let (tail_start, mut tail) = (strip.cells.len().saturating_sub(4), [C::default(); 8]);
         if start_of(last_lane) + 4 > strip.cells.len() {
@@ -158,18 +178,19 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALL
                 None => &tail[(start_of(row) - tail_start).min(4)..].as_chunks().0[0],
             },
         );
-        for (step, cells) in (first..width + last_lane).zip(cells) {
-            let (next, code) = self.next(strip.sums.get(step).copied().unwrap_or(L::WALL), cells);
+        for (step, cells) in (first..width + layout.lag(last_lane)).zip(cells) {
+            let (next, code) =
+                self.next(step, strip.sums.get(step).copied().unwrap_or(L::WALL), cells);
             let (entered, left) =
                 (L::from_i128(step as i128), L::from_i128(step as i128 - width as i128));
             for (group, next) in next.into_iter().enumerate() {
-                let rows = L::Four::<S>::from_fn(self.simd, |lane| {
-                    L::from_i128((4 * lane + group) as i128)
+                let lags = L::Four::<S>::from_fn(self.simd, |lane| {
+                    L::from_i128(layout.lag(4 * lane + group) as i128)
                 });
-                let inside = rows.simd_le(entered) & rows.simd_gt(left);
+                let inside = lags.simd_le(entered) & lags.simd_gt(left);
                 self.sums[group] = inside.select(next, self.sums[group]);
             }
-            if let Some(col) = step.checked_sub(last_lane) {
+            if let Some(col) = step.checked_sub(layout.lag(last_lane)) {
                 strip.sums[col] = self.sum_of(last_lane);
             }
             Self::record(codes, step, code);
@@ -178,8 +199,17 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALL
 
     /// The next anti-diagonal's sums, and the two bit planes of its codes.
     #[inline(always)]
-    fn next(&mut self, frontier: L, cells: [L::Four<S>; 4]) -> ([L::Four<S>; 4], [u16; 2]) {
-        let mut lanes_above = L::Four::<S>::splat(self.simd, frontier).slide::<3>(self.sums[3]);
+    fn next(
+        &mut self,
+        step: usize,
+        frontier: L,
+        cells: [L::Four<S>; 4],
+    ) -> ([L::Four<S>; 4], [u16; 2]) {
+        let last = match self.history.get_mut(step & self.layout.delay.wrapping_sub(1)) {
+            Some(delayed) => std::mem::replace(delayed, self.sums[3]),
+            None => self.sums[3],
+        };
+        let mut lanes_above = L::Four::<S>::splat(self.simd, frontier).slide::<3>(last);
         let (mut next, mut from_above, mut from_corner) = (cells, 0, 0);
         for (group, next) in next.iter_mut().enumerate() {
             let left = self.sums[group];
