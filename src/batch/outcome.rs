@@ -35,6 +35,7 @@ impl Finding {
     }
 
     /// For a finding whose lines were counted from somewhere within the source.
+    #[inline]
     pub fn shift_lines(&mut self, by: impl Fn(u64) -> u64) {
         self.line = self.line.map(&by);
         if let Err(error) = &mut self.result {

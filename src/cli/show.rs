@@ -84,7 +84,8 @@ pub(super) fn say_bad(input: &Input, error: &Error) -> Result<(), Error> {
         return Err(error.clone());
     }
     let line = error.line().map_or_else(String::new, |line| format!(":{line}"));
-    Ok(say(&format!("{}{line}: {}", input.name, error.message())))
+    say(&format!("{}{line}: {}", input.name, error.message()));
+    Ok(())
 }
 
 impl Show {

@@ -109,8 +109,14 @@ impl<'a> Intake<'a> {
         Err(ragged_row(self.rows(), self.buffer.row_len(), self.buffer.cols()))
     }
 
+    /// How many more rows may be added before the strip might be due.
+    #[inline]
+    pub fn rows_to_next_strip(&self) -> usize {
+        self.buffer.rows().next_multiple_of(STRIP_ROWS) - self.buffer.rows()
+    }
+
     /// Refuses a row that is growing past the limits.
-    pub fn check_size(&self, cursor: &Cursor<'_>) -> Result<()> {
+    fn check_size(&self, cursor: &Cursor<'_>) -> Result<()> {
         check_cols(self.buffer.row_len())?;
         let what = if self.keeps_whole { "holding this grid" } else { "a row this long" };
         cursor.memory.check(self.buffer.bytes(), what)

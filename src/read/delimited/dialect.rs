@@ -123,6 +123,18 @@ impl<'a> Rows<'a> {
         cells.skip(self.dialect.labels).try_for_each(|(_, text)| self.push(text, row, buffer))
     }
 
+    /// Reads up to `most` more rows at once, where they hold nothing but cells.
+    #[inline]
+    pub fn read_short_rows(&self, cursor: &mut Cursor<'_>, buffer: &mut RowBuffer, most: usize) {
+        let only_cells =
+            matches!(self.dialect, Dialect { trailing: 0, id_column: None, labels: 0, .. });
+        if only_cells && self.options.format != Some(InputFormat::Digits) {
+            let (rows, length) = self.scanner.scan_short_rows(cursor.bytes(), buffer, most);
+            cursor.consume(length);
+            cursor.line += rows as u64;
+        }
+    }
+
     /// The vector scan, with the grammar for each cell it declines. False if the line needs
     /// splitting in earnest.
     #[inline]
@@ -178,7 +190,10 @@ impl<'a> Rows<'a> {
 
     fn push(&self, text: &[u8], row: usize, buffer: &mut RowBuffer) -> Result<()> {
         let fault = match self.scanner.grammar.cell(text) {
-            Ok(cell) => return Ok(buffer.push(cell)),
+            Ok(cell) => {
+                buffer.push(cell);
+                return Ok(());
+            }
             Err(fault) => fault,
         };
         let hint = match (fault, row, buffer.row_len()) {
@@ -210,7 +225,8 @@ impl<'a> Rows<'a> {
                 .grammar
                 .cell(text)
                 .map_err(|fault| fault.at(text, row, buffer.row_len()))?;
-            Ok(buffer.push(cell))
+            buffer.push(cell);
+            Ok(())
         })
     }
 }

@@ -150,6 +150,11 @@ pub(crate) fn is_row(line: &[u8], options: &ReadOptions) -> bool {
     const ENOUGH_FIELDS: usize = 4;
     const ENOUGH_BYTES: usize = 256;
     let head = &line[..line.len().min(ENOUGH_BYTES)];
+    if head.first().is_some_and(u8::is_ascii_digit)
+        && head.iter().fold(true, |all, byte| all & matches!(byte, b'0'..=b'9' | b','))
+    {
+        return true;
+    }
     let separator = options.delimiter.unwrap_or_else(|| separator_of([head].into_iter()));
     let grammar = Grammar::new(&options.blocked);
     let (mut values, mut has_label) = (0, false);

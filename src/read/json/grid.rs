@@ -35,6 +35,10 @@ pub(super) fn read(
             Err(Error::input(format!("row {} is not an array; {NOT_A_GRID}", intake.rows() + 1)))
         };
         let row = row.and_then(|()| intake.end_row());
+        if row.is_ok() {
+            let most = intake.rows_to_next_strip();
+            cursor.consume(rows.0.scan_short_rows(cursor.bytes(), intake.buffer, most).1);
+        }
         if let Err(fault) = row.and_then(|()| intake.pass_on(cursor, Some(&rows), usize::MAX)) {
             Skipper::new(cursor, true).rest_of_array(cursor, depth + 1)?;
             return Ok(Err(fault.at(line)));

@@ -50,6 +50,12 @@ impl<'a> Scope<'a> {
 
     #[inline]
     pub fn role(&self, key: &[u8], options: &ReadOptions) -> Role<'a> {
+        // Nearly every record has just these.
+        match (key, self.level, self.paths) {
+            (b"grid", Level::Record, [None, None, None]) => return Role::Grid,
+            (b"id", Level::Record, [None, None, None]) => return Role::Id(0),
+            _ => {}
+        }
         let is = |name: &str| key.eq_ignore_ascii_case(name.as_bytes());
         let rank = |names: &[&str], overridden: &Option<String>| {
             names.iter().position(|name| is(name)).filter(|_| overridden.is_none())

@@ -112,7 +112,7 @@ pub(super) fn string_length(cursor: &mut Cursor<'_>) -> Result<usize> {
 }
 
 /// The length of the part of the string that is still buffered: all of it, if `hold`.
-#[inline]
+#[inline(always)]
 fn cross_string(cursor: &mut Cursor<'_>, hold: bool) -> Result<usize> {
     let (start, mut index, mut escaped) = (cursor.offset(), 1, false);
     loop {
@@ -141,15 +141,16 @@ fn unclosed_string() -> Error {
 }
 
 /// The text of a string that is given with its quotes.
-#[inline]
+#[inline(always)]
 pub(super) fn unescaped(string: &[u8]) -> Result<Cow<'_, [u8]>> {
     let inner = &string[1..string.len() - 1];
-    if inner.iter().all(|&byte| byte != b'\\') {
-        return Ok(inner.into());
-    }
+    if inner.iter().all(|&byte| byte != b'\\') { Ok(inner.into()) } else { without_escapes(string) }
+}
+
+fn without_escapes(string: &[u8]) -> Result<Cow<'_, [u8]>> {
     match serde_json::from_str::<String>(&String::from_utf8_lossy(string)) {
         Ok(text) => Ok(text.into_bytes().into()),
-        Err(_) => Err(Error::input(format!("invalid JSON: bad escape in {}", quoted(inner)))),
+        Err(_) => Err(Error::input(format!("invalid JSON: bad escape in {}", quoted(string)))),
     }
 }
 

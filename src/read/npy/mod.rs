@@ -48,7 +48,10 @@ impl Reader {
         if header.fortran_order && header.bytes() > 0 {
             cursor.memory.check(header.bytes(), "a Fortran-order array, which is held whole,")?;
             let mut bytes = Vec::new();
-            take(cursor, header.bytes(), 1, |piece| Ok(bytes.extend_from_slice(piece)))?;
+            take(cursor, header.bytes(), 1, |piece| {
+                bytes.extend_from_slice(piece);
+                Ok(())
+            })?;
             columns = Some(Arc::new(bytes));
         }
         Ok(Self {
@@ -156,7 +159,7 @@ impl Reader {
         }
         let appended = dispatch!(simd::level(), _ => match (self.header.kind, self.header.width) {
                     (Kind::Unsigned, 1) => match buffer.u8s_mut().filter(|_| !self.blocked.has_numbers()) {
-                        Some(cells) => Ok(cells.extend_from_slice(bytes)),
+                        Some(cells) => { cells.extend_from_slice(bytes); Ok(()) }
                         None => as_type!(u8, append_integers),
                     },
                     (Kind::Unsigned, 2) => as_type!(u16, append_integers),

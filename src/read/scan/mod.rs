@@ -62,6 +62,43 @@ impl Scanner<'_> {
         }
     }
 
+    /// Appends up to `most` whole rows that are like those in `buffer`, and returns their number
+    /// and length. It starts after a row's end, and stops before any row that is not plain.
+    ///
+    /// This only saves time: on short rows the calls cost more than the scan.
+    #[inline]
+    pub fn scan_short_rows(
+        &self,
+        bytes: &[u8],
+        buffer: &mut RowBuffer,
+        most: usize,
+    ) -> (usize, usize) {
+        const MAX_COLS: usize = 256;
+        let cols = buffer.cols();
+        let Some(cells) = buffer.i32s_mut().filter(|_| cols <= MAX_COLS) else { return (0, 0) };
+        let (first, mut rows, mut length) = (cells.len(), 0, 0);
+        dispatch!(simd::level(), simd => while rows < most {
+            let start = match (self.bracketed, &bytes[length..]) {
+                (false, _) => length,
+                (true, [b',', b'[', ..]) => length + 2,
+                (true, [b',', b' ', b'[', ..]) => length + 3,
+                (true, _) => break,
+            };
+            let Stop::RowEnd(end) = short::scan(simd, self, bytes, start, cells) else { break };
+            length = match bytes[end..] {
+                _ if cells.len() != first + (rows + 1) * cols => break,
+                [b']' | b'\n', ..] => end + 1,
+                [b'\r', b'\n', ..] => end + 2,
+                _ => break,
+            };
+            rows += 1;
+        });
+        cells.truncate(first + rows * cols);
+        self.block_integers(&mut cells[first..]);
+        buffer.end_rows(rows);
+        (rows, length)
+    }
+
     #[inline(always)]
     fn block_integers(&self, cells: &mut [i32]) {
         for &value in self.grammar.blocked.integers() {

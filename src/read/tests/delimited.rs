@@ -98,7 +98,7 @@ fn titles_and_headers() {
 
 #[test]
 fn a_title_is_not_taken_for_the_header() {
-    reads("Site,north,\n,,\n0,1,2\n5,1,3\n", &["6 ? *--header*"]);
+    reads("Site,north,\n,,\n0,1,2\n5,1,3\n", &["5 ? *--header*"]);
     reads_with(&options().header(true), "Site,north,\n0,1,2\n5,1,3\n", &["9"]);
     reads("North field, final\n\n,0,1\n7,1,3\n", &["4"]);
     reads("Cost grid\n\n1 3 1\n", &["5"]);

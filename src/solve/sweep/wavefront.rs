@@ -23,6 +23,8 @@
 //! Rows that lie a multiple of the page size apart compete for one set of the L1 cache, which
 //! halves the speed. Each four rows then run a further two cache lines behind the four above.
 
+use std::ops::Range;
+
 use fearless_simd::{Select, Simd, SimdBase, SimdMask, dispatch};
 
 use super::lane::VectorLane;
@@ -97,13 +99,14 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALL
         // Between these steps every lane is inside the strip.
         let (inner, steps) =
             (layout.lag(HEIGHT - 1) + 1..width / 4 * 4, width + layout.lag(height - 1));
+        let edge = Edge::new(simd, &strip, layout);
         let mut step = 0;
         while step < steps {
             if step == inner.start && !inner.is_empty() && height == HEIGHT {
                 wave.cross_inside(&mut strip, inner.end, codes);
                 step = inner.end;
             }
-            wave.four_steps_at_edge(&mut strip, step, codes);
+            wave.four_steps_at_edge(&mut strip, &edge, step..steps, codes);
             step += 4;
         }
         for (row, side) in strip.side.iter_mut().enumerate() {
@@ -159,42 +162,47 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALL
     fn four_steps_at_edge<C: Feeds<L>>(
         &mut self,
         strip: &mut Tile<'_, C, L>,
-        first: usize,
+        edge: &Edge<S, L>,
+        steps: Range<usize>,
         codes: &mut [u16],
     ) {
-        let (width, last_lane) = (strip.sums.len(), strip.rows.len() - 1);
-        let layout = self.layout;
-        let start_of =
-            |row: usize| row.min(last_lane) * strip.stride + first - layout.lag(row.min(last_lane));
-        // The last rows of a grid can run past the end of its cells.
-        let (tail_start, mut tail) = (strip.cells.len().saturating_sub(4), [C::default(); 8]);
-        if start_of(last_lane) + 4 > strip.cells.len() {
-            tail[..strip.cells.len() - tail_start].copy_from_slice(&strip.cells[tail_start..]);
+        let (first, last_row) = (steps.start, strip.rows.len() - 1);
+        let blank = [C::default(); 4];
+        let padded;
+        let mut rows = [&blank; HEIGHT];
+        let ahead = strip.cells.get(first..).unwrap_or_default();
+        if edge.offsets[HEIGHT - 1] + 4 <= ahead.len() {
+            for (row, &offset) in rows.iter_mut().zip(&edge.offsets) {
+                *row = &ahead[offset..offset + 4].as_chunks().0[0];
+            }
+        } else {
+            padded = edge.padded_rows(ahead);
+            rows = padded.each_ref();
         }
         let cells = self.anti_diagonals(
             #[inline(always)]
-            |row| match strip.cells.get(start_of(row)..).and_then(<[C]>::first_chunk) {
-                Some(cells) => cells,
-                None => &tail[(start_of(row) - tail_start).min(4)..].as_chunks().0[0],
-            },
+            |row| rows[row],
         );
-        for (step, cells) in (first..width + layout.lag(last_lane)).zip(cells) {
-            let (next, code) =
-                self.next(step, strip.sums.get(step).copied().unwrap_or(L::WALL), cells);
-            let (entered, left) =
-                (L::from_i128(step as i128), L::from_i128(step as i128 - width as i128));
-            for (group, next) in next.into_iter().enumerate() {
-                let lags = L::Four::<S>::from_fn(self.simd, |lane| {
-                    L::from_i128(layout.lag(4 * lane + group) as i128)
-                });
-                let inside = lags.simd_le(entered) & lags.simd_gt(left);
-                self.sums[group] = inside.select(next, self.sums[group]);
-            }
-            if let Some(col) = step.checked_sub(layout.lag(last_lane)) {
-                strip.sums[col] = self.sum_of(last_lane);
-            }
-            Self::record(codes, step, code);
+        let width = L::from_i128(strip.sums.len() as i128);
+        macro_rules! steps {
+            ($($i:literal)*) => {$(
+                let step = first + $i;
+                if step == steps.end {
+                    return;
+                }
+                let (next, code) = self.next(step, strip.sums.get(step).copied().unwrap_or(L::WALL), cells[$i]);
+                let entered = L::Four::<S>::splat(self.simd, L::from_i128(step as i128));
+                for group in 0..4 {
+                    let inside = edge.lags[group].simd_le(entered) & edge.lags[group].simd_gt(entered - width);
+                    self.sums[group] = inside.select(next[group], self.sums[group]);
+                }
+                if let Some(col) = step.checked_sub(edge.last_lag) {
+                    strip.sums[col] = if last_row == HEIGHT - 1 { self.sums[3].to_array()[3] } else { self.sum_of(last_row) };
+                }
+                Self::record(codes, step, code);
+            )*};
         }
+        steps!(0 1 2 3);
     }
 
     /// The next anti-diagonal's sums, and the two bit planes of its codes.
@@ -262,5 +270,38 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALL
         if TRACE {
             codes[step * Self::PLANES..][..Self::PLANES].copy_from_slice(&code[..Self::PLANES]);
         }
+    }
+}
+
+/// Where each lane stands relative to the first. Lanes past a short strip's end repeat its last row.
+struct Edge<S: Simd, L: VectorLane> {
+    /// In the cells, in rising order.
+    offsets: [usize; HEIGHT],
+    /// In columns.
+    lags: [L::Four<S>; 4],
+    last_lag: usize,
+}
+
+impl<S: Simd, L: VectorLane> Edge<S, L> {
+    #[inline(always)]
+    fn new<C>(simd: S, strip: &Tile<'_, C, L>, layout: Layout) -> Self {
+        let last_row = strip.rows.len() - 1;
+        let (mut offsets, mut lags) = ([0; HEIGHT], [[L::WALL; 4]; 4]);
+        for (row, offset) in offsets.iter_mut().enumerate() {
+            *offset = row.min(last_row) * strip.stride - layout.lag(row.min(last_row));
+            lags[row % 4][row / 4] = L::from_i128(layout.lag(row) as i128);
+        }
+        Self {
+            offsets,
+            lags: lags.map(|lags| SimdBase::load_array(simd, lags)),
+            last_lag: layout.lag(last_row),
+        }
+    }
+
+    /// The last rows of a grid can run past the end of its cells.
+    #[cold]
+    fn padded_rows<C: Feeds<L>>(&self, cells: &[C]) -> [[C; 4]; HEIGHT] {
+        let cell = |index: usize| cells.get(index).copied().unwrap_or_default();
+        self.offsets.map(|offset| std::array::from_fn(|col| cell(offset + col)))
     }
 }

@@ -1,0 +1,105 @@
+//! Reads a block of rows, in each of the ways that one can end.
+
+use super::dialect::{Dialect, Rows};
+use super::sniff;
+use crate::error::{Error, Result, counted, quoted};
+use crate::read::bytes::Cursor;
+use crate::read::intake::Intake;
+use crate::read::options::ReadOptions;
+use crate::read::record::{Id, Record};
+use crate::read::unless_io;
+
+/// Reads up to `max_rows` rows. After an error it passes the rest.
+pub(super) fn read_rows(
+    rows: &Rows<'_>,
+    cursor: &mut Cursor<'_>,
+    intake: &mut Intake<'_>,
+    max_rows: usize,
+) -> Result<()> {
+    intake.start(cursor);
+    let mut read = || {
+        while intake.rows() < max_rows
+            && let Some(line) = rows.seek_row(cursor)?
+        {
+            rows.read_cells(cursor.bytes(), line.0, intake.rows(), intake.buffer)?;
+            if intake.buffer.row_len() == 0 {
+                return Err(Error::input(format!("row {} has no cells", intake.rows() + 1)));
+            }
+            intake.end_row()?;
+            cursor.consume_line(line);
+            let most = intake.rows_to_next_strip().min(max_rows - intake.rows());
+            rows.read_short_rows(cursor, intake.buffer, most);
+            intake.pass_on(cursor, Some(rows), max_rows)?;
+        }
+        // The first line looked like a row until its separator was known.
+        if intake.rows() == 0 && max_rows > 0 {
+            let line = cursor.line;
+            cursor.skip_line()?;
+            return Err(Error::input("a row was expected here").at(line));
+        }
+        Ok(())
+    };
+    let Err(error) = unless_io(read())? else { return Ok(()) };
+    let error = error.at(cursor.line);
+    skip_rows(rows, cursor, max_rows - intake.rows()).and(Err(error))
+}
+
+pub(super) fn skip_rows(rows: &Rows<'_>, cursor: &mut Cursor<'_>, count: usize) -> Result<()> {
+    for _ in 0..count {
+        // A line that is too long to look at is a row.
+        if unless_io(rows.seek_row(cursor))? == Ok(None) {
+            break;
+        }
+        cursor.skip_line()?;
+    }
+    Ok(())
+}
+
+/// Reads the rows that share an id.
+pub(super) fn read_group(
+    dialect: Dialect,
+    cursor: &mut Cursor<'_>,
+    options: &ReadOptions,
+    intake: &mut Intake<'_>,
+    record: &mut Record,
+) -> Result<()> {
+    let (end, _) = cursor.line_at(0)?.unwrap_or_default();
+    let id = dialect.id_of(&cursor.bytes()[..end]).into_owned();
+    record.id = Id::string(&id).ok();
+    read_rows(&Rows::new(dialect, options, &id).across_blank_lines(), cursor, intake, usize::MAX)?;
+    if dialect.header_width.is_some_and(|names| intake.buffer.cols() + dialect.labels + 1 < names) {
+        record.warn("this grid has fewer columns than the header; if its rows were cut short, its cost is wrong");
+    }
+    match &record.id {
+        None => Err(Id::too_long()),
+        Some(_) if id.is_empty() => Err(Error::input("these rows have nothing in the id column")),
+        Some(_) => Ok(()),
+    }
+}
+
+pub(super) fn read_sized(
+    cursor: &mut Cursor<'_>,
+    options: &ReadOptions,
+    intake: &mut Intake<'_>,
+) -> Result<()> {
+    let rows = Rows::new(Dialect::plain(b' ', options), options, &[]);
+    let line = cursor.line_at(0)?.unwrap_or_default();
+    let Some((height, width)) = sniff::size_line(&cursor.bytes()[..line.0]) else {
+        let error = Error::input(format!(
+            "expected a 'rows cols' line, found {}",
+            quoted(&cursor.bytes()[..line.0])
+        ));
+        cursor.consume_line(line);
+        return skip_rows(&rows, cursor, usize::MAX).and(Err(error));
+    };
+    cursor.consume_line(line);
+    read_rows(&rows.across_blank_lines(), cursor, intake, height)?;
+    let (found_rows, found_cols) = (intake.rows(), intake.buffer.cols());
+    if found_rows != height || height > 0 && found_cols != width {
+        let (rows, cells) = (counted(found_rows, "row"), counted(found_cols, "cell"));
+        return Err(Error::input(format!(
+            "the size line says {height} {width}, but it is followed by {rows} of {cells}"
+        )));
+    }
+    Ok(())
+}
