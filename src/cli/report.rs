@@ -113,6 +113,11 @@ impl Report<'_> {
         }
     }
 
+    pub fn show_progress(&mut self) {
+        self.state.so_far.grids = self.state.tally.records();
+        self.progress.update(&self.state.so_far, || self.inputs.iter().map(Input::size).sum());
+    }
+
     fn write_pending(&mut self) -> Result<(), Stop> {
         if self.state.pending.is_empty() {
             return Ok(());
@@ -219,8 +224,7 @@ impl Observer for Report<'_> {
 
     fn pause(&mut self) {
         self.state.last_tick = Instant::now();
-        self.state.so_far.grids = self.state.tally.records();
-        self.progress.update(&self.state.so_far, || self.inputs.iter().map(Input::size).sum());
+        self.show_progress();
         let result = self.flush();
         self.remember(result);
     }

@@ -161,6 +161,7 @@ impl Solve {
             shares_screen: self.writes_to_terminal() && io::stderr().is_terminal(),
             state: State::default(),
         };
+        report.show_progress();
         let read = settings.run(inputs, &mut report);
         report.finish(self.input.is_partial())?;
 

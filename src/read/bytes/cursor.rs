@@ -219,11 +219,18 @@ impl<'a> Cursor<'a> {
 
     /// A quarter of the memory, because a line's cells and their sums take more than its text.
     pub fn check_line(&self, length: usize) -> Result<()> {
-        const TOO_LONG: &str = "a line or string is longer than the limit of 256 MiB";
-        match (length > MAX_HELD_BYTES, self.known_len()) {
-            (false, _) => self.memory.check(length * 4, "a line this long"),
-            (true, Some(_)) => Err(Error::input(TOO_LONG)),
-            (true, None) => Err(Error::io(format!("{TOO_LONG}; the rest is not read"))),
+        if length > MAX_HELD_BYTES {
+            return Err(self.endless("a line or string is longer than the limit of 256 MiB"));
+        }
+        self.memory.check(length * 4, "a line this long")
+    }
+
+    /// The error for something past a limit on length. A file has an end to skip to, but a stream
+    /// may not.
+    pub fn endless(&self, message: &str) -> Error {
+        match self.known_len() {
+            Some(_) => Error::input(message),
+            None => Error::io(format!("{message}; the rest is not read")),
         }
     }
 

@@ -116,7 +116,7 @@ impl Rows<'_> {
                 return Ok(Err(fault));
             }
             // Without this, an endless row would be skipped for ever.
-            check_cols(buffer.row_len())?;
+            check_cols(buffer.row_len()).map_err(|error| cursor.endless(error.message()))?;
             cursor.memory.check(buffer.bytes(), "a row this long")?;
             has_cell = lexer::more(cursor, b']')?;
         }
