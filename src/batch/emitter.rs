@@ -56,7 +56,7 @@ impl<'a> Emitter<'a> {
         self.observer.source_started(input);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn emit(&mut self, finding: Finding) -> ControlFlow<()> {
         self.outcome.finding = finding;
         let finding = &mut self.outcome.finding;

@@ -74,6 +74,7 @@ pub(super) struct Run<'a> {
 }
 
 impl Run<'_> {
+    #[inline(always)]
     pub fn emit(&self, finding: Finding) -> ControlFlow<()> {
         self.emitter.borrow_mut().emit(finding)
     }
@@ -165,7 +166,7 @@ impl Leader<'_, '_> {
         finding.map_or(ControlFlow::Continue(()), |finding| self.emit(finding))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn emit(&self, finding: Finding) -> ControlFlow<End> {
         let is_fatal = finding.result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Io);
         self.run.emit(finding).map_break(|()| End::Run)?;

@@ -126,7 +126,7 @@ pub enum Weights {
     Symmetric2,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Problem {
     pub moves: Moves,
     pub from: Option<Endpoint>,

@@ -169,6 +169,7 @@ proptest! {
         let best = paths.into_iter().min_by(|a, b| a.0.compare(b.0).then_with(|| a.1.chars().rev().cmp(b.1.chars().rev())));
         let solution = Solver::new().algorithm(Algorithm::Scalar).route(true).solve(&grid)?;
         prop_assert_eq!(solution.cost(), best.as_ref().map(|best| best.0));
+prop_assert_eq!(Solver::new().solve(&grid)?.cost(), solution.cost());
         if let Some((Cost::Int(_), moves)) = best {
             prop_assert_eq!(solution.route().unwrap().moves(), moves);
         }

@@ -1,6 +1,8 @@
 //! A search as it spreads from the start.
 
-use super::map::{Arrival, Map, Node, PART};
+use std::ops::Range;
+
+use super::map::{Map, Node, Offsets};
 use super::queue::{Queue, Sum};
 use crate::error::Result;
 use crate::grid::{Strip, Value};
@@ -13,60 +15,31 @@ const NO_STEP: u8 = u8::MAX;
 pub(super) struct Flood<'a, C, Q: Queue> {
     problem: &'a Problem,
     cells: &'a [C],
-    shape: (usize, usize),
-    offsets: Vec<Node>,
+
+    offsets: Offsets,
     pub map: Map,
+    pub front: Front<Q>,
+    /// With geometric weights, the best sum so far of each node that has been reached.
+    sums: Vec<Q::Sum>,
+}
+
+/// What has been reached.
+pub(super) struct Front<Q: Queue> {
     pub queue: Q,
     /// The cheapest end so far.
     pub best: Option<(Q::Sum, Node)>,
     /// The way into each node. Empty unless a path or geometric weights need it.
     ways: Vec<u8>,
-    /// With geometric weights, the best sum so far of each node that has been reached.
-    sums: Vec<Q::Sum>,
-    arrivals: [Arrival; 8 * PART],
+    end_rows: Range<usize>,
+    end_cols: Range<usize>,
 }
 
-impl<'a, C: Value, Q: Queue> Flood<'a, C, Q> {
-    /// `cells` are the grid's, all in one type.
-    pub fn new(problem: &'a Problem, cells: &'a [C], grid: Strip<'_>, queue: Q) -> Result<Self> {
-        let map = Map::new(cells, grid.cols, !grid.decimals.is_empty(), problem.end())?;
-        let (geometric, zero) = (problem.weights == Weights::Geometric, Q::Sum::default());
-        let mut flood = Self {
-            problem,
-            cells,
-            shape: (grid.rows, grid.cols),
-            offsets: map.offsets(problem.moves.steps()),
-            ways: vec![0; if problem.wants_route || geometric { map.len() } else { 0 }],
-            sums: vec![zero; if geometric { map.len() } else { 0 }],
-            map,
-            queue,
-            best: None,
-            arrivals: [Arrival::default(); _],
-        };
-        for start in flood.map.nodes(problem.start()) {
-            if flood.map.is_open(start) {
-                let is_free = problem.exclude_start || geometric;
-                flood.arrive(
-                    start,
-                    NO_STEP,
-                    if is_free { zero } else { zero.plus(flood.cell(start)) },
-                );
-                if !geometric {
-                    flood.map.close(start);
-                }
-            }
-        }
-        Ok(flood)
-    }
-
-    fn cell(&self, node: Node) -> C {
-        self.cells[self.map.cell(node)]
-    }
-
+impl<Q: Queue> Front<Q> {
     /// Queues a node that may be an end.
     #[inline(never)]
-    fn arrive(&mut self, node: Node, way: u8, sum: Q::Sum) {
-        let is_end = self.problem.end().covers(self.map.position(node), self.shape.0, self.shape.1);
+    fn arrive(&mut self, map: &Map, node: Node, way: u8, sum: Q::Sum) {
+        let (row, col) = map.position(node);
+        let is_end = self.end_rows.contains(&row) && self.end_cols.contains(&col);
         if is_end && self.best.is_none_or(|(best, _)| sum < best) {
             self.best = Some((sum, node));
         }
@@ -80,6 +53,44 @@ impl<'a, C: Value, Q: Queue> Flood<'a, C, Q> {
         }
         self.queue.push(sum, node);
     }
+}
+
+impl<'a, C: Value, Q: Queue> Flood<'a, C, Q> {
+    /// `cells` are the grid's, all in one type.
+    pub fn new(problem: &'a Problem, cells: &'a [C], grid: Strip<'_>, queue: Q) -> Result<Self> {
+        let map = Map::new(cells, grid.cols, !grid.decimals.is_empty(), problem.end())?;
+        let (geometric, zero) = (problem.weights == Weights::Geometric, Q::Sum::default());
+        let mut flood = Self {
+            problem,
+            cells,
+
+            offsets: map.offsets(problem.moves.steps()),
+            front: Front {
+                queue,
+                best: None,
+                ways: vec![0; if problem.wants_route || geometric { map.len() } else { 0 }],
+                end_rows: problem.end().rows(grid.rows),
+                end_cols: problem.end().cols(grid.cols),
+            },
+            sums: vec![zero; if geometric { map.len() } else { 0 }],
+            map,
+        };
+        for start in flood.map.nodes(problem.start()) {
+            if flood.map.is_open(start) {
+                let is_free = problem.exclude_start || geometric;
+                let sum = if is_free { zero } else { zero.plus(flood.cell(start)) };
+                flood.front.arrive(&flood.map, start, NO_STEP, sum);
+                if !geometric {
+                    flood.map.close(start);
+                }
+            }
+        }
+        Ok(flood)
+    }
+
+    fn cell(&self, node: Node) -> C {
+        self.cells[self.map.cell(node)]
+    }
 
     /// Steps on from nodes that all have the cheapest sum in the queue. Those that were settled
     /// earlier are dropped from the batch.
@@ -88,21 +99,19 @@ impl<'a, C: Value, Q: Queue> Flood<'a, C, Q> {
         if self.problem.weights == Weights::Geometric {
             return batch.retain(|&node| self.settle(node, sum));
         }
-        for part in batch.chunks(PART) {
-            let count = match self.offsets[..] {
-                [a, b, c] => self.map.reach(part, [a, b, c], &mut self.arrivals),
-                [a, b, c, d] => self.map.reach(part, [a, b, c, d], &mut self.arrivals),
-                _ => self.map.reach(part, self.offsets.as_chunks::<8>().0[0], &mut self.arrivals),
-            };
-            for index in 0..count.min(self.arrivals.len()) {
-                let arrival = self.arrivals[index];
-                let (node, way) = (arrival.node(), arrival.way() + 1);
-                match arrival.cost() {
-                    Some(cost) => self.enqueue(node, way, sum.plus(cost)),
-                    None => self.arrive(node, way, sum.plus(self.cell(node))),
-                }
-            }
+        match self.problem.moves.steps().len() {
+            3 => self.reach::<3>(sum, batch),
+            4 => self.reach::<4>(sum, batch),
+            _ => self.reach::<8>(sum, batch),
         }
+    }
+
+    fn reach<const WAYS: usize>(&mut self, sum: Q::Sum, batch: &[Node]) {
+        let Self { cells, front, .. } = self;
+        self.map.reach::<WAYS>(batch, &self.offsets, |map, node, step, cost| match cost {
+            Some(cost) => front.enqueue(node, step as u8 + 1, sum.plus(cost)),
+            None => front.arrive(map, node, step as u8 + 1, sum.plus(cells[map.cell(node)])),
+        });
     }
 
     /// With geometric weights a later neighbour may be a better one, so a node stays open until it
@@ -114,12 +123,12 @@ impl<'a, C: Value, Q: Queue> Flood<'a, C, Q> {
         self.map.close(node);
         let left = self.cell(node).to_f64();
         for (index, &step) in self.problem.moves.steps().iter().enumerate() {
-            let next = node.wrapping_add(self.offsets[index]);
+            let next = Map::neighbour(node, index, &self.offsets);
             if self.map.is_open(next) {
                 let sum = sum.plus(geometric_step(step, left, self.cell(next).to_f64()));
-                if self.ways[next as usize] == 0 || sum < self.sums[next as usize] {
+                if self.front.ways[next as usize] == 0 || sum < self.sums[next as usize] {
                     self.sums[next as usize] = sum;
-                    self.arrive(next, index as u8 + 1, sum);
+                    self.front.arrive(&self.map, next, index as u8 + 1, sum);
                 }
             }
         }
@@ -127,9 +136,9 @@ impl<'a, C: Value, Q: Queue> Flood<'a, C, Q> {
     }
 
     pub fn route(&self) -> Option<Route> {
-        let (_, end) = self.best.filter(|_| self.problem.wants_route)?;
+        let (_, end) = self.front.best.filter(|_| self.problem.wants_route)?;
         Some(Route::walk_back(self.map.position(end), |position| {
-            let way = self.ways[self.map.node(position) as usize];
+            let way = self.front.ways[self.map.node(position) as usize];
             self.problem.moves.steps().get(usize::from(way) - 1).copied()
         }))
     }

@@ -1,7 +1,10 @@
 //! The grid as the search sees it: one byte a cell, with a closed border.
 
+use fearless_simd::{SimdBase, SimdMask, dispatch, u8x64};
+
 use crate::error::{Error, Result};
 use crate::grid::Value;
+use crate::simd;
 use crate::solve::Endpoint;
 use crate::solve::route::Step;
 
@@ -14,31 +17,12 @@ const CLOSED: u8 = 0;
 /// other toll is one more than the cell's cost.
 const LOOK_UP: u8 = u8::MAX;
 
-/// How many nodes [`Map::reach`] takes at once.
-pub(super) const PART: usize = 64;
+/// The map keeps the cells of this many rows side by side, so that a cache line is a square tile.
+/// Neighbours then mostly share a line, and the search's front touches far fewer pages.
+const BAND: usize = 8;
 
-/// A neighbour that was reached: its node, its toll and the step to it, packed to be stored at once.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Arrival(u64);
-
-impl Arrival {
-    #[inline(always)]
-    pub fn node(self) -> Node {
-        (self.0 >> 16) as Node
-    }
-
-    /// The index of the step in the neighbour table.
-    #[inline(always)]
-    pub fn way(self) -> u8 {
-        (self.0 >> 8) as u8
-    }
-
-    /// `None` if the cell must be looked up.
-    #[inline(always)]
-    pub fn cost(self) -> Option<u8> {
-        (self.0 as u8 != LOOK_UP).then(|| self.0 as u8 - 1)
-    }
-}
+/// The neighbour table: what each step adds to a node, for each row of a band.
+pub(super) type Offsets = [[Node; 8]; BAND];
 
 /// Keeping costs in the map spares the search a second cache miss for each cell, and the border
 /// spares it a test for the grid's edges.
@@ -49,9 +33,9 @@ pub(super) struct Map {
 }
 
 impl Map {
-    /// The number of nodes. The right border of a row is the left border of the next.
+    /// The number of nodes.
     pub fn size(rows: usize, cols: usize) -> Result<usize> {
-        let size = (rows + 2) * (cols + 1) + 1;
+        let size = (rows + 2).next_multiple_of(BAND) * (cols + 2);
         if Node::try_from(size).is_err() {
             return Err(Error::input("these moves are limited to grids of 4 billion cells"));
         }
@@ -72,14 +56,12 @@ impl Map {
             _ if cell < dear => cell.to_i128() as u8 + 1,
             _ => LOOK_UP,
         };
-        let mut tolls = Vec::with_capacity(size);
-        tolls.resize(cols + 2, CLOSED);
-        for row in cells.chunks(cols) {
-            tolls.extend(row.iter().map(toll));
-            tolls.push(CLOSED);
+        let mut map = Self { tolls: vec![CLOSED; size], rows, cols };
+        for (number, row) in cells.chunks(cols).enumerate() {
+            let first = map.node((number, 0)) as usize;
+            let columns = map.tolls[first..].as_chunks_mut::<BAND>().0;
+            columns.iter_mut().zip(row).for_each(|(column, cell)| column[0] = toll(cell));
         }
-        tolls.resize(size, CLOSED);
-        let mut map = Self { tolls, rows, cols };
         for end in map.nodes(end) {
             if map.is_open(end) {
                 map.tolls[end as usize] = LOOK_UP;
@@ -93,13 +75,20 @@ impl Map {
     }
 
     pub fn node(&self, (row, col): (usize, usize)) -> Node {
-        ((row + 1) * (self.cols + 1) + col + 1) as Node
+        self.bordered_node((row + 1, col + 1))
+    }
+
+    fn bordered_node(&self, (row, col): (usize, usize)) -> Node {
+        ((row / BAND * (self.cols + 2) + col) * BAND + row % BAND) as Node
     }
 
     #[inline]
     pub fn position(&self, node: Node) -> (usize, usize) {
-        let stride = self.cols as Node + 1;
-        ((node / stride - 1) as usize, (node % stride - 1) as usize)
+        let (column, stride) = (node / BAND as Node, self.cols as Node + 2);
+        (
+            (column / stride) as usize * BAND + node as usize % BAND - 1,
+            (column % stride) as usize - 1,
+        )
     }
 
     /// The node's index among the grid's cells.
@@ -114,11 +103,21 @@ impl Map {
         endpoint.rows(self.rows).flat_map(in_row).collect()
     }
 
-    /// The neighbour table: what each step adds to a node.
-    pub fn offsets(&self, steps: &[Step]) -> Vec<Node> {
-        let offset =
-            |(down, right): (isize, isize)| (down * (self.cols as isize + 1) + right) as Node;
-        steps.iter().map(|step| offset(step.offset())).collect()
+    pub fn offsets(&self, steps: &[Step]) -> Offsets {
+        let mut table = Offsets::default();
+        for (row, offsets) in table.iter_mut().enumerate() {
+            let from = (BAND + row, 1);
+            for (offset, step) in offsets.iter_mut().zip(steps) {
+                *offset =
+                    self.bordered_node(step.after(from)).wrapping_sub(self.bordered_node(from));
+            }
+        }
+        table
+    }
+
+    #[inline(always)]
+    pub fn neighbour(node: Node, way: usize, offsets: &Offsets) -> Node {
+        node.wrapping_add(offsets[node as usize % BAND][way])
     }
 
     #[inline]
@@ -131,27 +130,40 @@ impl Map {
         self.tolls[node as usize] = CLOSED;
     }
 
-    /// Closes the open neighbours of `nodes`, lists them in `arrivals` and returns their number.
+    /// Closes the open neighbours of `nodes`, and calls `arrive` with each, the index of the step
+    /// to it, and its cost unless that must be looked up.
     ///
-    /// Whether a neighbour is open cannot be predicted, so nothing here branches on it. That also
-    /// lets many cache misses be under way at once.
-    #[inline(never)]
+    /// Whether a neighbour is open cannot be predicted. So 64 are closed without a branch, and
+    /// without an address that depends on a toll, before the open ones are visited.
+    #[inline(always)]
     pub fn reach<const WAYS: usize>(
         &mut self,
         nodes: &[Node],
-        offsets: [Node; WAYS],
-        arrivals: &mut [Arrival; 8 * PART],
-    ) -> usize {
-        let (tolls, mut count) = (&mut self.tolls[..], 0);
-        for &node in nodes {
-            for (way, offset) in offsets.into_iter().enumerate() {
-                let neighbour = node.wrapping_add(offset);
-                let toll = std::mem::replace(&mut tolls[neighbour as usize], CLOSED);
-                arrivals[count % (8 * PART)] =
-                    Arrival(u64::from(neighbour) << 16 | (way as u64) << 8 | u64::from(toll));
-                count += usize::from(toll != CLOSED);
+        offsets: &Offsets,
+        mut arrive: impl FnMut(&Self, Node, usize, Option<u8>),
+    ) {
+        const SLOTS: usize = u64::BITS as usize;
+        for part in nodes.chunks(SLOTS / WAYS) {
+            let (mut tolls, mut neighbours, map) =
+                ([CLOSED; SLOTS], [0; SLOTS], &mut self.tolls[..]);
+            let slots = tolls
+                .as_chunks_mut::<WAYS>()
+                .0
+                .iter_mut()
+                .zip(neighbours.as_chunks_mut::<WAYS>().0);
+            for (&node, (tolls, neighbours)) in part.iter().zip(slots) {
+                *neighbours = std::array::from_fn(|way| Self::neighbour(node, way, offsets));
+                for (toll, &neighbour) in tolls.iter_mut().zip(&*neighbours) {
+                    *toll = std::mem::replace(&mut map[neighbour as usize], CLOSED);
+                }
+            }
+            let mut open = dispatch!(simd::level(), simd => u8x64::load_array_ref(simd, &tolls).simd_ne(CLOSED).to_bitmask());
+            while open != 0 {
+                let slot = open.trailing_zeros() as usize;
+                let cost = (tolls[slot] != LOOK_UP).then(|| tolls[slot] - 1);
+                arrive(self, neighbours[slot], slot % WAYS, cost);
+                open &= open - 1;
             }
         }
-        count
     }
 }

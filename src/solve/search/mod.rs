@@ -29,8 +29,8 @@ pub(super) fn solve(problem: &Problem, grid: Strip<'_>, memory: MemoryLimit) -> 
     }
     let geometric = problem.weights == Weights::Geometric;
     let mixed = grid.integers.len() > 0 && !grid.decimals.is_empty();
-    let arrays = usize::from(geometric) + usize::from(mixed) + usize::from(problem.wants_costs);
-    let maps = 1 + usize::from(problem.wants_route || geometric);
+    let arrays = usize::from(mixed) + usize::from(problem.wants_costs);
+    let maps = 1 + usize::from(problem.wants_route || geometric) + 8 * usize::from(geometric);
     let bytes = grid.bytes() + maps * Map::size(grid.rows, grid.cols)? + 8 * arrays * grid.len();
     memory.check(bytes, "searching this grid")?;
     let search = Search { problem, grid, memory, bytes };
@@ -85,8 +85,8 @@ impl Search<'_> {
         let mut flood = Flood::new(problem, cells, self.grid, queue)?;
         let mut costs = problem.wants_costs.then(|| vec![f64::INFINITY; cells.len()]);
         let mut batch = Vec::new();
-        while let Some(sum) = flood.queue.pop_cheapest(&mut batch) {
-            if costs.is_none() && flood.best.is_some_and(|(best, _)| best <= sum) {
+        while let Some(sum) = flood.front.queue.pop_cheapest(&mut batch) {
+            if costs.is_none() && flood.front.best.is_some_and(|(best, _)| best <= sum) {
                 break;
             }
             flood.spread(sum, &mut batch);
@@ -94,7 +94,7 @@ impl Search<'_> {
                 let cost = cumulative_cost(Some(sum.cost()))?;
                 batch.iter().for_each(|&node| costs[flood.map.cell(node)] = cost);
             }
-            self.memory.check(self.bytes + flood.queue.bytes(), "searching this grid")?;
+            self.memory.check(self.bytes + flood.front.queue.bytes(), "searching this grid")?;
         }
 
         let is_blocked = |endpoint: Endpoint| {
@@ -102,7 +102,7 @@ impl Search<'_> {
             matches!(endpoint, Endpoint::Cell(..)) && cells[first].is_wall()
         };
         let why = Unreachable::because(is_blocked(problem.start()), is_blocked(problem.end()));
-        let cost = flood.best.map(|(sum, _)| sum.cost()).ok_or(why);
+        let cost = flood.front.best.map(|(sum, _)| sum.cost()).ok_or(why);
         Solution::new((rows, cols), cost, Extras { route: flood.route(), costs })
     }
 }
