@@ -1,5 +1,6 @@
 //! The crate's one error type.
 
+use std::borrow::Cow;
 use std::{fmt, io};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
@@ -105,6 +106,39 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// A guess that an answer rests on, and how to settle it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Warning {
+    fact: Cow<'static, str>,
+    pub hint: &'static str,
+}
+
+impl Warning {
+    pub fn new(fact: impl Into<Cow<'static, str>>, hint: &'static str) -> Self {
+        Self { fact: fact.into(), hint }
+    }
+
+    pub fn joined(warnings: &[Self]) -> Option<String> {
+        let each = warnings.iter().map(Self::to_string);
+        each.reduce(|earlier, later| format!("{earlier}. Also, {later}"))
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}; {}", self.fact, self.hint)
+    }
+}
+
+/// `row` and `col` count from 0.
+pub(crate) fn negative_cell(row: usize, col: usize) -> Error {
+    let (row, col) = (row + 1, col + 1);
+    Error::input(format!(
+        "row {row}, column {col} is negative, which moves that can double back do not allow; \
+         if it marks a blocked cell, name it with --blocked"
+    ))
+}
 
 /// "1 cell", "2 cells".
 pub(crate) fn counted(count: impl fmt::Display, noun: &str) -> String {

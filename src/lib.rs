@@ -32,6 +32,7 @@
 mod batch;
 #[cfg(feature = "cli")]
 mod check;
+mod claim;
 #[cfg(feature = "cli")]
 mod cli;
 mod cost;

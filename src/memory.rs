@@ -16,6 +16,14 @@ impl MemoryLimit {
         if bytes as u64 <= self.0 { Ok(()) } else { Err(self.exceeded(what)) }
     }
 
+    /// Makes room for `more` items. Doubling stops at the limit, since it takes address space.
+    pub fn grow<T>(self, items: &mut Vec<T>, more: usize) {
+        if items.capacity() - items.len() < more {
+            let most = usize::try_from(self.0).unwrap_or(usize::MAX) / size_of::<T>();
+            items.reserve_exact(items.len().min(most.saturating_sub(items.len())).max(more));
+        }
+    }
+
     #[cold]
     pub fn exceeded(self, what: &str) -> Error {
         let limit = Bytes(self.0);
@@ -23,12 +31,13 @@ impl MemoryLimit {
     }
 }
 
-/// Half of what the machine or container has.
+/// Half of what the machine, the container or the address space has room for.
 impl Default for MemoryLimit {
     fn default() -> Self {
         const WHEN_UNKNOWN: u64 = 8 << 30;
-        static TOTAL: LazyLock<Option<u64>> =
-            LazyLock::new(|| machine_memory().into_iter().chain(container_memory()).min());
+        static TOTAL: LazyLock<Option<u64>> = LazyLock::new(|| {
+            [machine_memory(), container_memory(), address_space()].into_iter().flatten().min()
+        });
         Self(TOTAL.unwrap_or(WHEN_UNKNOWN) / 2)
     }
 }
@@ -41,6 +50,23 @@ fn machine_memory() -> Option<u64> {
     let report = fs::read_to_string("/proc/meminfo").ok()?;
     let kibibytes = report.strip_prefix("MemTotal:")?.split_whitespace().next()?;
     Some(kibibytes.parse::<u64>().ok()? << 10)
+}
+
+/// What `ulimit -v` and `ulimit -d` leave for data.
+fn address_space() -> Option<u64> {
+    // glibc reserves a heap of 64 MiB for each thread, however little it holds.
+    const THREAD_BYTES: u64 = 66 << 20;
+    const OTHER_THREADS: usize = 4;
+    let limits = fs::read_to_string("/proc/self/limits").ok()?;
+    let limit = |name: &str| {
+        let soft_and_hard = limits.lines().find_map(|line| line.strip_prefix(name))?;
+        soft_and_hard.split_whitespace().next()?.parse::<u64>().ok()
+    };
+    let usable = limit("Max address space").map(|total| {
+        let threads = std::thread::available_parallelism().map_or(1, usize::from) + OTHER_THREADS;
+        total.saturating_sub(threads as u64 * THREAD_BYTES).max(total / 8)
+    });
+    usable.into_iter().chain(limit("Max data size")).min()
 }
 
 /// The tightest limit on this process's control group or any above it.

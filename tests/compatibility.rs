@@ -202,6 +202,8 @@ fn reading_flags_and_read_options_mean_the_same() {
         ("--decimal comma", plain().decimal(DecimalMark::Comma), b"1.200;1\n", &[1201]),
         ("--header", plain().header(true), b"7,8\n1,2\n", &[3]),
         ("--no-header", plain().header(false), b"0,1,2\n1,1,1\n", &[3]),
+        ("--numbered-header", plain().numbered_header(true), b"0,1,2\n1,1,1\n", &[3]),
+        ("--encoding latin1", plain().encoding("latin1"), b"grid_id,a\n\xe9,1\n", &[1]),
         ("--row-labels", plain().row_labels(true), b"7,1,2\n", &[3]),
         ("--no-row-labels", plain().row_labels(false), b"index,a\n7,1\n", &[8]),
         ("--skip-rows 1", plain().skip_rows(1), b"run 7\n1,2\n", &[3]),

@@ -1,7 +1,8 @@
 //! Turns paths into the ordered list of inputs.
 
 use std::fs;
-use std::path::Path;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobSet, GlobSetBuilder};
 use walkdir::WalkDir;
@@ -19,6 +20,10 @@ pub(crate) struct Discovery {
     pub inputs: Vec<Input>,
     /// Files that walks saw and left out.
     pub passed_over: u64,
+    /// The directories that were walked.
+    pub roots: Vec<PathBuf>,
+    /// The files and directories that the globs left out, each below its root.
+    left_out: Vec<PathBuf>,
 }
 
 impl Discovery {
@@ -35,7 +40,8 @@ impl Discovery {
         }
         let (selected, excluded) =
             (selected.build().map_err(bad_glob)?, excluded.build().map_err(bad_glob)?);
-        Ok(Self { selected, excluded, inputs: Vec::new(), passed_over: 0 })
+        let (inputs, roots, left_out) = Default::default();
+        Ok(Self { selected, excluded, inputs, passed_over: 0, roots, left_out })
     }
 
     /// Adds a file, or the files under a directory. It is an error if the path is not there.
@@ -55,11 +61,15 @@ impl Discovery {
 
     fn walk(&mut self, root: &Path) {
         let first = self.inputs.len();
+        self.roots.push(root.into());
         let mut entries = WalkDir::new(root).follow_links(true).min_depth(1).into_iter();
         while let Some(entry) = entries.next() {
             match entry {
                 Ok(entry) if entry.file_type().is_dir() => {
-                    if is_hidden(entry.path()) || matches(&self.excluded, entry.path(), root) {
+                    if is_hidden(entry.path()) {
+                        entries.skip_current_dir();
+                    } else if matches(&self.excluded, entry.path(), root) {
+                        self.leave_out(entry.path(), root);
                         entries.skip_current_dir();
                     }
                 }
@@ -72,20 +82,64 @@ impl Discovery {
                     let depth = entry.depth();
                     self.inputs.push(Input::file(entry.into_path(), depth, true, inode));
                 }
-                Ok(_) => self.passed_over += 1,
-                Err(failure) => {
-                    // A loop has no I/O error, and a broken link matters only if its name is wanted.
-                    let path = failure.path().unwrap_or(root);
-                    let matters = path == root
-                        || !is_hidden(path) && (path.is_dir() || self.wants(path, root));
-                    if let Some(cause) = failure.io_error().filter(|_| matters) {
-                        self.inputs
-                            .push(Input::unreadable(path, Error::from_io("cannot open", cause)));
-                    }
+                Ok(entry) => {
+                    self.passed_over += 1;
+                    self.leave_out(entry.path(), root);
                 }
+                Err(failure) => self.add_failure(&failure, root),
             }
         }
         self.inputs[first..].sort_unstable_by(|a, b| a.path_or_name().cmp(b.path_or_name()));
+    }
+
+    fn add_failure(&mut self, failure: &walkdir::Error, root: &Path) {
+        // A link back to a directory above has no I/O error, and hides nothing.
+        let Some(cause) = failure.io_error() else { return };
+        let path = failure.path().unwrap_or(root);
+        if path != root && (is_hidden(path) || matches(&self.excluded, path, root)) {
+            return;
+        }
+        let is_dangling = path.is_symlink() && cause.kind() != ErrorKind::PermissionDenied;
+        self.inputs.push(if is_dangling && !self.wants(path, root) {
+            Input::dangling(path)
+        } else {
+            Input::unreadable(path, Error::from_io("cannot open", cause))
+        });
+    }
+
+    fn has_globs(&self) -> bool {
+        !(self.selected.is_empty() && self.excluded.is_empty())
+    }
+
+    fn leave_out(&mut self, path: &Path, root: &Path) {
+        if self.has_globs()
+            && (has_grid_extension(path) || !self.selected.is_empty() || path.is_dir())
+        {
+            self.left_out.push(path.strip_prefix(root).unwrap_or(path).into());
+        }
+    }
+
+    pub fn left_out(&self) -> impl Iterator<Item = &Path> {
+        self.left_out.iter().map(PathBuf::as_path)
+    }
+
+    /// Whether a glob excludes this path below a root, or a directory that it is in.
+    pub fn excludes(&self, relative: &Path) -> bool {
+        let mut parts = relative.ancestors().filter(|part| part.file_name().is_some());
+        parts.any(|part| {
+            self.roots.iter().any(|root| matches(&self.excluded, &root.join(part), root))
+        })
+    }
+
+    /// Whether the globs are why a file was not read. It may be one that is gone.
+    pub fn globs_leave_out(&self, path: &Path) -> bool {
+        let would_take = |root: &PathBuf| {
+            let Ok(relative) = path.strip_prefix(root.strip_prefix(".").unwrap_or(root)) else {
+                return false;
+            };
+            self.wants(&root.join(relative), root) && !self.excludes(relative)
+        };
+        self.has_globs() && !self.roots.iter().any(would_take)
     }
 
     fn wants(&self, path: &Path, root: &Path) -> bool {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::Input;
 use super::outcome::{Finding, Outcome, Summary};
 use crate::error::Error;
-use crate::read::{Block, joined_warnings};
+use crate::read::Sequence;
+use crate::solve::Solution;
 
 /// Is told of a run's progress, on the thread that started it.
 pub(crate) trait Observer {
@@ -15,7 +16,8 @@ pub(crate) trait Observer {
 
     fn source_started(&mut self, _input: &Input) {}
 
-    fn source_was_empty(&mut self, _input: &Input) {}
+    /// A warning that belongs to no grid.
+    fn warning(&mut self, _source: &str, _line: Option<u64>, _warning: &str) {}
 
     /// The run is about to wait for input.
     fn pause(&mut self) {}
@@ -29,7 +31,7 @@ pub(super) struct Emitter<'a> {
     strict: bool,
     /// Reused, so that the source's name is not shared anew for each grid.
     outcome: Outcome,
-    last_block: Option<Block>,
+    sequence: Sequence,
     bytes_before_source: u64,
 }
 
@@ -45,25 +47,35 @@ impl<'a> Emitter<'a> {
             summary: Summary::default(),
             strict,
             outcome,
-            last_block: None,
+            sequence: Sequence::default(),
             bytes_before_source: 0,
         }
     }
 
     pub fn start_source(&mut self, input: &Input) {
         (self.outcome.source, self.outcome.index) = (Arc::clone(&input.name), 0);
-        (self.last_block, self.bytes_before_source) = (None, self.summary.bytes);
+        (self.sequence, self.bytes_before_source) = (Sequence::default(), self.summary.bytes);
         self.observer.source_started(input);
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn emit(&mut self, finding: Finding) -> ControlFlow<()> {
         self.outcome.finding = finding;
         let finding = &mut self.outcome.finding;
-        let earlier = std::mem::replace(&mut self.last_block, finding.block);
-        if let Some(doubt) = Block::doubt(earlier, finding.block) {
-            finding.warning = Some(joined_warnings(finding.warning.as_deref(), doubt).into());
+        let size = |solution: &Solution| (solution.rows() * solution.cols()) as u64;
+        let cells = if finding.is_grid { finding.result.as_ref().ok().map(size) } else { Some(0) };
+        if let Some(doubt) = self.sequence.review(&finding.clues, cells) {
+            let earlier = finding.warning.as_ref().map(|text| format!("{text}. Also, "));
+            finding.warning = Some(format!("{}{doubt}", earlier.unwrap_or_default()).into());
         }
+        if !finding.is_grid {
+            let line = finding.line;
+            return finding
+                .warning
+                .take()
+                .map_or(ControlFlow::Continue(()), |it| self.warn(line, &it));
+        }
+        self.summary.usage = self.summary.usage.with(finding.usage);
         if self.strict
             && finding.result.is_ok()
             && let Some(warning) = finding.warning.take()
@@ -86,13 +98,24 @@ impl<'a> Emitter<'a> {
         self.observer.progress(&self.summary);
     }
 
-    pub fn finish_source(&mut self, input: &Input) -> ControlFlow<()> {
-        if self.outcome.index == 0 && self.strict {
-            return self.emit(Finding::failed(Error::input("no grid was found")));
-        } else if self.outcome.index == 0 {
-            self.summary.empty_sources.push(input.name.to_string());
-            self.observer.source_was_empty(input);
+    fn warn(&mut self, line: Option<u64>, warning: &str) -> ControlFlow<()> {
+        if self.strict {
+            return self.emit(Finding::failed(Error::input(warning).with_line(line)));
         }
+        self.observer.warning(&self.outcome.source, line, warning);
         ControlFlow::Continue(())
+    }
+
+    pub fn finish_source(&mut self, input: &Input) -> ControlFlow<()> {
+        if self.outcome.index > 0 {
+            return ControlFlow::Continue(());
+        }
+        if !self.strict {
+            self.summary.empty_sources.push(input.name.to_string());
+        }
+        self.warn(
+            None,
+            &input.dangling_link().map_or("no grid was found".into(), |it| it.to_string()),
+        )
     }
 }

@@ -7,7 +7,7 @@ use super::Input;
 use super::outcome::Finding;
 use super::run::{JOB_BYTES, MAX_JOB_BYTES, Run, Shared};
 use super::worker::Worker;
-use crate::read::{self, Cursor, Reader, Source};
+use crate::read::{self, Cursor, Opened, Reader, Source};
 
 const MAX_GROUP: u64 = 64;
 /// An archive that unpacks to more is streamed by the leader.
@@ -97,24 +97,33 @@ fn read_file(
     text: &mut Vec<u8>,
     findings: &mut Vec<Finding>,
 ) -> Option<u64> {
-    let (file, len) = read::open_file(input.regular_path()?).ok()?;
+    let (decoding, memory) = (shared.options.decoding(), shared.job_memory());
+    let (file, is_plain) = match read::open_file(input.regular_path()?, decoding).ok()? {
+        Opened::Plain(file) => (file, true),
+        Opened::Encoded(file) => (file, false),
+        Opened::Special(_) => return None,
+    };
     // A search uses two threads at most, so large grids do better side by side.
-    let len = len.filter(|&len| len <= MAX_JOB_BYTES || !shared.solver.problem.moves.is_sweep())?;
-    let (source, memory) = (Source::File { file, len }, shared.job_memory());
+    let len = Some(file.len())
+        .filter(|&len| len <= MAX_JOB_BYTES || !shared.solver.problem.moves.is_sweep())?;
     let mut read_records = |mut cursor: Cursor<'_>| {
         let mut reader = Reader::open(&mut cursor, shared.options).ok()?;
         worker
             .read_until(u64::MAX, (&mut reader, &mut cursor), shared.options, findings, |_, _| {})
             .then_some(len)
     };
-    let mut cursor = Cursor::ahead(&source, text, memory, 0..len + 1, MAX_JOB_BYTES);
-    cursor.fill().ok()?;
-    if !read::needs_decoding(cursor.bytes()) {
-        return read_records(cursor);
+    if is_plain {
+        let source = Source::File(file);
+        return read_records(Cursor::ahead(
+            &source,
+            text,
+            memory,
+            source.start()..len + 1,
+            MAX_JOB_BYTES,
+        ));
     }
-    let Source::File { file, .. } = source else { return None };
     let limit = MAX_UNPACKED_BYTES.min(memory.0 / 4);
     text.clear();
-    let unpacked = read::decoded(Box::new(file)).ok()?.take(limit).read_to_end(text).ok()?;
+    let unpacked = decoding.apply(Box::new(file)).ok()?.take(limit).read_to_end(text).ok()?;
     if unpacked as u64 == limit { None } else { read_records(Cursor::over(text, memory)) }
 }

@@ -5,10 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Warning};
 use crate::names::name_of;
 use crate::pool::lock;
-use crate::read::{Source, Stream};
+use crate::read::{Decoding, Source, Stream};
 
 pub(crate) struct Input {
     pub name: Arc<str>,
@@ -27,6 +27,8 @@ enum InputKind {
     Stream(Mutex<Option<Stream>>),
     /// Something that a walk could not look into.
     Unreadable(Error),
+    /// A link to nothing, which may have led to a directory of inputs.
+    Dangling,
 }
 
 impl Input {
@@ -42,6 +44,20 @@ impl Input {
         Self { name: name_of(path), inode: 0, kind: InputKind::Unreadable(error) }
     }
 
+    pub(super) fn dangling(path: &Path) -> Self {
+        Self { name: name_of(path), inode: 0, kind: InputKind::Dangling }
+    }
+
+    pub fn error(&self) -> Option<&Error> {
+        if let InputKind::Unreadable(error) = &self.kind { Some(error) } else { None }
+    }
+
+    pub fn dangling_link(&self) -> Option<Warning> {
+        let hint = "mend or remove it, or leave it out with --glob";
+        matches!(self.kind, InputKind::Dangling)
+            .then(|| Warning::new("the link leads nowhere", hint))
+    }
+
     pub fn was_walked(&self) -> bool {
         matches!(self.kind, InputKind::File { depth: 1.., .. })
     }
@@ -55,7 +71,7 @@ impl Input {
     /// `None` for a stream.
     pub fn size(&self) -> Option<u64> {
         match self.kind {
-            InputKind::Unreadable(_) => Some(0),
+            InputKind::Unreadable(_) | InputKind::Dangling => Some(0),
             _ => Some(fs::metadata(self.regular_path()?).map_or(0, |metadata| metadata.len())),
         }
     }
@@ -77,15 +93,16 @@ impl Input {
         }
     }
 
-    pub fn open(&self, rewind: u64) -> Result<Source> {
+    pub fn open(&self, decoding: Decoding) -> Result<Source> {
         match &self.kind {
-            InputKind::File { path, .. } => Source::open(path, rewind),
+            InputKind::File { path, .. } => Source::open(path, decoding),
             InputKind::Stream(stream) => Source::stream(
                 lock(stream).take().unwrap_or(Box::new(std::io::empty())),
                 true,
-                rewind,
+                decoding,
             ),
             InputKind::Unreadable(error) => Err(error.clone()),
+            InputKind::Dangling => Source::stream(Box::new(std::io::empty()), false, decoding),
         }
     }
 }

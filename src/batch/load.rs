@@ -4,7 +4,7 @@ use super::Input;
 use crate::error::{ErrorKind, Result};
 use crate::grid::{Grid, RowBuffer};
 use crate::memory::MemoryLimit;
-use crate::read::{Block, Cursor, Discard, Intake, ReadOptions, Reader, Record};
+use crate::read::{Cursor, Discard, Intake, ReadOptions, Reader, Record, Sequence};
 
 /// The first grid whose index and record are `wanted`.
 pub(crate) fn load_grid(
@@ -14,17 +14,16 @@ pub(crate) fn load_grid(
     wanted: impl Fn(u64, &Record) -> bool,
 ) -> Result<Option<(Record, Grid)>> {
     let (source, mut text, mut buffer) =
-        (input.open(options.rewind_bytes())?, Vec::new(), RowBuffer::default());
+        (input.open(options.decoding())?, Vec::new(), RowBuffer::default());
     let mut cursor = Cursor::leading(&source, &mut text, memory, &|| {});
     let mut reader = Reader::open(&mut cursor, options)?;
-    let (mut index, mut last_block, mut sink) = (0, None, Discard);
+    let (mut index, mut sequence, mut sink) = (0, Sequence::default(), Discard);
     while reader.seek_record(&mut cursor, options)? {
         let (mut record, mut intake) = (Record::default(), Intake::new(&mut buffer, &mut sink));
         intake.keeps_whole = true;
         let read = reader.read(&mut cursor, options, &mut intake, &mut record);
-        if let Some(doubt) = Block::doubt(last_block, record.block) {
-            record.warn(doubt);
-        }
+        let cells = read.as_ref().ok().map(|&found| u64::from(found) * buffer.len() as u64);
+        record.warnings.extend(sequence.review(&record.clues, cells));
         match read {
             Ok(false) => {}
             Ok(true) if wanted(index, &record) => {
@@ -33,7 +32,7 @@ pub(crate) fn load_grid(
             Err(error) if error.kind() == ErrorKind::Io || wanted(index, &record) => {
                 return Err(error);
             }
-            _ => (index, last_block) = (index + 1, record.block),
+            _ => index += 1,
         }
     }
     Ok(None)

@@ -30,8 +30,8 @@ pub use outcome::{Outcome, Summary};
 use run::{Run, Shared};
 
 use crate::error::Result;
-use crate::read::ReadOptions;
-use crate::solve::Solver;
+use crate::read::{Needs, ReadOptions};
+use crate::solve::{Solver, Weights};
 
 /// Solves every grid in some files, directories and streams, in parallel, and reports them in input
 /// order. A bad grid is one [`Outcome`] with an error; the rest are still answered.
@@ -161,11 +161,21 @@ impl Settings {
     }
 
     pub fn run(&self, inputs: &[Input], observer: &mut dyn Observer) -> Summary {
-        let shared = Shared::new(&self.options, &self.solver);
+        let needs = Needs { answers: self.options.needs.answers, ..needs_of(&self.solver) };
+        let options = ReadOptions { needs, ..self.options.clone() };
+        let shared = Shared::new(&options, &self.solver);
         let run =
             Run { shared: &shared, emitter: RefCell::new(Emitter::new(observer, self.strict)) };
         // Only the observer stops a run, so it needs no telling.
         let _ = files::read_all(&run, inputs);
         run.emitter.into_inner().summary
+    }
+}
+
+pub(crate) fn needs_of(solver: &Solver) -> Needs {
+    Needs {
+        answers: false,
+        no_negative_cells: !solver.problem.moves.is_sweep(),
+        square_cells: solver.problem.weights == Weights::Geometric,
     }
 }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::cost::Cost;
+use crate::claim::Claim;
 use crate::error::{Error, Result};
-use crate::read::{Block, Expected, Id};
+use crate::read::{Clues, Expected, Id, Usage};
 use crate::solve::Solution;
 
 /// What became of one grid in a [`Batch`](crate::Batch).
@@ -23,15 +23,25 @@ pub(crate) struct Finding {
     pub id: Option<Id>,
     pub warning: Option<Box<str>>,
     pub expected: Option<Expected>,
-    /// The cost of the record's own path, or why it is not legal.
-    pub own_route: Option<Box<Result<Cost, String>>>,
-    pub block: Option<Block>,
+    pub claims: Vec<Claim>,
+    pub clues: Clues,
+    pub usage: Usage,
+    /// False for text that was skipped, which may still call for a warning.
+    pub is_grid: bool,
 }
 
 impl Finding {
     pub fn failed(error: Error) -> Self {
         let (line, result) = (error.line(), Err(error));
-        Self { result, line, id: None, warning: None, expected: None, own_route: None, block: None }
+        let (id, warning, expected, claims, clues, usage) = Default::default();
+        Self { result, line, id, warning, expected, claims, clues, usage, is_grid: true }
+    }
+
+    /// About how much memory it holds.
+    pub fn bytes(&self) -> usize {
+        let solution = self.result.as_ref().map_or(256, Solution::heap_bytes);
+        let warning = self.warning.as_ref().map_or(0, |text| text.len());
+        size_of::<Self>() + self.id.as_ref().map_or(0, |id| id.text.len()) + solution + warning
     }
 
     /// For a finding whose lines were counted from somewhere within the source.
@@ -79,6 +89,7 @@ pub struct Summary {
     pub(crate) cells: u64,
     pub(crate) bytes: u64,
     pub(crate) empty_sources: Vec<String>,
+    pub(crate) usage: Usage,
 }
 
 impl Summary {

@@ -46,7 +46,12 @@ impl Fold<'_> {
         while !so_far.has_stopped
             && let Some(Parsed { range, span, lines, rows }) = self.early.remove(&self.turn)
         {
-            if span.start == so_far.offset && (1..=most_rows - so_far.rows).contains(&rows.rows()) {
+            let is_refused =
+                shared.options.needs.no_negative_cells && rows.strip().extent.low < 0.0;
+            if !is_refused
+                && span.start == so_far.offset
+                && (1..=most_rows - so_far.rows).contains(&rows.rows())
+            {
                 (self.accept)(rows.strip());
                 (so_far.offset, so_far.lines, so_far.rows) =
                     (span.end, so_far.lines + lines, so_far.rows + rows.rows());

@@ -94,7 +94,7 @@ impl Run<'_> {
 
     fn read_source(&self, input: &Input) -> Result<ControlFlow<()>> {
         let Shared { options, solver, .. } = *self.shared;
-        let (source, mut text) = (input.open(options.rewind_bytes())?, Vec::new());
+        let (source, mut text) = (input.open(options.decoding())?, Vec::new());
         let on_pause = || self.emitter.borrow_mut().observer.pause();
         let mut cursor = Cursor::leading(&source, &mut text, solver.memory, &on_pause);
         let reader = Reader::open(&mut cursor, options)?;

@@ -75,9 +75,10 @@ fn a_path_after_a_large_grid_is_priced() {
     let moves = "R".repeat(19) + &"D".repeat(199);
     let record = dataset(LAYOUTS[0], &[(1, 1), (200, 20)])
         .replace("]]}", &format!("]],\"moves\":\"{moves}\"}}"));
-    let options = ReadOptions { wants_answers: true, ..ReadOptions::new() };
+    let mut options = ReadOptions::new();
+    options.needs.answers = true;
     let outcomes = read_every_way(record.as_bytes(), &options, &Solver::new());
-    assert_eq!(outcomes[1].finding.own_route.as_deref(), Some(&Ok(Cost::Int(219))));
+    assert_eq!(outcomes[1].finding.claims, [crate::claim::Claim::Costs(Cost::Int(219))]);
 }
 
 #[test]
@@ -112,6 +113,24 @@ fn a_file_that_vanishes_or_shrinks_is_an_error() {
     assert_eq!(run.unwrap().grids(), 3);
     assert_eq!(
         messages,
-        ["the file shrank while it was being read", "cannot open: No such file or directory"]
+        [
+            "cannot read: the file changed while it was being read",
+            "cannot open: No such file or directory"
+        ]
     );
+}
+
+#[test]
+fn a_file_that_is_rewritten_in_place_is_an_error() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let text = |cell: &str| format!("[[1]]\n[[{}1]]\n", cell.repeat(9000));
+    fs::write(&file, text("1,")).unwrap();
+    file.as_file().set_modified(std::time::UNIX_EPOCH).unwrap();
+    let mut kinds = Vec::new();
+    let run = Batch::new().solver(Solver::new().threads(1)).path(file.path()).run(|outcome| {
+        kinds.push(outcome.result().err().map(|error| error.kind()));
+        fs::write(&file, text("2,")).unwrap();
+        ControlFlow::Continue(())
+    });
+    assert_eq!((run.unwrap().errors(), kinds), (1, vec![None, Some(ErrorKind::Io)]));
 }

@@ -3,11 +3,12 @@
 use super::outcome::Finding;
 use super::rows;
 use super::run::Run;
-use crate::error::{Error, ErrorKind};
+use crate::claim;
+use crate::error::{Error, ErrorKind, Warning};
 use crate::grid::{RowBuffer, Strip};
 use crate::pool::Pool;
 use crate::read::{Cursor, Intake, ReadOptions, Reader, Record, Rows, Sink};
-use crate::solve::{Claim, Problem, Session, Solver};
+use crate::solve::{Problem, Session, Solver};
 
 /// The memory that a thread reuses from grid to grid.
 pub(super) struct Worker {
@@ -33,7 +34,7 @@ impl Worker {
         options: &ReadOptions,
         run: Option<&Run<'_>>,
     ) -> Option<Finding> {
-        let start = options.wants_answers.then(|| (reader.clone(), cursor.offset(), cursor.line));
+        let start = options.needs.answers.then(|| (reader.clone(), cursor.offset(), cursor.line));
         let mut feed =
             Feed { session: &mut self.session, failure: None, run, wants_whole_grid: false };
         let mut record = Record::default();
@@ -42,9 +43,11 @@ impl Worker {
 
         // A path that comes after a large grid can be priced only by reading that grid again.
         if let Some((earlier, offset, line)) =
-            start.filter(|_| read.is_ok() && record.has_route() && !intake.is_whole())
+            start.filter(|_| read.is_ok() && claim::needs_cells(&record) && !intake.is_whole())
         {
-            if cursor.known_len().is_some() || cursor.offset() - offset <= options.rewind_bytes() {
+            if cursor.known_len().is_some()
+                || cursor.offset() - offset <= options.decoding().rewind_bytes
+            {
                 (*reader, cursor.line, record) = (earlier, line, Record::default());
                 cursor.seek(offset);
                 feed.wants_whole_grid = true;
@@ -61,35 +64,27 @@ impl Worker {
             }
         }
 
-        let mut own_route = None;
+        let mut claims = Vec::new();
+        let is_grid = read != Ok(false);
         let result = match read.and_then(|found| feed.failure.map_or(Ok(found), Err)) {
-            Ok(false) => return None,
+            Ok(false) if record.warnings.is_empty() && record.clues.text_lines == 0 => return None,
+            Ok(false) => Err(Error::input("")),
             Ok(true) => {
                 let strip = self.buffer.strip();
                 let solved =
                     self.session.finish(strip, run.map_or(Pool::serial(), |run| &run.shared.pool));
-                // An empty path is how a record says that there is none.
-                let has_cost = solved.as_ref().is_ok_and(|solution| solution.cost().is_some());
-                let claim = claim(&record).filter(|claim| {
-                    has_cost || !matches!(claim, Claim::Cells([]) | Claim::Moves(None, ""))
-                });
-                own_route = claim.map(|claim| Box::new(self.problem.price(&claim, strip)));
+                if let (Ok(solution), false) = (&solved, record.paths.is_empty()) {
+                    claims = claim::claims(&record, &self.problem, solution, strip);
+                }
                 solved
             }
             Err(error) => Err(error),
         };
-        let Record { line, id, warning, expected, block, .. } = record;
+        let Record { line, id, warnings, expected, clues, usage, .. } = record;
         let result =
             result.map_err(|error| if let Some(line) = line { error.at(line) } else { error });
-        Some(Finding {
-            result,
-            line,
-            id,
-            warning: warning.map(Into::into),
-            expected,
-            own_route,
-            block,
-        })
+        let warning = Warning::joined(&warnings).map(Into::into);
+        Some(Finding { result, line, id, warning, expected, claims, clues, usage, is_grid })
     }
 
     /// Reads the records that start before `until`, away from the leader. It stops short at
@@ -105,8 +100,9 @@ impl Worker {
         mut done: impl FnMut(&Reader, &Cursor<'_>),
     ) -> bool {
         // Tiny grids have findings that are far larger than their text.
-        const MAX_FINDINGS: usize = 8192;
-        while findings.len() < MAX_FINDINGS {
+        const MAX_FINDING_BYTES: usize = 2 << 20;
+        let mut bytes: usize = findings.iter().map(Finding::bytes).sum();
+        while bytes < MAX_FINDING_BYTES {
             match reader.seek_record(cursor, options) {
                 Ok(true) if cursor.offset() < until => {}
                 ended => return ended.is_ok(),
@@ -115,18 +111,15 @@ impl Worker {
                 Some(Finding { result: Err(error), .. }) if error.kind() != ErrorKind::Input => {
                     break;
                 }
-                finding => findings.extend(finding),
+                finding => {
+                    bytes += finding.as_ref().map_or(0, Finding::bytes);
+                    findings.extend(finding);
+                }
             }
             done(reader, cursor);
         }
         false
     }
-}
-
-fn claim(record: &Record) -> Option<Claim<'_>> {
-    let route = record.route.as_ref()?;
-    let by_moves = || Some(Claim::Moves(route.start, route.moves.as_deref()?));
-    route.cells.as_deref().map(Claim::Cells).or_else(by_moves)
 }
 
 /// Passes strips to the solver. After a failure the grid is still read, to find its end.

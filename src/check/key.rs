@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 
-use super::Orphan;
 use super::saved::{self, Fields};
+use super::{Orphan, Scope};
 use crate::batch::{Input, Outcome};
 use crate::error::Result;
 use crate::names::name_of;
@@ -29,6 +29,8 @@ struct Entry {
     index: Option<u64>,
     id: Option<Id>,
     expected: Expected,
+    /// An error record expects nothing, so it needs no grid.
+    is_error: bool,
     is_claimed: bool,
 }
 
@@ -57,7 +59,8 @@ impl Key {
         let source = source.map(|source| {
             last_source.filter(|last| ***last == *source).map_or_else(|| source.into(), Arc::clone)
         });
-        self.entries.push(Entry { source, index, id, expected, is_claimed: false });
+        let is_error = status == Some("error");
+        self.entries.push(Entry { source, index, id, expected, is_error, is_claimed: false });
         Ok(())
     }
 
@@ -85,7 +88,7 @@ impl Key {
     }
 
     pub fn claim(&mut self, outcome: &Outcome) -> Option<&Expected> {
-        let by_id = |id: &str| *self.by_id.get(unguarded(id))?;
+        let by_id = |id: &str| *self.by_id.get(&*unguarded(id))?;
         let by_place = || {
             let places = self.by_source.get(&plain_source(outcome.source()))?;
             let from = places.partition_point(|&(index, _)| index < outcome.index());
@@ -106,19 +109,24 @@ impl Key {
         Some(&self.entries[number].expected)
     }
 
-    pub fn orphans(self, read: &[Input], other_shards: Option<&[Input]>) -> Vec<Orphan> {
+    pub fn orphans(self, scope: &Scope<'_>) -> Vec<Orphan> {
         let sources = |inputs: &[Input]| -> HashSet<_> {
             inputs.iter().map(|input| plain_source(&input.name)).collect()
         };
-        let (read, others) = (sources(read), other_shards.map(sources));
+        let (read, others) = (sources(scope.read), scope.other_shards.map(sources));
         // Another shard may find an id in a file that was renamed since.
         let has_new_names = others.iter().flatten().any(|name| !self.by_source.contains_key(name));
         let is_ours = |orphan: &Orphan| {
             let source = plain_source(&orphan.source);
-            let is_gone = others.as_ref().is_some_and(|others| !others.contains(&source));
+            let is_left_out = || match orphan.source == self.name {
+                true => scope.walk.left_out().next().is_some(),
+                false => scope.walk.globs_leave_out(Path::new(&source)),
+            };
+            let is_gone =
+                others.as_ref().is_some_and(|others| !others.contains(&source)) && !is_left_out();
             read.contains(&source) || is_gone && !(has_new_names && orphan.id.is_some())
         };
-        let is_unclaimed = |entry: &Entry| !entry.is_claimed && entry.expected.cost().is_ok();
+        let is_unclaimed = |entry: &Entry| !entry.is_claimed && !entry.is_error;
         let orphan = |Entry { source, index, id, expected, .. }| Orphan {
             source: source.unwrap_or_else(|| Arc::clone(&self.name)),
             index,

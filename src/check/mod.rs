@@ -10,7 +10,8 @@ use std::sync::Arc;
 use key::Key;
 use paired::Paired;
 
-use crate::batch::{Input, Outcome};
+use crate::batch::{Discovery, Input, Outcome};
+use crate::claim::Claim;
 use crate::cost::Cost;
 use crate::error::Result;
 use crate::read::{Expected, Id};
@@ -31,6 +32,14 @@ pub(crate) struct Orphan {
     pub index: Option<u64>,
     pub id: Option<Id>,
     pub expected: Expected,
+}
+
+/// Which inputs a run answers for.
+pub(crate) struct Scope<'a> {
+    pub read: &'a [Input],
+    /// The inputs of all other shards, if this run is the one to report files that are gone.
+    pub other_shards: Option<&'a [Input]>,
+    pub walk: &'a Discovery,
 }
 
 pub(crate) struct Checker {
@@ -77,30 +86,30 @@ impl Checker {
             (Err(_), _) => Verdict::Unanswered,
             (Ok(_), Err(why)) => Verdict::Error(why),
             (Ok(solution), Ok(expected)) => {
-                self.compare(solution.cost(), expected, outcome.finding.own_route.as_deref())
+                self.compare(solution.cost(), expected, &outcome.finding.claims)
             }
         };
         (verdict, stated)
     }
 
     #[inline]
-    fn compare(
-        &self,
-        cost: Option<Cost>,
-        expected: Option<Cost>,
-        own_route: Option<&Result<Cost, String>>,
-    ) -> Verdict {
+    fn compare(&self, cost: Option<Cost>, expected: Option<Cost>, claims: &[Claim]) -> Verdict {
         let shown = |cost: Option<Cost>| cost.map_or("unreachable".into(), |cost| cost.to_string());
-        Verdict::Fail(match own_route {
-            _ if !self.agree(cost, expected) => {
-                format!("expected {}, found {}", shown(expected), shown(cost))
+        if !self.agree(cost, expected) {
+            return Verdict::Fail(format!("expected {}, found {}", shown(expected), shown(cost)));
+        }
+        let fault = |claim: &Claim| match claim {
+            Claim::Unreadable(why) => Some(Verdict::Error(why.clone())),
+            Claim::Illegal(why) => {
+                Some(Verdict::Fail(format!("the record's path is not legal: {why}")))
             }
-            Some(Err(why)) => format!("the record's path is not legal: {why}"),
-            Some(Ok(own)) if !self.agree(cost, Some(*own)) => {
-                format!("the record's path costs {own}, but the best costs {}", shown(cost))
-            }
-            _ => return Verdict::Pass,
-        })
+            Claim::Costs(own) if self.agree(cost, Some(*own)) => None,
+            Claim::Costs(own) => Some(Verdict::Fail(format!(
+                "the record's path costs {own}, but the best costs {}",
+                shown(cost)
+            ))),
+        };
+        claims.iter().find_map(fault).unwrap_or(Verdict::Pass)
     }
 
     #[inline]
@@ -123,13 +132,12 @@ impl Checker {
         }
     }
 
-    /// The expected costs that found no grid in the sources that were `read`. Given the inputs of
-    /// all `other_shards`, also those whose source is gone.
-    pub fn orphans(self, read: &[Input], other_shards: Option<&[Input]>) -> Vec<Orphan> {
+    /// The expected costs that found no grid.
+    pub fn orphans(self, scope: &Scope<'_>) -> Vec<Orphan> {
         match self.answers {
             Answers::InRecords => Vec::new(),
-            Answers::Key(key) => key.orphans(read, other_shards),
-            Answers::Paired(paired) => paired.orphans(other_shards),
+            Answers::Key(key) => key.orphans(scope),
+            Answers::Paired(paired) => paired.orphans(scope),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Orphan;
+use super::{Orphan, Scope};
 use crate::batch::{Discovery, Input};
 use crate::error::{Error, Result};
 use crate::names::{name_of, without_archive_extension};
@@ -29,6 +29,10 @@ impl Paired {
     pub fn index(folder: &Path, inputs: &[Input]) -> Result<Self> {
         let mut found = Discovery::new(&["*".into()])?;
         found.add(folder)?;
+        // An answer that cannot be seen might have no grid.
+        if let Some((input, error)) = found.inputs.iter().find_map(|it| Some((it, it.error()?))) {
+            return Err(error.clone().reworded(|why| format!("{}: {why}", input.name)));
+        }
         // Inputs and answers may share a directory.
         let inputs: HashSet<_> =
             inputs.iter().filter_map(|input| input.path()?.canonicalize().ok()).collect();
@@ -80,20 +84,37 @@ impl Paired {
         }
     }
 
-    pub fn orphans(mut self, other_shards: Option<&[Input]>) -> Vec<Orphan> {
+    pub fn orphans(mut self, scope: &Scope<'_>) -> Vec<Orphan> {
         self.finish_source();
-        let Some(others) = other_shards else { return self.orphans };
+        let Some(others) = scope.other_shards else { return self.orphans };
         let theirs: Vec<_> = others.iter().filter_map(|input| self.file_for(input).ok()).collect();
         self.used.extend(theirs);
-        for file in self.files.values().flatten().filter(|file| !self.used.contains(*file)) {
-            // A README among the answers is not one.
-            let answers = read_answers(file)
-                .ok()
-                .filter(|answers| answers.iter().all(|answer| answer.cost().is_ok()));
-            self.orphans.extend(orphans_of(name_of(file), answers.unwrap_or_default()));
+        let left_out: HashSet<_> =
+            scope.walk.left_out().flat_map(|path| [stem(path), path.into()]).collect();
+        for (name, files) in &self.files {
+            if name.ancestors().any(|part| left_out.contains(part)) || scope.walk.excludes(name) {
+                continue;
+            }
+            for file in files.iter().filter(|file| !self.used.contains(*file)) {
+                let unreadable =
+                    |_| vec![Expected::Invalid("in a file that cannot be read".into())];
+                let answers = read_answers(file).unwrap_or_else(unreadable);
+                if !is_prose(&answers) {
+                    self.orphans.extend(orphans_of(name_of(file), answers));
+                }
+            }
         }
         self.orphans
     }
+}
+
+/// A README among the answers is not one, but a mistyped `7x` is.
+fn is_prose(words: &[Expected]) -> bool {
+    let is_word = |word: &&Expected| match word {
+        Expected::Invalid(text) => text.starts_with('\'') && !text.contains(char::is_numeric),
+        _ => false,
+    };
+    2 * words.iter().filter(is_word).count() > words.len()
 }
 
 fn orphans_of(source: Arc<str>, answers: Vec<Expected>) -> impl Iterator<Item = Orphan> {

@@ -117,7 +117,8 @@ fn read_csv(text: impl BufRead, separator: u8, add: Add<'_>) -> Result<(), Fault
             .map_err(|_| (number, "the index is not a count".into()))?;
         let id = id.map(|id| Id { text: unguarded(id).into(), is_string: true });
         let cost = cost.or(matches!(status, Some("unreachable" | "pass")).then_some("null"));
-        add(Fields { source: source.map(unguarded), index, id, status, cost })
+        let source = source.map(unguarded);
+        add(Fields { source: source.as_deref(), index, id, status, cost })
             .map_err(|why| (number, why.into()))?;
     }
     Ok(())

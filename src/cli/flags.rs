@@ -86,6 +86,9 @@ pub(super) struct ReadFlags {
     /// Read input as this format, whatever its content suggests
     #[arg(long, value_name = "FORMAT", value_parser = one_of(FORMATS))]
     input_format: Option<InputFormat>,
+    /// The encoding of text, such as windows-1252, shift_jis or utf-16le [default: UTF-8]
+    #[arg(long, value_name = "LABEL")]
+    encoding: Option<String>,
     /// Block the cells that hold this number or word; 'missing' blocks empty, null and NaN cells
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
     blocked: Vec<String>,
@@ -101,6 +104,9 @@ pub(super) struct ReadFlags {
     /// Every line is data
     #[arg(long)]
     no_header: bool,
+    /// A first row of 0,1,2,... is a header, as pandas writes it; any other is left alone
+    #[arg(long, conflicts_with = "no_header")]
+    numbered_header: bool,
     /// Each row starts with a label
     #[arg(long, overrides_with = "no_row_labels")]
     row_labels: bool,
@@ -132,6 +138,8 @@ impl ReadFlags {
         let choice = |yes: bool, no: bool| (yes || no).then_some(yes);
         let options = ReadOptions {
             format: self.input_format,
+            encoding: self.encoding.clone(),
+            numbered_header: self.numbered_header,
             delimiter: self.delimiter,
             decimal: self.decimal,
             header: choice(self.header, self.no_header),

@@ -9,7 +9,7 @@ use super::protect::protect_inputs;
 use super::values;
 use crate::batch::{Discovery, Input};
 use crate::error::{Error, Result};
-use crate::names::name_of;
+use crate::names::{is_stdio, name_of};
 use crate::read;
 use crate::write::PathStyle;
 
@@ -31,10 +31,6 @@ pub(super) struct InputFlags {
     /// Print the files that would be read, each ended by NUL, and stop
     #[arg(long)]
     pub list_files: bool,
-}
-
-pub(super) fn is_stdio(path: &Path) -> bool {
-    path == Path::new("-")
 }
 
 pub(super) fn add_input(discovery: &mut Discovery, path: &Path) -> Result<()> {
@@ -64,11 +60,11 @@ impl InputFlags {
         self.shard.is_some()
     }
 
-    /// The inputs of the other shards, if this run is the one to report files that are gone: it is
-    /// the last shard, and no `--glob` hides files from it.
+    /// The inputs of the other shards, if this run is the one to report files that are gone, as the
+    /// last shard is.
     pub fn other_shards<'a>(&self, all: &'a [Input], own: &[Input]) -> Option<&'a [Input]> {
         let is_last = self.shard.is_none_or(|(number, count)| number == count);
-        (is_last && self.glob.is_empty()).then(|| &all[..all.len() - own.len()])
+        is_last.then(|| &all[..all.len() - own.len()])
     }
 
     pub fn discover(&self, outputs: &[&Path], expected: Option<&Path>) -> Result<Discovery> {
@@ -79,7 +75,7 @@ impl InputFlags {
             add_input(&mut discovery, path).map_err(|error| hint_at_path_style(error, path))?;
         }
         let also_read: Vec<_> = expected.into_iter().chain(self.files_from.as_deref()).collect();
-        protect_inputs(&mut discovery.inputs, outputs, &also_read)?;
+        protect_inputs(&mut discovery.inputs, &discovery.roots, outputs, &also_read)?;
         Ok(discovery)
     }
 

@@ -2,21 +2,20 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
-use super::inputs::is_stdio;
 use crate::batch::Input;
 use crate::error::{Error, Result};
-use crate::names::name_of;
+use crate::names::{is_stdio, name_of};
 use crate::{read, write};
 
 /// Refuses an output that would destroy something the run reads, and takes out of walks the files
 /// that are the run's own.
 pub(super) fn protect_inputs(
     inputs: &mut Vec<Input>,
+    walked: &[PathBuf],
     outputs: &[&Path],
     also_read: &[&Path],
 ) -> Result<()> {
@@ -34,12 +33,12 @@ pub(super) fn protect_inputs(
     for (identity, path) in named.chain([(redirected, None)]) {
         let Some(file) = identity else { continue };
         let name = path.map_or("standard output".into(), name_of);
-        let holds_answers = |folder: &Path| {
+        let would_lose = |folder: &Path| {
             path.is_some_and(|path| is_inside(path, folder) && !holds_results(path))
         };
         if also_read.iter().any(|read| {
             Identity::of(read).is_some_and(|read| read.handle == file.handle)
-                || read.is_dir() && holds_answers(read)
+                || read.is_dir() && would_lose(read)
         }) {
             return refuse(&name, "the run reads it");
         }
@@ -47,6 +46,12 @@ pub(super) fn protect_inputs(
             if !input.was_walked() || !input.path().is_some_and(holds_results) {
                 return refuse(&name, &format!("it is the input {}", input.name));
             }
+        }
+        if walked.iter().any(|folder| would_lose(folder)) {
+            return refuse(
+                &name,
+                "it is in an input directory, and holds something other than results",
+            );
         }
         inputs.retain(|input| !file.is(input));
     }
@@ -85,9 +90,7 @@ fn target_of(path: &Path) -> Option<PathBuf> {
 }
 
 pub(super) fn holds_results(path: &Path) -> bool {
-    let mut head = Vec::new();
-    let read = read::open_text(path).and_then(|text| text.take(128).read_to_end(&mut head));
-    read.is_ok() && write::is_results(&head)
+    read::open_text(path).and_then(write::holds_only_results).unwrap_or(false)
 }
 
 /// A regular file, under whatever names it has.

@@ -8,8 +8,8 @@ use super::progress::Progress;
 use super::protect::holds_results;
 use super::{Stop, say};
 use crate::batch::{Input, Observer, Outcome, Summary};
-use crate::check::{Checker, Verdict};
-use crate::error::{Error, counted};
+use crate::check::{Checker, Scope, Verdict};
+use crate::error::{Error, Warning, counted};
 use crate::write::{Formatter, Junit, Output, Row, Status, npy};
 
 const WRITE_BYTES: usize = 128 << 10;
@@ -51,6 +51,7 @@ pub(super) struct Report<'a> {
     pub checker: Option<Checker>,
     pub progress: Progress,
     pub fail_fast: bool,
+    pub strict: bool,
     /// Whether results and standard error go to one screen.
     pub shares_screen: bool,
     pub state: State,
@@ -79,7 +80,14 @@ impl Report<'_> {
     #[inline]
     fn record(&mut self, row: &Row<'_>) -> Result<(), Stop> {
         self.state.tally.statuses[row.status as usize] += 1;
-        self.formatter.row(row, &mut self.state.pending);
+        let mut spilled = Ok(());
+        self.formatter.row(row, &mut self.state.pending, &mut |text| {
+            if spilled.is_ok() {
+                spilled = self.output.write(|out| out.write_all(text));
+            }
+            text.clear();
+        });
+        spilled?;
         if let Some(junit) = &mut self.junit {
             junit.row(row).map_err(|cause| {
                 Error::from_io("cannot write a temporary file for --junit", &cause)
@@ -122,7 +130,12 @@ impl Report<'_> {
         }
     }
 
-    pub fn show_progress(&mut self) {
+    pub fn start(&mut self) {
+        self.formatter.start(&mut self.state.pending);
+        self.show_progress();
+    }
+
+    fn show_progress(&mut self) {
         self.state.so_far.grids = self.state.tally.records();
         self.progress.update(&self.state.so_far, || self.inputs.iter().map(Input::size).sum());
     }
@@ -160,25 +173,32 @@ impl Report<'_> {
     }
 
     /// Adds the expected costs that found no grid, and writes out the rest.
-    pub fn finish(&mut self, other_shards: Option<&[Input]>) -> Result<(), Stop> {
+    pub fn finish(&mut self, scope: &Scope<'_>, unused: &[Warning]) -> Result<(), Stop> {
         self.state.stop.take().map_or(Ok(()), Err)?;
         let checker = self.checker.take().filter(|_| !self.state.failed_fast);
-        for orphan in
-            checker.map(|checker| checker.orphans(self.inputs, other_shards)).unwrap_or_default()
-        {
+        for orphan in checker.map(|checker| checker.orphans(scope)).unwrap_or_default() {
+            let (status, message) = match orphan.expected.cost() {
+                Ok(_) => (Status::Fail, "a cost is expected, but there is no such grid".into()),
+                Err(why) => (Status::Error, format!("{why}, and there is no such grid")),
+            };
             self.record(&Row {
                 source: &orphan.source,
                 index: orphan.index,
                 id: orphan.id.as_ref(),
-                status: Status::Fail,
+                status,
                 solution: None,
                 line: None,
-                message: Some("a cost is expected, but there is no such grid"),
+                message: Some(&message),
                 warning: None,
                 expected: orphan.expected.cost().ok(),
             })?;
         }
         self.flush()?;
+        self.state.tally.warnings += if self.strict { 0 } else { unused.len() as u64 };
+        for warning in unused {
+            let severity = if self.strict { "error" } else { "warning" };
+            self.progress.around(|| say(&format!("{severity}: {warning}")));
+        }
         for (count, noun) in
             self.state.noted.into_iter().zip(["more error", "more failure", "more warning"])
         {
@@ -225,9 +245,10 @@ impl Observer for Report<'_> {
         }
     }
 
-    fn source_was_empty(&mut self, input: &Input) {
+    fn warning(&mut self, source: &str, line: Option<u64>, warning: &str) {
         self.state.tally.warnings += 1;
-        self.note(Note::Warning, || format!("warning: {}: no grid was found", input.name));
+        let line = line.map_or_else(String::new, |line| format!(":{line}"));
+        self.note(Note::Warning, || format!("warning: {source}{line}: {warning}"));
     }
 
     fn pause(&mut self) {

@@ -7,12 +7,12 @@ use clap::Args;
 use super::flags::{ProblemFlags, ReadFlags};
 use super::inputs::single_input;
 use super::protect::protect_inputs;
-use super::{Exit, Stop, print, say, stdout_has_colour, warn_of_extension};
-use crate::batch::{Input, load_grid};
+use super::{Exit, Stop, say, stdout_has_colour, warn_of_extension};
+use crate::batch::{Input, load_grid, needs_of};
 use crate::error::{Error, ErrorKind};
 use crate::grid::Grid;
-use crate::memory::MemoryLimit;
 use crate::read::Record;
+use crate::solve::Solver;
 use crate::write::draw::{self, Screen};
 use crate::write::{Output, npy, visible};
 
@@ -52,23 +52,19 @@ pub(super) struct GridChoice {
 
 impl GridChoice {
     /// `None` if the grid is bad, which has then been said.
-    pub fn load(
-        &self,
-        input: &Input,
-        memory: MemoryLimit,
-    ) -> Result<Option<(Record, Grid)>, Error> {
-        let (options, index) = (self.read.options(), self.index.unwrap_or(0));
+    pub fn load(&self, input: &Input, solver: &Solver) -> Result<Option<(Record, Grid)>, Error> {
+        let (mut options, index) = (self.read.options(), self.index.unwrap_or(0));
+        options.needs = needs_of(solver);
         options.validate()?;
         let is_wanted = |at: u64, record: &Record| match &self.id {
             Some(wanted) => record.id.as_ref().is_some_and(|id| id.text == wanted),
             None => at == index,
         };
-        match load_grid(input, &options, memory, is_wanted) {
+        match load_grid(input, &options, solver.memory, is_wanted) {
             Ok(Some((record, grid))) => {
-                record
-                    .warning
-                    .iter()
-                    .for_each(|warning| say(&format!("warning: {}: {warning}", input.name)));
+                for warning in record.warnings.iter().chain(&record.usage.unused(&options)) {
+                    say(&format!("warning: {}: {warning}", input.name));
+                }
                 Ok(Some((record, grid)))
             }
             Ok(None) => {
@@ -101,19 +97,20 @@ impl Show {
         let mut inputs = single_input(&self.input)?.inputs;
         let outputs: Vec<_> =
             self.output.iter().chain(&self.save_costs).map(PathBuf::as_path).collect();
-        protect_inputs(&mut inputs, &outputs, &[])?;
+        protect_inputs(&mut inputs, &[], &outputs, &[])?;
         let input = &inputs[0];
-        let Some((record, grid)) = self.choice.load(input, solver.memory)? else {
+        let Some((record, grid)) = self.choice.load(input, &solver)? else {
             return Ok(Exit::BadInput);
         };
         let solution = match solver.solve(&grid) {
             Ok(solution) => solution,
             Err(error) => return Ok(say_bad(input, &error).map(|()| Exit::BadInput)?),
         };
+        let mut outputs = Vec::new();
         if let Some(path) = &self.save_costs {
             let mut output = Output::create(Some(path))?;
             output.write(|out| npy::cumulative_costs(&solution, out))?;
-            output.finish()?;
+            outputs.push(output);
         }
         let id = record.id.map_or_else(String::new, |id| format!(" ({})", id.text));
         let answer = solution.why_unreachable().map(|why| why.message().into());
@@ -121,27 +118,22 @@ impl Show {
             answer.or(solution.cost().map(|cost| format!("cost {cost}"))).unwrap_or_default();
         let title = format!("{}{id}: {}x{}, {answer}", input.name, grid.rows(), grid.cols());
 
-        let Some(path) = &self.output else {
+        let mut picture = Output::create(self.output.as_deref())?;
+        if self.output.is_some() {
+            picture.write(|out| draw::png(&grid, solution.route(), out))?;
+        } else {
             let (rows, cols) = console::Term::stdout().size();
             // The title and the next prompt stay in view.
-            let screen = Screen {
-                cols: cols.into(),
-                rows: usize::from(rows).saturating_sub(2),
-                colour: stdout_has_colour(),
-            };
-            return print(|out| {
-                write!(
-                    out,
-                    "{}\n{}",
-                    visible(&title),
-                    draw::terminal(&grid, solution.route(), screen)
-                )
-            });
-        };
-        let mut output = Output::create(Some(path))?;
-        output.write(|out| draw::png(&grid, solution.route(), out))?;
-        output.finish()?;
-        say(&title);
+            let rows = usize::from(rows).saturating_sub(2);
+            let screen = Screen { cols: cols.into(), rows, colour: stdout_has_colour() };
+            let drawing = draw::terminal(&grid, solution.route(), screen);
+            picture.write(|out| write!(out, "{}\n{drawing}", visible(&title)))?;
+        }
+        outputs.push(picture);
+        Output::finish_together(outputs)?;
+        if self.output.is_some() {
+            say(&title);
+        }
         Ok(Exit::Success)
     }
 }

@@ -7,15 +7,16 @@ use std::time::Instant;
 use clap::Args;
 
 use super::flags::{ALGORITHMS, ProblemFlags, ReadFlags};
-use super::inputs::{InputFlags, is_stdio};
+use super::inputs::InputFlags;
 use super::progress::{self, Progress};
 use super::report::{Report, State};
 use super::totals::Totals;
 use super::values::{self, one_of};
 use super::{Exit, Stop, definition, print, say, stdout_has_colour, warn_of_extension};
 use crate::batch::{Input, Settings};
-use crate::check::Checker;
+use crate::check::{Checker, Scope};
 use crate::error::Error;
+use crate::names::is_stdio;
 use crate::solve::Algorithm;
 use crate::write::{Columns, Format, Formatter, Junit, Output, PathStyle};
 
@@ -157,38 +158,42 @@ impl Solve {
             checker,
             progress: Progress::start(self.running.progress_style()),
             fail_fast: self.running.fail_fast,
+            strict: self.running.strict,
             shares_screen: self.writes_to_terminal() && io::stderr().is_terminal(),
             state: State::default(),
         };
-        report.show_progress();
+        report.start();
         let read = settings.run(inputs, &mut report);
-        report.finish(self.input.other_shards(&found.inputs, inputs))?;
+        let other_shards = self.input.other_shards(&found.inputs, inputs);
+        // Another shard may have the input that an option is for.
+        let unused =
+            if self.input.is_sharded() { Vec::new() } else { read.usage.unused(&settings.options) };
+        report.finish(&Scope { read: inputs, other_shards, walk: &found }, &unused)?;
 
         let Report { output, junit, costs, progress, state: State { tally, .. }, .. } = report;
         drop(progress);
         let seconds = started.elapsed().as_secs_f64();
-        let totals = Totals { read, tally, seconds, passed_over: found.passed_over, is_check };
-        if let Some(mut file) = summary_file {
+        let fails_strictly = self.running.strict && !unused.is_empty();
+        let passed_over = found.passed_over;
+        let totals = Totals { read, tally, seconds, passed_over, is_check, fails_strictly };
+        let mut outputs = Vec::from_iter(summary_file);
+        for file in &mut outputs {
             file.write(|out| writeln!(out, "{}", totals.json()))?;
-            file.finish()?;
         }
         // Other shards may hold the grids.
         if totals.read.grids() == 0 && (!self.input.is_sharded() || found.inputs.is_empty()) {
-            return Err(Error::usage(format!(
-                "no grid was found in the input{}",
-                totals.passed_over()
-            ))
-            .into());
+            // The totals tell a script why there are no results.
+            Output::finish_together(outputs)?;
+            let passed_over = totals.passed_over();
+            return Err(Error::usage(format!("no grid was found in the input{passed_over}")).into());
         }
-        output.finish()?;
-        costs
-            .filter(|_| totals.read.grids() > totals.read.errors())
-            .map(Output::finish)
-            .transpose()?;
+        outputs.push(output);
+        outputs.extend(costs.filter(|_| totals.read.grids() > totals.read.errors()));
         if let Some((junit, mut file)) = junit.zip(junit_file) {
             file.write(|out| junit.finish(seconds, out))?;
-            file.finish()?;
+            outputs.push(file);
         }
+        Output::finish_together(outputs)?;
         if !self.running.quiet {
             say(&totals.sentence());
         }
@@ -206,7 +211,7 @@ impl Solve {
             .cumulative_costs(self.results.save_costs.is_some());
         let mut settings =
             Settings { solver, options: self.read.options(), strict: self.running.strict };
-        settings.options.wants_answers = is_check;
+        settings.options.needs.answers = is_check;
         settings.validate().map(|()| settings)
     }
 
@@ -233,6 +238,14 @@ impl Solve {
 }
 
 fn list_files(inputs: &[Input]) -> Result<Exit, Stop> {
-    let mut paths = inputs.iter().map(|input| input.path_or_name().as_encoded_bytes());
+    for input in inputs {
+        input
+            .dangling_link()
+            .inspect(|warning| say(&format!("warning: {}: {warning}", input.name)));
+    }
+    let mut paths = inputs
+        .iter()
+        .filter(|input| input.dangling_link().is_none())
+        .map(|input| input.path_or_name().as_encoded_bytes());
     print(|out| paths.try_for_each(|path| out.write_all(&[path, b"\0"].concat())))
 }

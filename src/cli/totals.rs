@@ -13,6 +13,8 @@ pub(super) struct Totals {
     pub seconds: f64,
     pub passed_over: u64,
     pub is_check: bool,
+    /// Whether a warning that belongs to no record was made an error.
+    pub fails_strictly: bool,
 }
 
 impl Totals {
@@ -74,6 +76,7 @@ impl Totals {
 
     pub fn exit(&self) -> Exit {
         match (self.tally.of(Status::Error), self.tally.of(Status::Fail)) {
+            _ if self.fails_strictly => Exit::BadInput,
             (0, 0) => Exit::Success,
             (0, _) => Exit::Failure,
             _ => Exit::BadInput,

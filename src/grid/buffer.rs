@@ -1,7 +1,10 @@
 //! Rows as a reader collects them.
 
+use std::ops::RangeInclusive;
+
 use super::{Cell, Cells, Extent, Strip, Value, with_cells};
-use crate::error::{Error, counted};
+use crate::error::{Error, Result, counted};
+use crate::memory::MemoryLimit;
 
 /// Whole rows, then the cells so far of one more.
 ///
@@ -13,6 +16,9 @@ pub(crate) struct RowBuffer {
     cols: Option<usize>,
     integers: Integers,
     decimals: Vec<f64>,
+    limit: Option<MemoryLimit>,
+    /// Set when cells were lost, because widening them would have broken the limit.
+    is_over_limit: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -46,25 +52,27 @@ impl Integers {
         with_integers!(self, cells => cells[..].into())
     }
 
-    /// `None` is a wall.
+    /// `None` is a wall. False if the type is too narrow.
     #[inline]
-    fn push(&mut self, value: Option<i64>) {
+    fn push(&mut self, value: Option<i64>) -> bool {
         fn fit<V: Value>(value: Option<i64>) -> Option<V> {
             let Some(value) = value.map(i128::from) else { return Some(V::WALL) };
             (value.abs() < V::WALL.to_i128()).then(|| V::from_i128(value))
         }
-        loop {
-            let pushed = match self {
-                Self::U8(cells) => value.and_then(|v| v.try_into().ok()).map(|v| cells.push(v)),
-                Self::I32(cells) => fit(value).map(|value| cells.push(value)),
-                Self::I64(cells) => fit(value).map(|value| cells.push(value)),
-                Self::I128(cells) => fit(value).map(|value| cells.push(value)),
-            };
-            if pushed.is_some() {
-                return;
-            }
-            self.widen();
+        let pushed = match self {
+            Self::U8(cells) => value.and_then(|v| v.try_into().ok()).map(|v| cells.push(v)),
+            Self::I32(cells) => fit(value).map(|value| cells.push(value)),
+            Self::I64(cells) => fit(value).map(|value| cells.push(value)),
+            Self::I128(cells) => fit(value).map(|value| cells.push(value)),
+        };
+        pushed.is_some()
+    }
+
+    fn cell_bytes(&self) -> usize {
+        fn size_of_cell<V>(_: &[V]) -> usize {
+            size_of::<V>()
         }
+        with_integers!(self, cells => size_of_cell(cells))
     }
 
     #[cold]
@@ -97,6 +105,11 @@ impl RowBuffer {
         self.cols.unwrap_or(0)
     }
 
+    #[inline]
+    pub fn known_cols(&self) -> Option<usize> {
+        self.cols
+    }
+
     pub fn set_cols(&mut self, cols: usize) {
         self.cols = Some(cols);
     }
@@ -121,12 +134,61 @@ impl RowBuffer {
     #[inline(always)]
     pub fn push(&mut self, cell: Cell) {
         match (cell, self.decimals.is_empty()) {
-            (Cell::Int(value), true) => self.integers.push(Some(value)),
-            (Cell::Blocked, true) => self.integers.push(None),
+            (Cell::Int(value), true) => self.push_integer(Some(value)),
+            (Cell::Blocked, true) => self.push_integer(None),
             (Cell::Int(value), false) => self.decimals.push(value as f64),
             (Cell::Blocked, false) => self.decimals.push(f64::WALL),
             (Cell::Decimal(value), _) => self.decimals_mut().push(value),
         }
+    }
+
+    #[inline(always)]
+    fn push_integer(&mut self, value: Option<i64>) {
+        while !self.is_over_limit && !self.integers.push(value) {
+            // The cells are in both types for a moment.
+            let narrow = self.integers.cell_bytes();
+            let bytes = (narrow + (2 * narrow).max(4)) * self.len();
+            self.is_over_limit = self.limit.is_some_and(|limit| bytes as u64 > limit.0);
+            if !self.is_over_limit {
+                self.integers.widen();
+            }
+        }
+    }
+
+    pub fn limit_widening(&mut self, limit: MemoryLimit) {
+        self.limit = Some(limit);
+    }
+
+    /// Fails once the cells have outgrown their limit.
+    #[inline]
+    pub fn check_memory(&self) -> Result<()> {
+        match self.limit {
+            Some(limit) if self.is_over_limit => Err(limit.exceeded("holding cells this large")),
+            _ => Ok(()),
+        }
+    }
+
+    /// The index and value of the first cell from `first` on that lies in `range`.
+    pub fn find(&self, first: usize, range: &RangeInclusive<f64>) -> Option<(usize, f64)> {
+        let integers = self.integers.cells();
+        let skipped = first.min(integers.len());
+        let parts = [integers.split_at(skipped).1, Cells::F64(&self.decimals[first - skipped..])];
+        let mut index = first;
+        for part in parts {
+            let Extent { low, high, .. } = Extent::of(part);
+            let is_inside = |value: &f64| range.contains(value);
+            if low <= *range.end() && *range.start() <= high {
+                let found = with_cells!(part, cells => {
+                    let values = cells.iter().map(|cell| cell.widened::<f64>());
+                    (index..).zip(values).find(|(_, value)| is_inside(value))
+                });
+                if found.is_some() {
+                    return found;
+                }
+            }
+            index += part.len();
+        }
+        None
     }
 
     /// Where to append integers smaller than [`Value::WALL`], while the cells are `i32`.
@@ -207,7 +269,9 @@ impl RowBuffer {
 
     /// Makes ready for another grid.
     pub fn reset(&mut self) {
-        (self.rows, self.cols) = (0, None);
+        self.rows = 0;
+        self.cols = None;
+        self.is_over_limit = false;
         self.decimals.clear();
         match &mut self.integers {
             Integers::U8(cells) => cells.clear(),
@@ -216,15 +280,20 @@ impl RowBuffer {
         }
     }
 
-    /// Adds rows of the same width.
-    pub fn append(&mut self, strip: Strip<'_>) {
+    /// Adds rows of the same width, within a limit.
+    pub fn append(&mut self, strip: Strip<'_>, limit: MemoryLimit) -> Result<()> {
+        const WHAT: &str = "holding this grid";
+        let Extent { low, high, has_walls } = strip.extent;
+        let is_bytes = low >= 0.0 && high <= 255.0 && !has_walls;
+        let cell_bytes = self.integers.cell_bytes().max(if is_bytes { 1 } else { 4 });
+        limit.check(self.bytes() + strip.bytes().max(cell_bytes * strip.len()), WHAT)?;
+        with_integers!(&mut self.integers, cells => limit.grow(cells, strip.integers.len()));
+        limit.grow(&mut self.decimals, strip.decimals.len());
+        self.limit = Some(limit);
         self.cols = Some(strip.cols);
         self.rows += strip.rows;
-        let Extent { low, high, has_walls } = strip.extent;
         match (&mut self.integers, strip.integers, self.decimals.is_empty()) {
-            (Integers::U8(cells), Cells::I32(more), true)
-                if low >= 0.0 && high <= 255.0 && !has_walls =>
-            {
+            (Integers::U8(cells), Cells::I32(more), true) if is_bytes => {
                 cells.extend(more.iter().map(|&cell| cell as u8));
             }
             (Integers::U8(cells), Cells::U8(more), true) => cells.extend(more),
@@ -234,6 +303,7 @@ impl RowBuffer {
             }
         }
         self.decimals.extend(strip.decimals);
+        self.check_memory().and(limit.check(self.bytes(), WHAT))
     }
 
     /// The whole rows. This takes a pass over them, to measure their extent.

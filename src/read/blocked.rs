@@ -1,56 +1,86 @@
 //! Which values stand for a blocked cell.
 
+use std::ops::RangeInclusive;
+
 use super::number::{Fault, Grammar, trim};
 use super::options::DecimalMark;
+use crate::error::{Warning, quoted};
 use crate::grid::Cell;
 
-/// The values given to `--blocked`.
+/// The values that the user has named, and a raster's NODATA.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Blocked {
     pub missing: bool,
     integers: Vec<i64>,
-    decimals: Vec<f64>,
-    /// A decimal, and how far from it others are blocked too.
-    near: Vec<(f64, f64)>,
+    decimals: Vec<RangeInclusive<f64>>,
     words: Vec<Vec<u8>>,
+    /// A value such as `0,9`, and whether it reads as one number with a decimal comma.
+    list: Option<(Vec<u8>, bool)>,
 }
 
 impl Blocked {
-    pub fn add(&mut self, value: &str) {
-        let value = trim(value.as_bytes());
-        if value.eq_ignore_ascii_case(b"missing") {
-            self.missing = true;
-            return;
-        }
-        let none = Self::default();
-        let number = Grammar::new(&none).cell(value).or_else(|_| {
-            self.words.push(value.to_vec());
-            Grammar { mark: DecimalMark::Comma, ..Grammar::new(&none) }.cell(value)
-        });
-        match number {
-            Ok(Cell::Int(value)) => self.integers.push(value),
-            Ok(Cell::Decimal(value)) if value.fract() == 0.0 && value.abs() < i64::MAX as f64 => {
-                self.integers.push(value as i64);
+    /// A number is read by the user's decimal `mark`, or failing that by whichever fits.
+    pub fn of(values: &[impl AsRef<str>], mark: Option<DecimalMark>) -> Self {
+        let (none, mut blocked) = (Self::default(), Self::default());
+        for value in values {
+            let value = trim(value.as_ref().as_bytes());
+            let read = |mark, grouping| Grammar { blocked: &none, mark, grouping }.cell(value).ok();
+            let stated = mark.and_then(|mark| read(mark, true));
+            if value.eq_ignore_ascii_case(b"missing") {
+                blocked.missing = true;
+            } else if let Some(cell) = stated.or_else(|| read(DecimalMark::Point, false)) {
+                blocked.add_cell(cell);
+            } else {
+                let with_comma = read(DecimalMark::Comma, false);
+                with_comma.into_iter().for_each(|cell| blocked.add_cell(cell));
+                blocked.add_word(value);
+                if looks_like_list(value) {
+                    blocked.list = Some((value.to_vec(), with_comma.is_some()));
+                }
             }
-            Ok(Cell::Decimal(value)) => self.decimals.push(value),
-            _ => {}
         }
+        blocked
+    }
+
+    pub fn add_word(&mut self, word: &[u8]) {
+        self.words.push(word.to_vec());
+    }
+
+    pub fn add_cell(&mut self, cell: Cell) {
+        match cell {
+            Cell::Int(value) => {
+                self.integers.push(value);
+                self.add_decimals(value as f64..=value as f64);
+            }
+            Cell::Decimal(value) if value.fract() == 0.0 && value.abs() < i64::MAX as f64 => {
+                self.add_cell(Cell::Int(value as i64));
+            }
+            Cell::Decimal(value) => self.add_decimals(value..=value),
+            Cell::Blocked => {}
+        }
+    }
+
+    pub fn add_decimals(&mut self, range: RangeInclusive<f64>) {
+        self.decimals.push(range);
     }
 
     /// Also blocks each number as an `f32` would store it.
     pub fn add_single_precision(&mut self) {
-        let numbers = self.decimals.iter().copied().chain(self.integers.iter().map(|&v| v as f64));
-        self.near.extend(numbers.map(|value| (f64::from(value as f32), 0.0)));
+        let rounded = |range: &RangeInclusive<f64>| f64::from(*range.start() as f32);
+        let rounded: Vec<_> = self.decimals.iter().map(rounded).collect();
+        self.decimals.extend(rounded.into_iter().map(|value| value..=value));
     }
 
-    /// A raster's header may give its NODATA value to more or fewer digits than its `f32` cells.
-    /// The usual one, the least `f32`, is often cut to six.
-    pub fn add_nodata(&mut self, text: &str) {
-        self.add(text);
-        let value = text.replace(',', ".").parse().ok().filter(|value: &f64| value.is_finite());
-        if let Some(value) = value.filter(|value| value.fract() != 0.0 || value.abs() > 1e30) {
-            self.near.push((value, value.abs() * if value.abs() > 1e30 { 1e-5 } else { 1e-7 }));
+    /// The warning for a value that may be meant as several, in a grid with these marks.
+    #[inline]
+    pub fn doubt(&self, has_decimal_commas: bool) -> Option<Warning> {
+        let (list, is_number) = self.list.as_ref()?;
+        if *is_number && has_decimal_commas {
+            return None;
         }
+        let fact =
+            format!("{} was taken as one blocked value, but looks like a list", quoted(list));
+        Some(Warning::new(fact, "give --blocked once for each value, or say --decimal comma"))
     }
 
     pub fn integers(&self) -> &[i64] {
@@ -59,7 +89,7 @@ impl Blocked {
 
     #[inline]
     pub fn has_numbers(&self) -> bool {
-        !(self.integers.is_empty() && self.decimals.is_empty() && self.near.is_empty())
+        !self.decimals.is_empty()
     }
 
     pub fn has_word(&self, text: &[u8]) -> bool {
@@ -75,11 +105,7 @@ impl Blocked {
     fn has(&self, cell: Cell) -> bool {
         match cell {
             Cell::Int(value) => self.integers.contains(&value),
-            Cell::Decimal(value) => {
-                self.decimals.contains(&value)
-                    || self.integers.iter().any(|&integer| integer as f64 == value)
-                    || self.near.iter().any(|&(near, reach)| (value - near).abs() <= reach)
-            }
+            Cell::Decimal(value) => self.decimals.iter().any(|range| range.contains(&value)),
             Cell::Blocked => true,
         }
     }
@@ -96,4 +122,12 @@ impl Blocked {
             _ => Err(Fault::Missing),
         }
     }
+}
+
+/// `0,9`, `X;Y` or `-1 0`, but not `no data`.
+fn looks_like_list(value: &[u8]) -> bool {
+    let is_list_by = |marks: &[u8]| {
+        value.split(|byte| marks.contains(byte)).filter(|item| !item.is_empty()).count() > 1
+    };
+    is_list_by(b",;|") || is_list_by(b" \t") && value.iter().any(u8::is_ascii_digit)
 }

@@ -4,19 +4,19 @@ use memchr::memchr2;
 
 use super::bytes::Cursor;
 use super::options::{InputFormat, ReadOptions};
-use super::{delimited, json, npy, raster};
-use crate::error::{Error, Result};
+use super::{binary, delimited, json, npy, raster};
+use crate::error::Result;
 
 const LINES: usize = 100;
 /// No more of a line is looked at.
 const LINE_BYTES: usize = 4096;
 
-/// Also consumes a byte order mark and the lines that `--skip-rows` names.
+/// Also consumes the lines that `--skip-rows` names.
 pub(super) fn format(cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<InputFormat> {
     if options.format.map_or(cursor.has_at(0, npy::MAGIC)?, |format| format == InputFormat::Npy) {
         return Ok(InputFormat::Npy);
     }
-    cursor.eat(b"\xef\xbb\xbf")?;
+    binary::refuse_known(cursor)?;
     for _ in 0..options.skip_rows {
         if !cursor.skip_line()? {
             break;
@@ -35,7 +35,7 @@ fn text_format(cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<InputFo
         let (end, is_whole) = line_prefix(cursor, start)?;
         let line = cursor.bytes()[start..end].trim_ascii();
         if line.contains(&0) {
-            return Err(binary(line));
+            return Err(binary::unknown(cursor)?);
         } else if json::starts_record(line) {
             return Ok(if after_table_header { InputFormat::Csv } else { InputFormat::Json });
         } else if raster::starts_header(line) {
@@ -69,12 +69,4 @@ fn line_prefix(cursor: &mut Cursor<'_>, start: usize) -> Result<(usize, bool)> {
             return Ok((start + length, false));
         }
     }
-}
-
-fn binary(line: &[u8]) -> Error {
-    Error::input(if line.starts_with(b"PK\x03\x04") {
-        "this is a zip archive, such as .xlsx or .npz; save the grid as CSV or .npy"
-    } else {
-        "this is binary data, or UTF-16 without a byte order mark; save it as UTF-8"
-    })
 }

@@ -12,6 +12,7 @@ use crate::grid::Cell;
 pub(crate) enum Expected {
     Cost(Cost),
     Unreachable,
+    Conflicting,
     /// Quoted for a message.
     Invalid(Box<str>),
 }
@@ -23,6 +24,7 @@ impl Expected {
         match self {
             Self::Cost(cost) => Ok(Some(*cost)),
             Self::Unreachable => Ok(None),
+            Self::Conflicting => Err("the record states two different expected costs".into()),
             Self::Invalid(what) => {
                 Err(format!("the expected cost is {what}, not a number or null"))
             }

@@ -1,7 +1,7 @@
 //! Where readers put rows, and how a large grid's rows leave for the solver while it is being read.
 
 use super::bytes::Cursor;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, negative_cell};
 use crate::grid::{RowBuffer, Strip, ragged_row};
 
 /// No row may have more cells.
@@ -74,6 +74,7 @@ pub(crate) struct Intake<'a> {
     first_offset: u64,
     /// Set to keep the grid whole, whatever the sink wants.
     pub keeps_whole: bool,
+    pub refuses_negative: bool,
 }
 
 impl<'a> Intake<'a> {
@@ -81,6 +82,7 @@ impl<'a> Intake<'a> {
         Self {
             buffer,
             keeps_whole: sink.wants_whole_grid(),
+            refuses_negative: false,
             sink,
             rows_passed_on: 0,
             first_offset: 0,
@@ -91,6 +93,7 @@ impl<'a> Intake<'a> {
     #[inline]
     pub fn start(&mut self, cursor: &Cursor<'_>) {
         self.buffer.reset();
+        self.buffer.limit_widening(cursor.memory);
         self.sink.restart();
         (self.rows_passed_on, self.first_offset) = (0, cursor.offset());
     }
@@ -106,10 +109,24 @@ impl<'a> Intake<'a> {
 
     #[inline]
     pub fn end_row(&mut self) -> Result<()> {
+        self.check_cells(self.buffer.len() - self.buffer.row_len())?;
         if self.buffer.end_row() {
             return Ok(());
         }
         Err(ragged_row(self.rows(), self.buffer.row_len(), self.buffer.cols()))
+    }
+
+    /// Refuses what cannot be solved among the buffer's cells from `first` on.
+    #[inline]
+    pub fn check_cells(&self, first: usize) -> Result<()> {
+        self.buffer.check_memory()?;
+        if self.refuses_negative
+            && let Some((index, _)) = self.buffer.find(first, &(f64::MIN..=0f64.next_down()))
+        {
+            let cols = self.buffer.known_cols().unwrap_or(usize::MAX).max(1);
+            return Err(negative_cell(self.rows_passed_on + index / cols, index % cols));
+        }
+        Ok(())
     }
 
     /// How many more rows may be added before the strip might be due.

@@ -4,6 +4,7 @@
 //! ahead on other threads starts from a guess, and counts only if the sequential reader arrives at
 //! that very offset in that very state. So no answer depends on threads or read sizes.
 
+mod binary;
 mod blocked;
 mod bytes;
 mod delimited;
@@ -17,20 +18,25 @@ mod options;
 mod raster;
 mod record;
 mod scan;
+mod sequence;
 #[cfg(test)]
 mod tests;
+mod usage;
 
-pub(crate) use bytes::{Cursor, Source, Stream, decoded, needs_decoding, open_file};
+pub(crate) use bytes::{Cursor, Decoding, Opened, Source, Stream, open_file};
 #[cfg(feature = "cli")]
 pub(crate) use bytes::{open_text, text};
 pub(crate) use expected::Expected;
 #[cfg(feature = "cli")]
 pub(crate) use intake::{Discard, MAX_COLS};
 pub(crate) use intake::{Intake, Rows, STRIP_ROWS, Sink};
+pub(crate) use options::Needs;
 pub use options::{BlankLines, DecimalMark, InputFormat, ReadOptions};
-pub(crate) use record::{Block, Id, Record, joined_warnings};
+pub(crate) use record::{Id, PathKey, Record};
+pub(crate) use sequence::{Clues, Sequence};
+pub(crate) use usage::Usage;
 
-use crate::error::{ErrorKind, Result};
+use crate::error::{ErrorKind, Result, Warning};
 
 /// All that is remembered between two records.
 #[derive(Clone, PartialEq)]
@@ -59,7 +65,7 @@ impl Reader {
             Self::Delimited(reader) => reader.seek_record(cursor, options),
             Self::Json(reader) => reader.seek_record(cursor),
             Self::Npy(reader) => reader.seek_record(cursor),
-            Self::Raster => raster::seek_record(cursor),
+            Self::Raster => Ok(raster::seek_line(cursor)?.is_some()),
         }
     }
 
@@ -74,12 +80,37 @@ impl Reader {
         record: &mut Record,
     ) -> Result<bool> {
         record.line = self.has_lines().then_some(cursor.line);
-        match self {
+        intake.refuses_negative = options.needs.no_negative_cells;
+        let found = match self {
             Self::Delimited(reader) => reader.read(cursor, options, intake, record),
-            Self::Json(reader) => reader.read(cursor, options, intake, record).map(|()| true),
-            Self::Npy(reader) => reader.read(cursor, intake).map(|()| true),
-            Self::Raster => raster::read(cursor, options, intake).map(|()| true),
+            Self::Json(reader) => {
+                record.usage = Usage::JSON;
+                reader.read(cursor, options, intake, record).map(|()| true)
+            }
+            Self::Npy(reader) => {
+                record.usage = Usage::ARRAY;
+                reader.read(cursor, intake).map(|()| true)
+            }
+            Self::Raster => {
+                record.usage = Usage::RASTER;
+                raster::read(cursor, options, intake, record).map(|()| true)
+            }
+        };
+        if let Some(id) = &record.id {
+            if record.usage != Usage::ROWS {
+                record.usage = record.usage.with(Usage::KEYED_ID);
+            }
+            if id.is_garbled() {
+                let fact = "the id has bytes that could not be decoded";
+                record.warn(Warning::new(fact, "name the input's encoding with --encoding"));
+            }
         }
+        if let Some(warning) = options.blocked.doubt(record.has_decimal_commas)
+            && found == Ok(true)
+        {
+            record.warn(warning);
+        }
+        found
     }
 
     /// Moves from an arbitrary offset to the first likely start of a record after it, if there is

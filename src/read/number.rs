@@ -1,6 +1,7 @@
 //! What a cell may say. Every text format reads its cells by these rules.
 
 use std::borrow::Cow;
+use std::str::Utf8Chunk;
 
 use super::blocked::Blocked;
 use super::options::DecimalMark;
@@ -32,6 +33,9 @@ impl Fault {
         let why = match self {
             Self::Missing if text.is_empty() => "is empty; --blocked missing blocks such cells",
             Self::Missing => "is a missing value; --blocked missing blocks such cells",
+            Self::Text if str::from_utf8(text).is_err() => {
+                "is not UTF-8; name the input's encoding with --encoding"
+            }
             Self::Text => "is not a number; if it marks a blocked cell, name it with --blocked",
             Self::Marks => "has an unclear point or comma; say --decimal point or --decimal comma",
             Self::IntegerTooLarge => "does not fit in a 64-bit integer",
@@ -86,9 +90,16 @@ impl<'a> Grammar<'a> {
             words.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes()))
         };
         let (negative, unsigned) = split_sign(text);
+        // Microsoft's C library writes `1.#INF00`, `1.#QNAN0` and `nan(ind)`.
+        let unsigned = match unsigned.strip_prefix(b"1.#") {
+            Some(name) => name.split(|&byte| byte == b'0').next().unwrap_or(name),
+            None => unsigned,
+        };
         if among(unsigned, &["inf", "infinity", "∞"]) {
             if negative { self.blocked.float(f64::NEG_INFINITY) } else { Ok(Cell::Blocked) }
-        } else if among(unsigned, &["nan"]) {
+        } else if among(unsigned, &["nan", "nan(ind)", "nan(snan)", "qnan", "snan"])
+            || among(text, &["1.#ind", "-1.#ind", "1.#ind00", "-1.#ind00"])
+        {
             self.blocked.float(f64::NAN)
         } else if among(text, &["", "null", "na", "n/a"]) {
             if self.blocked.missing { Ok(Cell::Blocked) } else { Err(Fault::Missing) }
@@ -163,7 +174,7 @@ fn split_sign(text: &[u8]) -> (bool, &[u8]) {
     }
 }
 
-/// Strips blanks, no-break spaces, and the byte order marks that joined files leave behind.
+/// Strips blanks and no-break spaces, and the zero-width ones that mark where files were joined.
 #[inline]
 pub(crate) fn trim(mut text: &[u8]) -> &[u8] {
     while let [b' ' | b'\t', rest @ ..] | [0xc2, 0xa0, rest @ ..] | [0xef, 0xbb, 0xbf, rest @ ..] =
@@ -178,11 +189,14 @@ pub(crate) fn trim(mut text: &[u8]) -> &[u8] {
 }
 
 /// `$1`, `5%`, `1 200` or `1'200`: not read, but not to be dropped as a label or a title either.
+/// A lone byte that is not UTF-8 could be any such sign.
 fn is_formatted_number(text: &[u8]) -> bool {
     let is_part = |c: char| c.is_ascii_digit() || c.is_whitespace() || "$€£¥%.,'’".contains(c);
     let text = split_sign(trim(text)).1;
-    text.iter().any(u8::is_ascii_digit)
-        && str::from_utf8(text).is_ok_and(|text| text.chars().all(is_part))
+    let is_formatted = |(index, chunk): (usize, Utf8Chunk<'_>)| {
+        chunk.valid().chars().all(is_part) && (index == 0 || !chunk.valid().is_empty())
+    };
+    text.iter().any(u8::is_ascii_digit) && text.utf8_chunks().enumerate().all(is_formatted)
 }
 
 /// `#N/A`, `#DIV/0!` and their kin, in several languages.

@@ -1,6 +1,9 @@
 //! What the user has said about the input.
 
+use encoding_rs::Encoding;
+
 use super::blocked::Blocked;
+use super::bytes::Decoding;
 use crate::error::{Error, Result};
 
 /// A format to read input as, in place of the one its content suggests.
@@ -56,10 +59,14 @@ pub enum DecimalMark {
 #[must_use]
 pub struct ReadOptions {
     pub(crate) format: Option<InputFormat>,
+    pub(crate) encoding: Option<String>,
+    /// As they were given, since the decimal mark may come later.
+    pub(crate) blocked_values: Vec<String>,
     pub(crate) blocked: Blocked,
     pub(crate) delimiter: Option<u8>,
     pub(crate) decimal: Option<DecimalMark>,
     pub(crate) header: Option<bool>,
+    pub(crate) numbered_header: bool,
     pub(crate) row_labels: Option<bool>,
     pub(crate) skip_rows: u64,
     pub(crate) blank_lines: Option<BlankLines>,
@@ -67,8 +74,17 @@ pub struct ReadOptions {
     pub(crate) grid_key: Option<String>,
     pub(crate) id_key: Option<String>,
     pub(crate) expected_key: Option<String>,
-    /// Whether to keep the expected costs and paths that records state.
-    pub(crate) wants_answers: bool,
+    pub(crate) needs: Needs,
+}
+
+/// What the use of a grid asks of its reader.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Needs {
+    /// The expected costs and paths that records state.
+    pub answers: bool,
+    /// Only a reader can tell the line of a negative cell.
+    pub no_negative_cells: bool,
+    pub square_cells: bool,
 }
 
 impl ReadOptions {
@@ -83,10 +99,18 @@ impl ReadOptions {
         self
     }
 
+    /// Reads text in the encoding with this WHATWG label, such as `windows-1252` or `shift_jis`.
+    /// The default is UTF-8, and a byte order mark overrules either.
+    pub fn encoding(mut self, label: &str) -> Self {
+        self.encoding = Some(label.into());
+        self
+    }
+
     /// Blocks the cells that hold this number or word; `missing` blocks empty, null and NaN cells.
     /// Call it again to block more.
     pub fn blocked(mut self, value: &str) -> Self {
-        self.blocked.add(value);
+        self.blocked_values.push(value.into());
+        self.blocked = Blocked::of(&self.blocked_values, self.decimal);
         self
     }
 
@@ -99,12 +123,19 @@ impl ReadOptions {
     /// Sets the decimal mark of delimited text, and allows grouped thousands.
     pub fn decimal(mut self, mark: DecimalMark) -> Self {
         self.decimal = Some(mark);
+        self.blocked = Blocked::of(&self.blocked_values, self.decimal);
         self
     }
 
     /// Says whether each grid of delimited text starts with a header.
     pub fn header(mut self, yes: bool) -> Self {
         self.header = Some(yes);
+        self
+    }
+
+    /// Takes a first row of `0,1,2,...` for a header, as pandas writes it, and leaves any other.
+    pub fn numbered_header(mut self, yes: bool) -> Self {
+        self.numbered_header = yes;
         self
     }
 
@@ -144,13 +175,22 @@ impl ReadOptions {
         self
     }
 
-    /// How far back a stream must be kept: far enough to resume after bad JSON, or to read a grid
-    /// again for a path that comes after it.
-    pub(crate) fn rewind_bytes(&self) -> u64 {
-        if self.wants_answers { 32 << 20 } else { super::json::RESUME_BYTES }
+    pub(crate) fn decoding(&self) -> Decoding {
+        // Far enough to resume after bad JSON, or to read a grid again for a path that follows it.
+        let rewind_bytes = if self.needs.answers { 32 << 20 } else { 1 << 20 };
+        Decoding { encoding: self.known_encoding(), rewind_bytes }
+    }
+
+    fn known_encoding(&self) -> Option<&'static Encoding> {
+        Encoding::for_label_no_replacement(self.encoding.as_ref()?.as_bytes())
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
+        if let (Some(label), None) = (&self.encoding, self.known_encoding()) {
+            return Err(Error::usage(format!(
+                "--encoding {label} is not known; try utf-8, utf-16le, windows-1252 or shift_jis"
+            )));
+        }
         let fits = |byte: u8| byte == b' ' || byte == b'\t' || byte.is_ascii_punctuation();
         match self.delimiter {
             Some(byte) if !fits(byte) || b"\"#+-.".contains(&byte) => {

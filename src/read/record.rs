@@ -3,7 +3,9 @@
 use compact_str::CompactString;
 
 use super::expected::Expected;
-use crate::error::{Error, Result};
+use super::sequence::Clues;
+use super::usage::Usage;
+use crate::error::{Error, Result, Warning};
 
 /// No id may be longer.
 pub(crate) const MAX_ID_BYTES: usize = 64 << 10;
@@ -13,30 +15,45 @@ pub(crate) struct Record {
     /// Where the record starts, in a text format.
     pub line: Option<u64>,
     pub id: Option<Id>,
-    pub warning: Option<String>,
+    pub warnings: Vec<Warning>,
     pub expected: Option<Expected>,
-    /// Read only when answers are wanted.
-    pub route: Option<Box<OwnRoute>>,
-    /// For a block of delimited text.
-    pub block: Option<Block>,
+    /// The text of each path that it states. Kept only when answers are wanted.
+    pub paths: Vec<(PathKey, Vec<u8>)>,
+    pub has_decimal_commas: bool,
+    pub clues: Clues,
+    pub usage: Usage,
 }
 
 impl Record {
-    pub fn warn(&mut self, warning: &str) {
-        self.warning = Some(joined_warnings(self.warning.as_deref(), warning));
+    /// Only the first warning of a kind is kept.
+    #[cold]
+    pub fn warn(&mut self, warning: Warning) {
+        if self.warnings.iter().all(|earlier| earlier.hint != warning.hint) {
+            self.warnings.push(warning);
+        }
     }
 
-    pub fn route_mut(&mut self) -> &mut OwnRoute {
-        self.route.get_or_insert_default()
-    }
-
-    pub fn has_route(&self) -> bool {
-        self.route.as_ref().is_some_and(|route| route.cells.is_some() || route.moves.is_some())
+    /// Two answers that differ cannot both be right.
+    pub fn expect(&mut self, cost: Expected) {
+        let differs = self.expected.as_ref().is_some_and(|earlier| *earlier != cost);
+        self.expected = Some(if differs { Expected::Conflicting } else { cost });
     }
 }
 
-pub(crate) fn joined_warnings(earlier: Option<&str>, later: &str) -> String {
-    earlier.map_or_else(|| later.into(), |earlier| format!("{earlier}. Also, {later}"))
+/// Where a record states a path.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum PathKey {
+    Path,
+    Moves,
+    Start,
+}
+
+impl PathKey {
+    pub const ALL: [Self; 3] = [Self::Path, Self::Moves, Self::Start];
+
+    pub fn name(self) -> &'static str {
+        ["path", "moves", "start"][self as usize]
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,44 +74,13 @@ impl Id {
         Ok(Self { text, is_string: true })
     }
 
+    /// Whether some of its bytes could not be decoded, so that two ids might look alike.
+    #[inline]
+    pub fn is_garbled(&self) -> bool {
+        !self.text.is_ascii() && self.text.contains(char::REPLACEMENT_CHARACTER)
+    }
+
     pub fn too_long() -> Error {
         Error::input(format!("the id is longer than the limit of {MAX_ID_BYTES} bytes"))
-    }
-}
-
-/// The path that a record states.
-#[derive(Default)]
-pub(crate) struct OwnRoute {
-    pub cells: Option<Vec<(i64, i64)>>,
-    pub moves: Option<String>,
-    pub start: Option<(i64, i64)>,
-}
-
-/// Enough to tell whether a block might be the rest of the one before it. That is decided once
-/// records are in order, as the two may be read by different threads.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Block {
-    pub cols: u32,
-    /// Label columns, which a continuation would have too.
-    pub labels: u8,
-    /// Whether it has no id or title of its own.
-    pub is_bare: bool,
-    /// A hash of a header that only `--header` vouches for. Unless it repeats, it may be a row.
-    pub forced_header: Option<u32>,
-}
-
-impl Block {
-    /// The warning for a record, given its block and that of the record before it.
-    #[inline]
-    pub fn doubt(earlier: Option<Self>, later: Option<Self>) -> Option<&'static str> {
-        let (earlier, later) = earlier.zip(later)?;
-        let same_width =
-            [earlier.cols, earlier.cols + u32::from(earlier.labels)].contains(&later.cols);
-        let has_header =
-            later.forced_header.is_some() && later.forced_header == earlier.forced_header;
-        (later.is_bare && same_width && !has_header).then_some(
-            "a blank line was taken to start a new grid, though the width is the same; \
-             say --blank-lines split or --blank-lines skip",
-        )
     }
 }

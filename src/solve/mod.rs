@@ -3,7 +3,7 @@
 //! There are two engines. [`sweep`] serves the move sets that never go up, and takes rows as they
 //! arrive. [`search`] serves the rest, and needs the whole grid. A [`Session`] feeds either.
 
-mod audit;
+mod price;
 mod problem;
 mod route;
 mod search;
@@ -13,10 +13,10 @@ mod sweep;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use audit::Claim;
 pub(crate) use problem::Problem;
 pub use problem::{Endpoint, Moves, Weights};
 pub use route::Route;
+pub(crate) use route::{Position, Step};
 pub(crate) use session::Session;
 pub use solution::Solution;
 

@@ -94,6 +94,10 @@ impl Route {
         self
     }
 
+    pub(crate) fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
     /// The first cell. Only a grid without cells has a route without one.
     pub fn start(&self) -> Option<(usize, usize)> {
         self.start

@@ -43,19 +43,13 @@ impl Session {
         if self.rows_to_hold == 0 {
             return self.sweep.advance(strip, pool);
         }
-        self.hold(strip)?;
+        self.held.append(strip, self.memory)?;
         // Waiting for as many again keeps the cost of moving the held rows linear.
         let ready = self.held.rows().saturating_sub(self.rows_to_hold);
         if ready >= self.rows_to_hold {
             self.sweep.advance(self.held.strip().split_at(ready).0, pool)?;
             self.held.remove_rows(ready);
         }
-        Ok(())
-    }
-
-    fn hold(&mut self, strip: Strip<'_>) -> Result<()> {
-        self.memory.check(self.held.bytes() + strip.bytes(), "holding this grid")?;
-        self.held.append(strip);
         Ok(())
     }
 
@@ -70,7 +64,7 @@ impl Session {
         let strip = if self.held.rows() == 0 {
             strip
         } else {
-            self.hold(strip)?;
+            self.held.append(strip, self.memory)?;
             self.held.strip()
         };
         if self.problem.moves.is_sweep() {

@@ -86,6 +86,13 @@ impl Solution {
         self.extras.as_ref()?.costs.as_deref()
     }
 
+    #[inline]
+    pub(crate) fn heap_bytes(&self) -> usize {
+        let Some(extras) = &self.extras else { return 0 };
+        let steps = extras.route.as_ref().map_or(0, |route| route.steps().len());
+        size_of::<Extras>() + steps + extras.costs.as_deref().map_or(0, size_of_val)
+    }
+
     pub(crate) fn why_unreachable(&self) -> Option<Unreachable> {
         self.cost.err()
     }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use proptest::prelude::*;
 
 use super::route::Step;
-use super::{Algorithm, Claim, Endpoint, Moves, Problem, Session, Solution, Solver, Weights};
+use super::{Algorithm, Endpoint, Moves, Problem, Session, Solution, Solver, Weights};
 use crate::pool::Pool;
 use crate::simd::tests::at_every_level;
 use crate::testing::seeded;
@@ -215,8 +215,7 @@ proptest! {
         prop_assert_eq!(&in_strips(&solver, &grid, 2)?, &solution);
         prop_assert_eq!(solution.route().is_some(), wanted.is_some());
         if let Some(route) = solution.route() {
-            let start = route.start().map(|(row, col)| (row as i64, col as i64));
-            let price = problem.price(&Claim::Moves(start, &route.moves()), grid.strip());
+            let price = problem.price(route.cells(), grid.strip());
             prop_assert!(agree(price.clone().ok(), wanted), "the path costs {:?}", price);
         }
         match solver.cumulative_costs(true).solve(&grid) {
@@ -247,9 +246,9 @@ proptest! {
         prop_assert_eq!(solution.cost().map_or(f64::INFINITY, Cost::to_f64), wanted);
         prop_assert_eq!(solution.route(), one_flood.route());
         if let Some(route) = solution.route() {
-            let cells: Vec<_> = route.cells().map(|(row, col)| (row as i64, col as i64)).collect();
+            let cells: Vec<_> = route.cells().collect();
             prop_assert_eq!(cells.iter().collect::<HashSet<_>>().len(), cells.len(), "the path has a loop");
-            prop_assert!(agree(problem.price(&Claim::Cells(&cells), grid.strip()).ok(), solution.cost()));
+            prop_assert!(agree(problem.price(route.cells(), grid.strip()).ok(), solution.cost()));
         }
     }
 }

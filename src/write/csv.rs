@@ -1,118 +1,120 @@
 //! Results as CSV.
 
-use std::cell::Cell;
-use std::io::{self, Write};
+use std::borrow::Cow;
 
-use csv::{ByteRecord, Writer};
-
-use super::text::{push_cells, push_cost, push_number, push_position};
+use super::text::{Spill, push_cells, push_cost, push_moves, push_number, push_position};
 use super::{Columns, PathStyle, Row};
 
-const COLUMNS: [&str; 10] =
+pub(super) const COLUMNS: [&str; 10] =
     ["source", "index", "id", "status", "rows", "cols", "cost", "line", "message", "warning"];
 
 pub(crate) struct Csv {
     columns: Columns,
-    writer: Writer<Collected>,
-    record: ByteRecord,
-    field: Vec<u8>,
-}
-
-/// Bytes that can be taken from under the `csv` writer, which lends out only a shared reference.
-#[derive(Default)]
-struct Collected(Cell<Vec<u8>>);
-
-impl Write for Collected {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.get_mut().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
+    /// Says which fields need quotes.
+    rules: csv_core::Writer,
 }
 
 impl Csv {
     pub fn new(columns: Columns) -> Self {
-        let added: &[&str] = match columns.path {
-            None => &[],
-            Some(PathStyle::Cells) => &["path"],
-            Some(PathStyle::Moves) => &["start", "moves"],
-        };
-        let record =
-            COLUMNS.iter().chain(columns.expected.then_some(&"expected")).chain(added).collect();
-        let mut csv = Self {
-            columns,
-            writer: Writer::from_writer(Collected::default()),
-            record,
-            field: Vec::new(),
-        };
-        csv.end_record();
-        csv
+        Self { columns, rules: csv_core::Writer::new() }
     }
 
-    pub fn row(&mut self, row: &Row<'_>, out: &mut Vec<u8>) {
-        self.field(Some(row.source), push_text);
-        self.field(row.index, push_number);
-        self.field(row.id, |out, id| {
-            if id.is_string { push_text(out, &id.text) } else { out.extend(id.text.as_bytes()) }
-        });
-        self.field(Some(row.status.name()), push_text);
-        self.field(row.solution.map(|solution| solution.rows()), push_number);
-        self.field(row.solution.map(|solution| solution.cols()), push_number);
-        self.field(row.solution.and_then(|solution| solution.cost()).map(Some), push_cost);
-        self.field(row.line_of_fault(), push_number);
-        self.field(row.message, push_text);
-        self.field(row.warning, push_text);
-        if self.columns.expected {
-            self.field(row.expected, push_cost);
+    pub fn header(&self, out: &mut Vec<u8>) {
+        let mut names = COLUMNS.to_vec();
+        names.extend(self.columns.expected.then_some("expected"));
+        match self.columns.path {
+            Some(PathStyle::Cells) => names.push("path"),
+            Some(PathStyle::Moves) => names.extend(["start", "moves"]),
+            None => {}
         }
+        out.extend_from_slice(names.join(",").as_bytes());
+        out.push(b'\n');
+    }
+
+    pub fn row(&self, row: &Row<'_>, out: &mut Vec<u8>, spill: Spill<'_>) {
+        let push_text = |out: &mut Vec<u8>, text: &str| self.push_quoted(out, &guarded(text));
+        push_text(out, row.source);
+        field(out, row.index, push_number);
+        field(out, row.id, |out, id| {
+            if id.is_string { push_text(out, &id.text) } else { self.push_quoted(out, &id.text) }
+        });
+        field(out, Some(row.status.name().as_bytes()), Vec::extend_from_slice);
+        field(out, row.solution.map(|solution| solution.rows()), push_number);
+        field(out, row.solution.map(|solution| solution.cols()), push_number);
+        field(out, row.solution.and_then(|solution| solution.cost()).map(Some), push_cost);
+        field(out, row.line_of_fault(), push_number);
+        field(out, row.message, push_text);
+        field(out, row.warning, push_text);
+        if self.columns.expected {
+            field(out, row.expected, push_cost);
+        }
+        // A path is written as it comes, since it has commas if it has cells, and never quotes.
         let route = row.solution.and_then(|solution| solution.route());
         match self.columns.path {
-            Some(PathStyle::Cells) => self.field(route, push_cells),
+            Some(PathStyle::Cells) => field(out, route, |out, route| {
+                let quote = if route.start().is_some() { "\"" } else { "" };
+                out.extend_from_slice(quote.as_bytes());
+                push_cells(out, route, spill);
+                out.extend_from_slice(quote.as_bytes());
+            }),
             Some(PathStyle::Moves) => {
-                self.field(route.and_then(|route| route.start()).map(Some), push_position);
-                self.field(route.map(|route| route.moves()).as_deref(), push_text);
+                field(out, route.and_then(|route| route.start()), |out, start| {
+                    out.push(b'"');
+                    push_position(out, Some(start));
+                    out.push(b'"');
+                });
+                field(out, route, |out, route| push_moves(out, route, spill));
             }
             None => {}
         }
-        self.end_record();
-        out.append(&mut self.writer.get_ref().0.take());
+        out.push(b'\n');
     }
 
-    pub fn flush(&mut self, out: &mut Vec<u8>) {
-        self.writer.flush().expect("writing to memory cannot fail");
-        out.append(&mut self.writer.get_ref().0.take());
-    }
-
-    fn field<T>(&mut self, value: Option<T>, push: impl FnOnce(&mut Vec<u8>, T)) {
-        self.field.clear();
-        if let Some(value) = value {
-            push(&mut self.field, value);
+    fn push_quoted(&self, out: &mut Vec<u8>, text: &str) {
+        if !self.rules.should_quote(text.as_bytes()) {
+            return out.extend_from_slice(text.as_bytes());
         }
-        self.record.push_field(&self.field);
-    }
-
-    fn end_record(&mut self) {
-        self.writer.write_byte_record(&self.record).expect("every record has the header's fields");
-        self.record.clear();
+        out.push(b'"');
+        let start = out.len();
+        out.resize(start + 2 * text.len(), 0);
+        let (_, _, written) = csv_core::quote(text.as_bytes(), &mut out[start..], b'"', b'"', true);
+        out.truncate(start + written);
+        out.push(b'"');
     }
 }
 
-/// A leading `'` keeps a spreadsheet from running the text.
-fn push_text(out: &mut Vec<u8>, text: &str) {
-    if is_formula(text) {
-        out.push(b'\'');
+#[inline]
+fn field<T>(out: &mut Vec<u8>, value: Option<T>, push: impl FnOnce(&mut Vec<u8>, T)) {
+    out.push(b',');
+    if let Some(value) = value {
+        push(out, value);
     }
-    out.extend_from_slice(text.as_bytes());
 }
 
-/// Whether a spreadsheet would run this CSV field.
+/// A leading `'` keeps a spreadsheet from running a field, and GitHub from running a line of one.
+fn guarded(text: &str) -> Cow<'_, str> {
+    if !is_formula(text) && !text.contains("::") {
+        return text.into();
+    }
+    let guard = |(index, line)| [if needs_guard(index, line) { "'" } else { "" }, line];
+    text.split_inclusive(['\n', '\r']).enumerate().flat_map(guard).collect::<String>().into()
+}
+
+/// A field as it was before [`guarded`].
+pub(crate) fn unguarded(text: &str) -> Cow<'_, str> {
+    if !text.contains('\'') {
+        return text.into();
+    }
+    let lines = text.split_inclusive(['\n', '\r']).enumerate().map(|(index, line)| {
+        line.strip_prefix('\'').filter(|rest| needs_guard(index, rest)).unwrap_or(line)
+    });
+    lines.collect::<String>().into()
+}
+
+fn needs_guard(index: usize, line: &str) -> bool {
+    index == 0 && is_formula(line) || line.trim_start().starts_with("::")
+}
+
 fn is_formula(text: &str) -> bool {
     text.starts_with(['=', '+', '-', '@', '\t', '\r'])
-}
-
-/// A field as it was before [`push_text`].
-pub(crate) fn unguarded(text: &str) -> &str {
-    text.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(text)
 }

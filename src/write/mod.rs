@@ -7,6 +7,7 @@ mod junit;
 mod ndjson;
 pub(crate) mod npy;
 mod output;
+mod recognize;
 mod row;
 mod table;
 mod text;
@@ -14,9 +15,10 @@ mod text;
 pub(crate) use csv::unguarded;
 pub(crate) use junit::Junit;
 pub(crate) use output::{Output, WriteError, discard_unfinished, follow_links};
+pub(crate) use recognize::holds_only_results;
 pub(crate) use row::{Row, Status};
 pub(crate) use table::align;
-pub(crate) use text::{visible, with_commas};
+pub(crate) use text::{Spill, visible, with_commas};
 
 use std::path::Path;
 
@@ -77,11 +79,18 @@ impl Formatter {
         }
     }
 
+    /// Appends what comes before the first row.
+    pub fn start(&self, out: &mut Vec<u8>) {
+        if let Self::Csv(csv) = self {
+            csv.header(out);
+        }
+    }
+
     #[inline]
-    pub fn row(&mut self, row: &Row<'_>, out: &mut Vec<u8>) {
+    pub fn row(&mut self, row: &Row<'_>, out: &mut Vec<u8>, spill: Spill<'_>) {
         match self {
-            Self::Ndjson(ndjson) => ndjson.row(row, out),
-            Self::Csv(csv) => csv.row(row, out),
+            Self::Ndjson(ndjson) => ndjson.row(row, out, spill),
+            Self::Csv(csv) => csv.row(row, out, spill),
             Self::Table(table) => table.row(row, out),
             Self::Github => github::row(row, out),
         }
@@ -89,24 +98,8 @@ impl Formatter {
 
     /// Appends what has been held back.
     pub fn flush(&mut self, out: &mut Vec<u8>) {
-        match self {
-            Self::Csv(csv) => csv.flush(out),
-            Self::Table(table) => table.flush(out),
-            Self::Ndjson(_) | Self::Github => {}
+        if let Self::Table(table) = self {
+            table.flush(out);
         }
     }
-}
-
-/// Whether a file that starts with `head` was written by this module.
-pub(crate) fn is_results(head: &[u8]) -> bool {
-    let starts = [
-        "{\"source\":",
-        "source,index,id,status,",
-        "source  ",
-        "{\"grids\":",
-        "::error ",
-        "::warning ",
-        junit::START,
-    ];
-    head.is_empty() || starts.iter().any(|start| head.starts_with(start.as_bytes()))
 }

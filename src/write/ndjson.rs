@@ -2,7 +2,7 @@
 //!
 //! The punctuation is written by hand because this is the batch's serial stage.
 
-use super::text::{push_cells, push_cost, push_number, push_position};
+use super::text::{Spill, push_cells, push_cost, push_moves, push_number, push_position};
 use super::{Columns, PathStyle, Row, Status};
 
 pub(crate) struct Ndjson {
@@ -30,7 +30,7 @@ impl Ndjson {
     }
 
     #[inline]
-    pub fn row(&mut self, row: &Row<'_>, out: &mut Vec<u8>) {
+    pub fn row(&mut self, row: &Row<'_>, out: &mut Vec<u8>, spill: Spill<'_>) {
         if self.source != row.source || self.opening.is_empty() {
             row.source.clone_into(&mut self.source);
             b"{\"source\":".as_slice().clone_into(&mut self.opening);
@@ -62,10 +62,12 @@ impl Ndjson {
             push_cost(field!(out, "expected"), expected);
         }
         match self.path.and_then(|style| Some((style, row.solution?.route()?))) {
-            Some((PathStyle::Cells, route)) => push_cells(field!(out, "path"), route),
+            Some((PathStyle::Cells, route)) => push_cells(field!(out, "path"), route, spill),
             Some((PathStyle::Moves, route)) => {
                 push_position(field!(out, "start"), route.start());
-                push_string(field!(out, "moves"), &route.moves());
+                field!(out, "moves").push(b'"');
+                push_moves(out, route, spill);
+                out.push(b'"');
             }
             None => {}
         }

@@ -77,23 +77,37 @@ impl Output {
     }
 
     pub fn finish(self) -> Result<(), WriteError> {
-        let Self { name, encoder, staged } = self;
-        let finish = || {
-            let file = match encoder.into_inner()? {
-                Encoder::Stdout(mut stdout) => return stdout.flush(),
-                Encoder::Plain(file) => file,
-                Encoder::Gzip(encoder) => encoder.finish()?,
-                Encoder::Zstd(encoder) => encoder.finish()?,
-            };
-            let Some(Staged { temporary, target }) = staged else { return Ok(()) };
-            // Some file systems report a full disk only now.
-            file.sync_all()?;
-            let mut unfinished = lock(&UNFINISHED);
-            unfinished.retain(|path| path != &*temporary);
-            Ok(temporary.persist(target)?)
-        };
-        finish().map_err(|cause| WriteError { target: name, cause })
+        Self::finish_together([self])
     }
+
+    /// No file is replaced unless all could be written, and no signal comes between two of them.
+    pub fn finish_together(outputs: impl IntoIterator<Item = Self>) -> Result<(), WriteError> {
+        let mut written = Vec::new();
+        for Self { name, encoder, staged } in outputs {
+            if let Err(cause) = close(encoder, staged.is_some()) {
+                return Err(WriteError { target: name, cause });
+            }
+            written.extend(staged.map(|staged| (name, staged)));
+        }
+        let mut unfinished = lock(&UNFINISHED);
+        for (name, Staged { temporary, target }) in written {
+            unfinished.retain(|path| path != &*temporary);
+            let renamed = temporary.persist(target);
+            renamed.map_err(|failure| WriteError { target: name, cause: failure.error })?;
+        }
+        Ok(())
+    }
+}
+
+fn close(encoder: BufWriter<Encoder>, is_staged: bool) -> io::Result<()> {
+    let file = match encoder.into_inner()? {
+        Encoder::Stdout(mut stdout) => return stdout.flush(),
+        Encoder::Plain(file) => file,
+        Encoder::Gzip(encoder) => encoder.finish()?,
+        Encoder::Zstd(encoder) => encoder.finish()?,
+    };
+    // Some file systems report a full disk only now.
+    if is_staged { file.sync_all() } else { Ok(()) }
 }
 
 fn open(path: &Path) -> io::Result<(File, Option<Staged>)> {

@@ -4,11 +4,14 @@ use std::fmt::Write;
 
 use console::{Alignment, Style, measure_text_width, pad_str};
 
-use super::text::{push_cells, visible};
+use super::text::visible;
 use super::{Columns, PathStyle, Row, Status};
 use crate::cost::Cost;
 
 const HELD_ROWS: usize = 1000;
+const HELD_BYTES: usize = 1 << 20;
+/// A longer path is cut. The other formats have it whole.
+const MAX_STEPS: usize = 10_000;
 const HEADER: [(&str, Alignment); 9] = [
     ("source", Alignment::Left),
     ("index", Alignment::Right),
@@ -29,13 +32,14 @@ pub(crate) struct Table {
     columns: Columns,
     colour: bool,
     held: Vec<Cells>,
+    held_bytes: usize,
     /// Zero for a column that has had nothing to show.
     widths: [usize; HEADER.len()],
 }
 
 impl Table {
     pub fn new(columns: Columns, colour: bool) -> Self {
-        Self { columns, colour, held: Vec::new(), widths: Default::default() }
+        Self { columns, colour, held: Vec::new(), held_bytes: 0, widths: Default::default() }
     }
 
     pub fn row(&mut self, row: &Row<'_>, out: &mut Vec<u8>) {
@@ -50,7 +54,7 @@ impl Table {
         };
         let warning = row.warning.map(|warning| format!("warning: {warning}"));
         let note = row.message.into_iter().chain(warning.as_deref()).collect::<Vec<_>>().join("; ");
-        self.held.push([
+        let cells = [
             visible(&if row.status.is_bad() || row.warning.is_some() {
                 row.place()
             } else {
@@ -67,23 +71,28 @@ impl Table {
             row.expected.map_or_else(String::new, cost),
             self.path(row).unwrap_or_default(),
             visible(&note).into(),
-        ]);
-        if self.held.len() == HELD_ROWS {
+        ];
+        self.held_bytes += cells.iter().map(String::len).sum::<usize>();
+        self.held.push(cells);
+        if self.held.len() == HELD_ROWS || self.held_bytes >= HELD_BYTES {
             self.flush(out);
         }
     }
 
     fn path(&self, row: &Row<'_>) -> Option<String> {
         let route = row.solution?.route()?;
+        let more = if route.steps().len() > MAX_STEPS { "..." } else { "" };
         if self.columns.path? == PathStyle::Moves {
-            return route.start().map(|(row, col)| format!("{row},{col} {}", route.moves()));
+            let moves: String =
+                route.steps().iter().take(MAX_STEPS).map(|it| it.letters()).collect();
+            return route.start().map(|(row, col)| format!("{row},{col} {moves}{more}"));
         }
-        let mut cells = Vec::new();
-        push_cells(&mut cells, route);
-        String::from_utf8(cells).ok()
+        let cells = route.cells().take(MAX_STEPS + 1).map(|(row, col)| format!("[{row},{col}]"));
+        Some(format!("[{}{more}]", cells.collect::<Vec<_>>().join(",")))
     }
 
     pub fn flush(&mut self, out: &mut Vec<u8>) {
+        self.held_bytes = 0;
         let earlier = self.widths;
         for cells in &self.held {
             for ((width, cell), (name, _)) in self.widths.iter_mut().zip(cells).zip(HEADER) {
@@ -111,6 +120,15 @@ impl Table {
                 .as_bytes(),
         );
     }
+}
+
+/// Whether the text starts with a line that [`Table`] would write first.
+pub(super) fn is_header(text: &[u8]) -> bool {
+    let line = String::from_utf8_lossy(text.split(|&byte| byte == b'\n').next().unwrap_or(text));
+    let is_name = |word: &str| HEADER.iter().any(|(name, _)| name.starts_with(word));
+    line.starts_with("source  ")
+        && line.contains("  index  ")
+        && line.split_whitespace().all(is_name)
 }
 
 fn line<'a>(columns: impl Iterator<Item = (&'a str, usize, Alignment)>) -> String {

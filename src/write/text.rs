@@ -5,6 +5,11 @@ use std::borrow::Cow;
 use crate::cost::Cost;
 use crate::solve::Route;
 
+/// May take the bytes so far, so that a long path is never held as text.
+pub(crate) type Spill<'a> = &'a mut dyn FnMut(&mut Vec<u8>);
+
+const SPILL_BYTES: usize = 1 << 20;
+
 #[inline]
 pub(super) fn push_number(out: &mut Vec<u8>, number: impl itoa::Integer) {
     out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
@@ -35,31 +40,48 @@ pub(super) fn push_position(out: &mut Vec<u8>, position: Option<(usize, usize)>)
     out.push(b']');
 }
 
-pub(super) fn push_cells(out: &mut Vec<u8>, route: &Route) {
+pub(super) fn push_cells(out: &mut Vec<u8>, route: &Route, spill: Spill<'_>) {
     out.push(b'[');
     for (index, cell) in route.cells().enumerate() {
         if index > 0 {
             out.push(b',');
         }
         push_position(out, Some(cell));
+        if out.len() >= SPILL_BYTES {
+            spill(out);
+        }
     }
     out.push(b']');
 }
 
-/// Text with escapes for the characters that could drive a terminal, reorder a line or break XML.
+pub(super) fn push_moves(out: &mut Vec<u8>, route: &Route, spill: Spill<'_>) {
+    for step in route.steps() {
+        out.extend_from_slice(step.letters().as_bytes());
+        if out.len() >= SPILL_BYTES {
+            spill(out);
+        }
+    }
+}
+
+/// Text with escapes for the characters that could drive a terminal, reorder a line, break XML,
+/// or make a line of a GitHub log a workflow command.
 pub(crate) fn visible(text: &str) -> Cow<'_, str> {
     let is_hidden = |c: char| {
         c.is_control()
             || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
     };
-    if !text.contains(is_hidden) {
+    let starts_command = text.trim_start().starts_with("::");
+    if !text.contains(is_hidden) && !starts_command && !text.contains("##[") {
         return text.into();
     }
     let mut shown = String::new();
     for c in text.chars() {
         if is_hidden(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
     }
-    shown.into()
+    if starts_command {
+        shown = shown.replacen(':', r"\u{3a}", 1);
+    }
+    shown.replace("##[", r"##\u{5b}").into()
 }
 
 /// `1,234,567`.

@@ -230,3 +230,67 @@ fn junit_tells_apart_the_grids_of_one_id() {
     let names: Vec<_> = cases.map(|case| case.attribute("name").unwrap()).collect();
     assert_eq!(names, ["x", "x (grid 1)"]);
 }
+
+#[test]
+fn every_claim_is_checked_and_one_that_cannot_be_read_is_an_error() {
+    for (claims, status) in [
+        (r#""path":[[0.0,0.0],[0.0,1.0],[1.0,1.0]]"#, "pass"),
+        (r#""path":"[[0,0],[0,1],[1,1]]","moves":["R","D"],"start":[0,0]"#, "pass"),
+        (r#""path":"runs/7.npy","start":"noon","moves":null"#, "pass"),
+        (r#""path":[[0.0,0.0],[1.0,0.0],[1.0,1.0]]"#, "fail"),
+        (r#""path":"DR""#, "fail"),
+        (r#""path":[[0,0],[0,1],[1,1]],"moves":"DR""#, "fail"),
+        (r#""moves":"DR","moves":"RD""#, "fail"),
+        (r#""moves":"RD","start":[9.0,9.0]"#, "fail"),
+        (r#""start":[1,0]"#, "fail"),
+        (r#""path":[[0,0],[1,0],[1]]"#, "error"),
+        (r#""path":[[0,0],[0.5,1],[1,1]]"#, "error"),
+        (r#""path":[0,0,0,1,1,1]"#, "error"),
+        (r#""path":{"cells":[]}"#, "error"),
+        (r#""path":"1->2->1""#, "error"),
+        (r#""moves":["right","down"]"#, "error"),
+        (r#""moves":[0,1]"#, "error"),
+        (r#""moves":"RD","start":"0,0""#, "error"),
+        (r#""expected":5"#, "error"),
+    ] {
+        let record = format!(r#"{{"grid":[[1,2],[5,1]],"expected":4,{claims}}}"#);
+        let exit_code = [("pass", 0), ("fail", 1), ("error", 3)].iter().find(|it| it.0 == status);
+        let run = Sandbox::with(&[("a", &record)]).run("check a", exit_code.unwrap().1);
+        assert_eq!(run.column("status"), json!([status]), "{claims}");
+    }
+    let table = "id,grid,expected,moves\n#1,[[4]],9,\nb,\"[[1,2],[5,1]]\",4,DR\nc,[[1]],1,\n";
+    let run = Sandbox::with(&[("a", table)]).run("check a", 1);
+    assert_eq!(run.column("status"), json!(["fail", "fail", "pass"]));
+}
+
+#[test]
+fn a_deleted_file_is_reported_unless_the_globs_leave_it_out() {
+    let names = ["a.csv", "b.csv", "c.json", "old/d.csv"];
+    let sandbox = Sandbox::with(&[]);
+    for name in names {
+        sandbox.write(format!("g/{name}"), "1");
+        sandbox.write(format!("answers/{name}"), "1");
+    }
+    sandbox.run("solve g -o key", 0);
+    let check = |key| format!("check ./g --glob *.csv --glob !old --expected {key}");
+    for key in ["key", "answers"] {
+        assert_eq!(sandbox.run(&check(key), 0).column("status"), json!(["pass", "pass"]));
+    }
+    std::fs::remove_file(sandbox.path("g/b.csv")).unwrap();
+    std::fs::remove_file(sandbox.path("g/old/d.csv")).unwrap();
+    for key in ["key", "answers"] {
+        assert_eq!(sandbox.run(&check(key), 1).column("status"), json!(["pass", "fail"]));
+    }
+}
+
+#[test]
+fn a_mistyped_answer_with_no_grid_is_an_error() {
+    let key = r#"{"source":"g/a.csv","index":0,"cost":3}
+{"source":"g/b.csv","index":0,"cost":"7x"}"#;
+    let answers = [("out/a", "3"), ("out/b", "7x"), ("out/README", "These are 2 answers")];
+    let sandbox = Sandbox::with(&[&[("g/a.csv", "1,2"), ("key", key)], &answers[..]].concat());
+    for key in ["key", "out"] {
+        let run = sandbox.run(&format!("check g --expected {key}"), 3);
+        assert_eq!(run.column("status"), json!(["pass", "error"]));
+    }
+}

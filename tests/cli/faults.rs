@@ -2,9 +2,9 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
-use std::os::unix::process::ExitStatusExt;
-use std::process::Command;
+use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt, symlink};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
@@ -109,10 +109,13 @@ fn a_walk_leaves_out_its_own_results_and_the_expected_file() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_signal_leaves_the_old_output_and_no_litter() {
-    for (name, number) in [("INT", 2), ("TERM", 15)] {
+    for (name, number) in [("HUP", 1), ("INT", 2), ("QUIT", 3), ("TERM", 15)] {
         let sandbox = Sandbox::with(&[("out", "old")]);
-        let mut child = sandbox.spawn("solve -q -o out --summary totals");
+        // A test run in the background may itself have been told to ignore some.
+        let script = "ulimit -c 0; exec env --default-signal $0 solve -q -o out --summary totals";
+        let mut child = sandbox.shell(script).stdin(Stdio::piped()).spawn().unwrap();
         // Held open, or the run could end before the signal lands.
         let mut stdin = child.stdin.take().unwrap();
         stdin.write_all(many_grids().as_bytes()).unwrap();
@@ -227,4 +230,103 @@ fn likely_slips_get_a_hint() {
         let stderr = sandbox.run(command, exit_code).stderr;
         assert!(stderr.contains(hint), "{command}: {stderr}");
     }
+}
+
+#[test]
+fn only_a_file_of_results_is_replaced_in_an_input_directory() {
+    let record = "{\"source\":\"web\",\"grid\":[[1,2]]}\n";
+    for (name, text) in [
+        ("d/cases.ndjson", record),
+        ("d/mixed.ndjson", &format!("{ANSWER}{record}")),
+        ("d/cases.csv", "source,index,id,status,grid\nweb,0,a,new,[[1]]\n"),
+        ("d/totals.json", "{\"grids\":[[[1]]]}"),
+        ("d/notes.md", "words"),
+    ] {
+        let sandbox = Sandbox::with(&[("d/a.csv", "1"), (name, text)]);
+        sandbox.run(&format!("solve d -o {name}"), 2);
+        assert_eq!(sandbox.text(name), text);
+    }
+    let sandbox = Sandbox::with(&[("d/a.csv", "# expected: 2\n1")]);
+    for format in ["ndjson", "csv", "table", "github"].repeat(2) {
+        sandbox.run(&format!("check d --path --format {format} -o d/out.txt --junit d/r.xml"), 1);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn outputs_are_replaced_together_or_not_at_all() {
+    let records = "{\"grid\":[[1]],\"expected\":1}\n".repeat(200);
+    let sandbox = Sandbox::with(&[("a", &records), ("out", "old"), ("totals", "old")]);
+    Run::of(&mut sandbox.shell("ulimit -f 4; exec $0 solve a -o out --summary totals"), 2);
+    sandbox.run("check a -o out --summary totals --junit /dev/full", 2);
+    assert_eq!([sandbox.text("out"), sandbox.text("totals")], ["old", "old"]);
+    assert_eq!(sandbox.entries(), ["a", "out", "totals"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_ignored_signal_stays_ignored() {
+    let sandbox = Sandbox::with(&[]);
+    let mut nohup = sandbox.shell("trap '' HUP; exec $0 solve -q -o out");
+    let mut child = nohup.stdin(Stdio::piped()).spawn().unwrap();
+    child.stdin.as_ref().unwrap().write_all(many_grids().as_bytes()).unwrap();
+    Run::of(Command::new("kill").args(["-s", "HUP", &child.id().to_string()]), 0);
+    child.stdin.as_ref().unwrap().write_all(many_grids().as_bytes()).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(0));
+}
+
+#[test]
+fn a_signal_works_while_standard_error_is_full() {
+    let sandbox = Sandbox::with(&[]);
+    let (_unread, mut full) = std::io::pipe().unwrap();
+    let mut command = sandbox.command("solve -o out");
+    let command = command.stdin(Stdio::piped()).stderr(full.try_clone().unwrap());
+    thread::spawn(move || full.write_all(&vec![0; 1 << 24]));
+    let mut child = command.spawn().unwrap();
+    let mut stdin = child.stdin.take().unwrap();
+    stdin.write_all(many_grids().as_bytes()).unwrap();
+    Run::of(Command::new("kill").arg(child.id().to_string()), 0);
+    assert_eq!(child.wait().unwrap().signal(), Some(15));
+    assert_eq!(sandbox.entries(), [""; 0]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn as_process_one_a_signal_gives_its_exit_code() {
+    const UNSHARE: &str = "unshare --user --map-root-user --pid --fork";
+    let sandbox = Sandbox::with(&[]);
+    if !sandbox.shell(&format!("{UNSHARE} true")).status().unwrap().success() {
+        return eprintln!("skipped: this system does not allow a namespace of processes");
+    }
+    let mut container = sandbox.shell(&format!("exec {UNSHARE} $0 solve -q -o out"));
+    let mut child = container.stdin(Stdio::piped()).spawn().unwrap();
+    let mut stdin = child.stdin.take().unwrap();
+    stdin.write_all(many_grids().as_bytes()).unwrap();
+    Run::of(Command::new("pkill").args(["-P", &child.id().to_string()]), 0);
+    assert_eq!(child.wait().unwrap().code(), Some(143));
+    assert_eq!(sandbox.entries(), [""; 0]);
+}
+
+#[test]
+fn what_a_walk_cannot_see_is_reported() {
+    let sandbox = Sandbox::with(&[("d/a.csv", "1"), ("d/sub/inner/b.csv", "2")]);
+    symlink("unmounted", sandbox.path("d/more")).unwrap();
+    assert!(
+        sandbox.run("solve d", 0).stderr.starts_with("warning: d/more: the link leads nowhere")
+    );
+    sandbox.run("solve d --strict", 3);
+    sandbox.run("solve d --strict --glob !more", 0);
+
+    let mode = |name, mode| fs::set_permissions(sandbox.path(name), Permissions::from_mode(mode));
+    // Root may enter anything, and nobody else may reach the program where it was built.
+    Run::of(&mut sandbox.shell("cp $0 pathsum"), 0);
+    mode("", 0o755).and(mode("d/sub", 0o644)).unwrap();
+    let mut command = Command::new(sandbox.path("pathsum"));
+    command.args(["solve", "d"]).current_dir(sandbox.path(""));
+    if fs::metadata(sandbox.path("d")).unwrap().uid() == 0 {
+        command.uid(65534);
+    }
+    let run = Run::of(&mut command, 3);
+    mode("d/sub", 0o755).unwrap();
+    assert!(run.stderr.contains("d/sub/inner: cannot open: Permission denied"), "{run:?}");
 }

@@ -58,6 +58,13 @@ impl Sandbox {
         command
     }
 
+    /// A shell script in which `$0` is the program.
+    pub fn shell(&self, script: &str) -> Command {
+        let mut command = Command::new("sh");
+        command.args(["-c", script, env!("CARGO_BIN_EXE_pathsum")]).current_dir(&self.0);
+        command
+    }
+
     pub fn spawn(&self, arguments: &str) -> Child {
         let mut command = self.command(arguments);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()

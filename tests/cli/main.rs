@@ -5,5 +5,6 @@
 mod check;
 mod faults;
 mod harness;
+mod limits;
 mod solve;
 mod tools;

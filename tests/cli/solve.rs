@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::harness::{MIXED, RAGGED, Run, Sandbox};
 
 const PANDAS_HEADER: &str = "the first row is 0,1,2,..., as in a pandas header, \
-                             and was read as data; say --header or --no-header";
+                             and was read as data; say --numbered-header or --no-header";
 
 fn tree() -> Sandbox {
     Sandbox::with(&[
@@ -243,4 +243,42 @@ fn max_memory_costs_only_the_grid_that_must_be_held() {
     assert_eq!(held.column("cost"), json!([null, 4]));
     let why = "holding this grid needs more memory than --max-memory allows (1.0 MiB)";
     assert_eq!(held.column("message"), json!([why, null]));
+}
+
+#[test]
+fn an_option_that_applied_to_no_input_is_reported() {
+    let sandbox = Sandbox::with(&[("a", "[[1]]"), ("b", "2")]);
+    let warning = "an option applied to no input; --row-labels is for delimited rows\n";
+    assert_eq!(sandbox.run("solve -q a --row-labels", 0).stderr, format!("warning: {warning}"));
+    assert_eq!(
+        sandbox.run("solve -q a --row-labels --strict", 3).stderr,
+        format!("error: {warning}")
+    );
+    assert!(sandbox.run("solve a --id-key nmae", 0).stderr.contains("--id-key"));
+    assert_eq!(sandbox.run("solve -q a b --no-header", 0).stderr, "");
+    assert_eq!(sandbox.run("solve -q a b --no-header --shard 1/2", 0).stderr, "");
+}
+
+#[test]
+fn text_after_the_last_grid_is_reported_if_it_could_be_one() {
+    let sandbox = Sandbox::with(&[("a", "1,2\n\n3 kg,4 kg\n"), ("b", "1,2\n\nSource: us\n")]);
+    let run = sandbox.run("solve -q a b", 0);
+    assert_eq!(run.column("cost"), json!([3, 3]));
+    assert!(run.stderr.starts_with("warning: a:3: ") && run.stderr.lines().count() == 1, "{run:?}");
+    assert_eq!(sandbox.run("solve a b --strict", 3).column("cost"), json!([3, null, 3]));
+}
+
+#[test]
+fn a_name_cannot_start_a_workflow_command() {
+    let sandbox = Sandbox::with(&[("::stop::x", "1,x"), ("d/##[error]\n::stop::x.csv", "1,x")]);
+    for format in ["ndjson", "csv", "table", "github"] {
+        let Run { stdout, stderr } =
+            sandbox.run(&format!("solve ::stop::x d --format {format}"), 3);
+        let mut lines = stdout.lines().chain(stderr.lines());
+        assert!(!lines.any(|line| line.trim_start().starts_with("::stop")), "{format}");
+        assert!(!stderr.contains("##["), "{format}");
+    }
+    let sandbox = Sandbox::with(&[("::a", "1"), ("d/b\n::c.csv", "2")]);
+    sandbox.run("solve ::a d -o key.csv", 0);
+    sandbox.run("check ::a d --expected key.csv", 0);
 }

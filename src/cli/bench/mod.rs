@@ -107,7 +107,7 @@ impl Bench {
         solver.problem.validate()?;
         let grid = match &self.input {
             None => self.random_grid(solver.memory)?,
-            Some(path) => match self.choice.load(&single_input(path)?.inputs[0], solver.memory)? {
+            Some(path) => match self.choice.load(&single_input(path)?.inputs[0], &solver)? {
                 Some((_, grid)) => grid,
                 None => return Ok(Exit::BadInput),
             },

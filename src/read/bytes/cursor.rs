@@ -17,6 +17,16 @@ const READ_BYTES: usize = if crate::TINY_SIZES { 200 } else { 128 << 10 };
 /// What to read at a time beyond the range that a cursor expects to need.
 const SMALL_READ_BYTES: usize = if crate::TINY_SIZES { 1 } else { 4 << 10 };
 
+/// Where a line lies among a cursor's bytes.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct LineSpan {
+    /// Where its text ends, and where the next line starts.
+    pub end: usize,
+    pub next: usize,
+    /// The line ends that it takes in: none at the end of the input, and more within quotes.
+    pub lines: u64,
+}
+
 pub(crate) struct Cursor<'a> {
     /// `None` when the buffer is all there is.
     source: Option<&'a Source>,
@@ -42,7 +52,10 @@ impl<'a> Cursor<'a> {
         memory: MemoryLimit,
         on_pause: &'a dyn Fn(),
     ) -> Self {
-        Self { on_pause: Some(on_pause), ..Self::ahead(source, buffer, memory, 0..u64::MAX, 0) }
+        Self {
+            on_pause: Some(on_pause),
+            ..Self::ahead(source, buffer, memory, source.start()..u64::MAX, 0)
+        }
     }
 
     /// A cursor for work ahead of the leader. It expects to read `range`, may go `reach` further,
@@ -112,7 +125,7 @@ impl<'a> Cursor<'a> {
     /// The length of the whole input, where that is known before reading it.
     pub fn known_len(&self) -> Option<u64> {
         match self.source {
-            Some(Source::File { len, .. }) => Some(*len),
+            Some(Source::File(file)) => Some(file.len()),
             Some(Source::Spool(_)) => None,
             None => Some(self.end as u64),
         }
@@ -140,9 +153,9 @@ impl<'a> Cursor<'a> {
 
     /// Consumes a line that [`line_at`](Self::line_at) found.
     #[inline]
-    pub fn consume_line(&mut self, (end, next): (usize, usize)) {
-        self.consume(next);
-        self.line += u64::from(next > end);
+    pub fn consume_line(&mut self, line: LineSpan) {
+        self.consume(line.next);
+        self.line += line.lines;
     }
 
     /// Buffers more bytes, keeping the unread ones. False at the end of the input.
@@ -205,10 +218,9 @@ impl<'a> Cursor<'a> {
         Ok(true)
     }
 
-    /// Buffers the line that starts `start` bytes ahead. Returns where its text ends and where the
-    /// next line starts, or `None` at the end of the input.
+    /// Buffers the line that starts `start` bytes ahead. `None` at the end of the input.
     #[inline]
-    pub fn line_at(&mut self, start: usize) -> Result<Option<(usize, usize)>> {
+    pub fn line_at(&mut self, start: usize) -> Result<Option<LineSpan>> {
         let mut searched = start;
         let end = loop {
             if let Some(found) = memchr2(b'\n', b'\r', &self.bytes()[searched..]) {
@@ -217,10 +229,11 @@ impl<'a> Cursor<'a> {
             searched = self.bytes().len();
             self.check_line(searched - start)?;
             if !self.fill()? {
-                return Ok((searched > start).then_some((searched, searched)));
+                let last = LineSpan { end: searched, next: searched, lines: 0 };
+                return Ok((searched > start).then_some(last));
             }
         };
-        Ok(Some((end, end + self.line_end_at(end)?)))
+        Ok(Some(LineSpan { end, next: end + self.line_end_at(end)?, lines: 1 }))
     }
 
     /// A quarter of the memory, because a line's cells and their sums take more than its text.

@@ -1,10 +1,11 @@
-//! Takes gzip, zstd and UTF-16 off a stream, as its first bytes call for.
+//! Takes gzip and zstd off a stream, and turns its text into UTF-8.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::path::Path;
 
-use encoding_rs_io::DecodeReaderBytes;
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::GzDecoder;
 
 use super::Stream;
@@ -16,35 +17,56 @@ const MAX_LAYERS: usize = 4;
 const MAX_WINDOW_LOG: u32 = if cfg!(target_pointer_width = "64") { 31 } else { 30 };
 
 #[derive(Clone, Copy)]
-pub(super) enum Wrapping {
+enum Wrapping {
     Gzip,
     Zstd,
-    Utf16,
 }
 
 impl Wrapping {
-    pub fn of(head: &[u8]) -> Option<Self> {
+    fn of(head: &[u8]) -> Option<Self> {
         match head {
             [0x1f, 0x8b, ..] => Some(Self::Gzip),
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
-            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Some(Self::Utf16),
             _ => None,
         }
     }
 }
 
-pub(crate) fn decoded(mut stream: Stream) -> io::Result<Stream> {
-    for _ in 0..MAX_LAYERS {
-        let (head, failure) = read_head(&mut stream);
-        let wrapping = Wrapping::of(&head);
-        stream = Box::new(io::Cursor::new(head).chain(FailOnce(failure)).chain(stream));
-        stream = match wrapping {
-            None => return Ok(stream),
-            Some(Wrapping::Utf16) => return Ok(Box::new(DecodeReaderBytes::new(stream))),
-            Some(format) => Box::new(Archive::new(format, stream)),
-        };
+/// How an input's bytes become UTF-8.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Decoding {
+    pub encoding: Option<&'static Encoding>,
+    /// How far back a reader may go in what has to be decoded in order.
+    pub rewind_bytes: u64,
+}
+
+impl Decoding {
+    /// `None` where text passes as it is. An array is no text, whatever the others are.
+    fn encoding_of(self, head: &[u8]) -> Option<&'static Encoding> {
+        let marked = Encoding::for_bom(head).map(|(encoding, _)| encoding);
+        marked.or(self.encoding).filter(|&it| it != UTF_8 && !head.starts_with(b"\x93NUM"))
     }
-    Err(io::Error::other("the archives are nested too deeply"))
+
+    /// Where the content starts, in a file that any thread can read as it lies.
+    pub(super) fn plain_start(self, head: &[u8]) -> Option<u64> {
+        let is_plain = Wrapping::of(head).is_none() && self.encoding_of(head).is_none();
+        is_plain.then(|| Encoding::for_bom(head).map_or(0, |(_, length)| length as u64))
+    }
+
+    pub fn apply(self, mut stream: Stream) -> io::Result<Stream> {
+        for _ in 0..MAX_LAYERS {
+            let (head, failure) = read_head(&mut stream);
+            let (wrapping, encoding) = (Wrapping::of(&head), self.encoding_of(&head));
+            stream = Box::new(io::Cursor::new(head).chain(FailOnce(failure)).chain(stream));
+            let Some(wrapping) = wrapping else {
+                let mut text = DecodeReaderBytesBuilder::new();
+                text.encoding(encoding).strip_bom(true).utf8_passthru(true);
+                return Ok(Box::new(text.build(stream)));
+            };
+            stream = Box::new(Archive::new(wrapping, stream));
+        }
+        Err(io::Error::other("the archives are nested too deeply"))
+    }
 }
 
 /// Opens a list or a file of answers, which may be wrapped in any way that a grid's file may.
@@ -52,13 +74,8 @@ pub(crate) fn open_text(path: &Path) -> io::Result<BufReader<Stream>> {
     text(Box::new(File::open(path)?))
 }
 
-/// The decoded stream past any byte order mark.
 pub(crate) fn text(stream: Stream) -> io::Result<BufReader<Stream>> {
-    let mut text = BufReader::with_capacity(64 << 10, decoded(stream)?);
-    if text.fill_buf()?.starts_with(b"\xef\xbb\xbf") {
-        text.consume(3);
-    }
-    Ok(text)
+    Ok(BufReader::with_capacity(64 << 10, Decoding::default().apply(stream)?))
 }
 
 /// The first bytes. A line end stops it early, so that a co-process's short first line is not

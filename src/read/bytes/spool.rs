@@ -9,7 +9,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use super::{Filled, Stream, decoded, read_error};
+use super::{Decoding, Filled, Stream, read_error};
 use crate::error::{Error, Result};
 use crate::pool::lock;
 
@@ -48,15 +48,14 @@ struct Window {
 }
 
 impl Spool {
-    /// The leader will be able to go back by `rewind` bytes.
-    pub fn start(stream: Stream, may_pause: bool, rewind: u64) -> Result<Self> {
+    pub fn start(stream: Stream, may_pause: bool, decoding: Decoding) -> Result<Self> {
         let shared = Arc::<Shared>::default();
-        lock(&shared.window).behind = rewind + BUFFERED_BYTES;
+        lock(&shared.window).behind = decoding.rewind_bytes + BUFFERED_BYTES;
         let pump = Arc::clone(&shared);
         // The thread is never joined: it may be stuck in a read that nobody wants any more.
         let started = thread::Builder::new().name("pathsum-input".into()).spawn(move || {
             let counted = Box::new(Counted(stream, Arc::clone(&pump)));
-            let run = std::panic::AssertUnwindSafe(|| pump.pump(counted));
+            let run = std::panic::AssertUnwindSafe(|| pump.pump(decoding.apply(counted)?));
             let outcome = std::panic::catch_unwind(run)
                 .unwrap_or_else(|_| Err(io::Error::other("the reader panicked")));
             lock(&pump.window).outcome = Some(outcome.map_err(|cause| read_error(&cause)));
@@ -131,8 +130,8 @@ impl Drop for Spool {
 }
 
 impl Shared {
-    fn pump(&self, stream: Stream) -> io::Result<()> {
-        let (mut stream, mut buffer) = (decoded(stream)?, vec![0; BLOCK_BYTES]);
+    fn pump(&self, mut stream: Stream) -> io::Result<()> {
+        let mut buffer = vec![0; BLOCK_BYTES];
         loop {
             let count = match stream.read(&mut buffer) {
                 Ok(0) => return Ok(()),

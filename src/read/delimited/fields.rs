@@ -1,55 +1,130 @@
-//! Splits a line into fields. Quoted lines go through the `csv` crate.
+//! Splits a line into fields. `csv-core` reads the quoted ones.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
-use std::io::{self, SeekFrom};
 
-use csv::{ByteRecord, Position, ReaderBuilder};
+use csv_core::{ReadFieldResult, ReaderBuilder, Terminator};
 use memchr::{memchr, memchr_iter};
 
-use crate::error::{Error, Result};
-use crate::read::bytes::Cursor;
+use crate::error::Result;
+use crate::read::bytes::{Cursor, LineSpan};
 use crate::read::number::trim;
 
-#[derive(Default)]
-pub(super) struct Fields {
-    record: ByteRecord,
-    /// Whether the first field is quoted and no other is, as R writes row names.
-    pub first_alone_quoted: bool,
+/// A quoted name or label may run over this many more lines.
+pub(super) const MAX_LINE_BREAKS: u64 = 10;
+
+/// The fields of a line, one at a time, since a line may have millions.
+#[derive(Clone)]
+pub(super) struct Fields<'a> {
+    /// `None` after the last field.
+    rest: Option<&'a [u8]>,
+    /// A space stands for any run of blanks.
+    separator: u8,
 }
 
-impl Fields {
-    pub fn split(line: &[u8], separator: u8) -> Result<Self> {
-        if memchr(b'"', line).is_none() {
-            return Ok(Self::ignoring_quotes(line, separator));
+#[derive(Clone, Default)]
+pub(super) struct Field<'a> {
+    text: Cow<'a, [u8]>,
+    pub quotes: Quotes,
+}
+
+/// A field whose quotes are faulty keeps them, and ends at the next separator.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Quotes {
+    #[default]
+    None,
+    Closed,
+    NotClosed,
+    TextAfter,
+}
+
+impl Field<'_> {
+    pub fn text(&self) -> &[u8] {
+        trim(&self.text)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.text().is_empty()
+    }
+
+    /// Letter case and word breaks do not matter: `Grid ID` is `grid_id`.
+    pub fn is_named(&self, name: &str) -> bool {
+        fn letters(text: &[u8]) -> impl Iterator<Item = u8> {
+            let inner_break = |index| index > 0 && b" _-.".contains(&text[index]);
+            (0..text.len()).filter(move |&i| !inner_break(i)).map(|i| text[i].to_ascii_lowercase())
         }
-        let (tidy, first_alone_quoted) = tidy_quotes(line, separator)?;
-        Ok(Self { record: read_with_csv(tidy, separator)?, first_alone_quoted })
+        letters(self.text()).eq(letters(name.as_bytes()))
     }
 
-    /// For titles and headers, where a stray quote is no fault.
-    pub fn split_loosely(line: &[u8], separator: u8) -> Self {
-        Self::split(line, separator).unwrap_or_else(|_| Self::ignoring_quotes(line, separator))
+    pub fn is_among(&self, names: &[&str]) -> bool {
+        names.iter().any(|name| self.is_named(name))
     }
 
-    fn ignoring_quotes(line: &[u8], separator: u8) -> Self {
-        Self { record: rough(line, separator).collect(), first_alone_quoted: false }
+    pub fn whole_number(&self) -> Option<usize> {
+        str::from_utf8(self.text()).ok()?.parse().ok()
     }
 
-    pub fn len(&self) -> usize {
-        self.record.len()
+    pub fn quote_fault(&self) -> Option<&'static str> {
+        match self.quotes {
+            Quotes::NotClosed => Some("a quote that is not closed"),
+            Quotes::TextAfter => Some("text after its closing quote"),
+            Quotes::None | Quotes::Closed => None,
+        }
+    }
+}
+
+impl<'a> Fields<'a> {
+    pub fn new(line: &'a [u8], separator: u8) -> Self {
+        Self { rest: Some(line), separator }
     }
 
     /// Empty past the last field.
-    pub fn get(&self, index: usize) -> &[u8] {
-        trim(self.record.get(index).unwrap_or_default())
+    pub fn get(&self, column: usize) -> Field<'a> {
+        self.clone().nth(column).unwrap_or_default()
     }
 
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &[u8]> {
-        self.record.iter().map(trim)
+    /// The number of fields up to the last one that is not empty.
+    pub fn width(&self) -> usize {
+        let filled = self.clone().enumerate().filter(|(_, field)| !field.is_empty());
+        filled.last().map_or(0, |(column, _)| column + 1)
     }
 
-    pub fn position(&self, name: &str) -> Option<usize> {
-        self.iter().position(|field| field.eq_ignore_ascii_case(name.as_bytes()))
+    /// The text of the fields that are still to come.
+    pub fn rest(&self) -> Option<&'a [u8]> {
+        self.rest
+    }
+}
+
+impl<'a> Iterator for Fields<'a> {
+    type Item = Field<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Field<'a>> {
+        let (rest, separator) = (self.rest?, self.separator);
+        let is_padding =
+            |byte: &&u8| b" \t".contains(byte) && (separator == b' ' || **byte != separator);
+        let rest = &rest[rest.iter().take_while(is_padding).count()..];
+        if separator == b' ' && rest.is_empty() {
+            return None;
+        }
+        let mut length =
+            rest.iter().position(|&byte| separates(byte, separator)).unwrap_or(rest.len());
+        let mut field = Field { text: rest[..length].into(), quotes: Quotes::None };
+        match &rest[..length] {
+            [b'"', inner @ .., b'"'] if !inner.contains(&b'"') => {
+                field = Field { text: inner.into(), quotes: Quotes::Closed };
+            }
+            [b'"', ..] => match unquote(rest, separator) {
+                Ok((text, quoted_length)) => {
+                    field = Field { text: text.into(), quotes: Quotes::Closed };
+                    length = quoted_length;
+                }
+                Err(fault) => field.quotes = fault,
+            },
+            _ => {}
+        }
+        self.rest = rest.get(length + 1..);
+        Some(field)
     }
 }
 
@@ -58,109 +133,69 @@ pub(super) fn separates(byte: u8, separator: u8) -> bool {
     byte == separator || separator == b' ' && byte == b'\t'
 }
 
-/// The fields one by one, cheaply: a separator inside quotes splits too.
-pub(super) fn rough(line: &[u8], separator: u8) -> impl Iterator<Item = &[u8]> + Clone {
-    let fields = line.split(move |&byte| separates(byte, separator));
-    fields
-        .filter(move |field| separator != b' ' || !field.is_empty())
-        .map(|field| unquoted(trim(field)))
-}
-
-pub(super) fn unquoted(field: &[u8]) -> &[u8] {
-    if let [b'"', inner @ .., b'"'] = field { inner } else { field }
-}
-
-/// The first field and the offset after its separator, if that takes no real parsing.
-#[inline]
-pub(super) fn simple_first(line: &[u8], separator: u8) -> Option<(&[u8], usize)> {
-    let indent = if separator == b' ' { line.len() - line.trim_ascii_start().len() } else { 0 };
-    let length = line[indent..].iter().position(|&byte| separates(byte, separator))?;
-    let field = unquoted(trim(&line[indent..indent + length]));
-    (!field.contains(&b'"')).then(|| (trim(field), indent + length + 1))
-}
-
-/// The line without padding around its fields, since `csv` sees a quote only in a field's first
-/// byte. This also refuses `"1"2`, which `csv` would read as 12.
-fn tidy_quotes(line: &[u8], separator: u8) -> Result<(Vec<u8>, bool)> {
-    let spaced = separator == b' ';
-    let is_padding = |byte: &&u8| b" \t".contains(byte) && (spaced || **byte != separator);
-    let unpadded = |text: &'_ [u8]| text.iter().take_while(is_padding).count();
-    let (mut tidy, mut rest, mut first_alone_quoted) =
-        (Vec::with_capacity(line.len()), line, false);
-    for column in 1.. {
-        rest = &rest[unpadded(rest)..];
-        let fault = |what: &str| Error::input(format!("the field in column {column} has {what}"));
-        let length = if rest.starts_with(b"\"") {
-            first_alone_quoted = column == 1;
-            quoted_length(rest).ok_or_else(|| fault("a quote that is not closed"))?
-        } else {
-            rest.iter().position(|&byte| separates(byte, separator)).unwrap_or(rest.len())
-        };
-        tidy.extend_from_slice(&rest[..length]);
-        let padding = unpadded(&rest[length..]);
-        rest = match &rest[length + padding..] {
-            [] => break,
-            [byte, rest @ ..] if *byte == separator => rest,
-            rest if spaced && padding > 0 => rest,
-            _ => return Err(fault("text after its closing quote")),
-        };
-        tidy.push(separator);
-    }
-    Ok((tidy, first_alone_quoted))
-}
-
-fn quoted_length(field: &[u8]) -> Option<usize> {
-    let mut length = 1;
-    loop {
-        length += memchr(b'"', &field[length..])? + 1;
-        if field.get(length) != Some(&b'"') {
-            return Some(length);
-        }
-        length += 1;
+/// The text of the quoted field that `line` starts with, and its length in the line.
+fn unquote(line: &[u8], separator: u8) -> Result<(Vec<u8>, usize), Quotes> {
+    let (mut text, length) = read_field(line, separator).ok_or(Quotes::NotClosed)?;
+    let written = line[..length].trim_ascii_end();
+    text.truncate(text.len().saturating_sub(length - written.len()));
+    // csv-core reads `"1"2` as 12, so the text must account for every byte.
+    let requoted_length = text.len() + memchr_iter(b'"', &text).count() + 2;
+    if written.ends_with(b"\"") && written.len() == requoted_length {
+        Ok((text, length))
+    } else {
+        Err(Quotes::TextAfter)
     }
 }
 
-fn read_with_csv(line: Vec<u8>, separator: u8) -> Result<ByteRecord> {
-    type LineReader = csv::Reader<io::Cursor<Vec<u8>>>;
+/// `None` if the field does not end where the line does, or before.
+fn read_field(line: &[u8], separator: u8) -> Option<(Vec<u8>, usize)> {
     thread_local! {
-        // Building a reader takes far longer than reading a line.
-        static READER: RefCell<Option<(u8, LineReader)>> = const { RefCell::new(None) };
+        // Building a reader takes far longer than reading a field.
+        static READER: RefCell<Option<(u8, csv_core::Reader)>> = const { RefCell::new(None) };
     }
     READER.with_borrow_mut(|cached| {
         cached.take_if(|(built_for, _)| *built_for != separator);
         let (_, reader) = cached.get_or_insert_with(|| {
-            let mut builder = ReaderBuilder::new();
-            builder.has_headers(false).flexible(true).delimiter(separator);
-            (separator, builder.from_reader(io::Cursor::default()))
+            let end = Terminator::Any(if separator == b' ' { b'\t' } else { b'\n' });
+            (separator, ReaderBuilder::new().delimiter(separator).terminator(end).build())
         });
-        let mut record = ByteRecord::with_capacity(line.len(), 8);
-        reader.set_byte_headers(ByteRecord::new());
-        *reader.get_mut() = io::Cursor::new(line);
-        let read = reader.seek_raw(SeekFrom::Start(0), Position::new());
-        read.and_then(|()| reader.read_byte_record(&mut record))
-            .map_err(|cause| Error::input(cause.to_string()))?;
-        Ok(record)
+        reader.reset();
+        let (mut text, mut piece, mut length) = (Vec::new(), [0; 256], 0);
+        while length <= line.len() {
+            let input = if length < line.len() { &line[length..] } else { &[separator] };
+            let (result, read, written) = reader.read_field(input, &mut piece);
+            text.extend_from_slice(&piece[..written]);
+            length += read;
+            if let ReadFieldResult::Field { .. } = result {
+                return Some((text, length - 1));
+            }
+        }
+        None
     })
 }
 
-/// Like [`Cursor::line_at`], but takes in up to `most` more lines while a quote is open. Also
-/// returns the number of lines it took in.
-pub(super) fn quoted_line_at(
+/// Extends the line at `start` over up to `most` more, if that closes a quoted field.
+pub(super) fn across_quotes(
     cursor: &mut Cursor<'_>,
     start: usize,
+    first: LineSpan,
+    separator: u8,
     most: u64,
-) -> Result<Option<((usize, usize), u64)>> {
-    let Some(first) = cursor.line_at(start)? else { return Ok(None) };
-    let (mut line, mut from, mut quotes) = (first, start, 0);
-    for more in 0..=most {
-        quotes += memchr_iter(b'"', &cursor.bytes()[from..line.0]).count();
-        if quotes % 2 == 0 {
-            return Ok(Some((line, more)));
-        }
-        from = line.1;
-        cursor.check_line(from - start)?;
-        let Some(next) = cursor.line_at(from)? else { break };
-        line = next;
+) -> Result<LineSpan> {
+    let text = &cursor.bytes()[start..first.end];
+    let is_open = |field: Field<'_>| field.quotes == Quotes::NotClosed;
+    if memchr(b'"', text).is_none() || !Fields::new(text, separator).any(is_open) {
+        return Ok(first);
     }
-    Ok(Some((first, 0)))
+    let (mut span, mut quotes) = (first, 1);
+    while span.lines <= most {
+        cursor.check_line(span.next - start)?;
+        let Some(line) = cursor.line_at(span.next)? else { break };
+        quotes += memchr_iter(b'"', &cursor.bytes()[span.next..line.end]).count();
+        span = LineSpan { lines: span.lines + line.lines, ..line };
+        if quotes % 2 == 0 {
+            return Ok(span);
+        }
+    }
+    Ok(first)
 }

@@ -1,14 +1,16 @@
-//! What a line of delimited text is for, before any look at its cells.
+//! What a line of delimited text is for, as far as its syntax tells.
 
-use super::fields;
+use super::fields::Fields;
 use crate::read::number::{Grammar, is_spreadsheet_error, trim};
 use crate::read::options::{InputFormat, ReadOptions};
 
 /// The separators that are recognised unasked, besides runs of spaces. Earlier ones win.
 pub(super) const SEPARATORS: [u8; 4] = [b';', b'\t', b'|', b','];
 
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Line<'a> {
     Blank,
+    /// It starts with `#`, and may yet be a row whose label does.
     Comment,
     Id(&'a [u8]),
     Expected(&'a [u8]),
@@ -45,10 +47,7 @@ impl<'a> Line<'a> {
             };
             return if has_cells { Self::Fields } else { Self::Blank };
         }
-        if let &[b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', separator, ref padding @ ..] =
-            fields::unquoted(line)
-            && padding.iter().all(|&byte| byte == separator)
-        {
+        if let Some(separator) = declared_separator(line) {
             return Self::Separator(separator);
         }
         let Some(comment) = text.strip_prefix(b"#") else { return Self::Fields };
@@ -73,10 +72,17 @@ impl<'a> Line<'a> {
         // A wall, or what a spreadsheet shows in a column that is too narrow, before more cells.
         let is_hashes = first.iter().all(|&byte| byte == b'#')
             && text[first.len()..].split_first().is_some_and(|(next, rest)| {
-                separates(next)
-                    && fields::rough(rest, *next)
-                        .any(|field| Grammar::new(&options.blocked).is_value(field))
+                let grammar = Grammar::new(&options.blocked);
+                separates(next) && Fields::new(rest, *next).any(|f| grammar.is_value(f.text()))
             });
         if is_cell || is_hashes { Self::Fields } else { Self::Comment }
     }
+}
+
+fn declared_separator(line: &[u8]) -> Option<u8> {
+    let line = if let [b'"', inner @ .., b'"'] = line { inner } else { line };
+    let (name, value) = line.split_at_checked("sep=".len())?;
+    let separator = *value.first()?;
+    let is_declared = name.eq_ignore_ascii_case(b"sep=") && value.iter().all(|&b| b == separator);
+    (is_declared && separator.is_ascii() && separator != b'"').then_some(separator)
 }

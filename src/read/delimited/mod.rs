@@ -10,22 +10,25 @@ mod sample;
 mod sniff;
 mod table;
 
-pub(super) use sample::is_row;
-pub(super) use table::names_grid_column;
+pub(super) use sniff::is_row;
 
 use block::{read_group, read_rows, read_sized, skip_rows};
-use dialect::Dialect;
+use dialect::{Dialect, Layout};
 use line::Line;
-use rows::Rows;
-use sniff::SizeLine;
-use table::Table;
+use rows::DelimitedRows;
 
 use super::bytes::Cursor;
 use super::intake::Intake;
-use super::options::ReadOptions;
-use super::record::{Block, Record};
+use super::options::{DecimalMark, ReadOptions};
+use super::record::Record;
+use super::sequence::Boundary;
 use super::unless_io;
-use crate::error::{Error, Result};
+use super::usage::Usage;
+use crate::error::{Error, Result, Warning};
+
+pub(super) fn names_grid_column(line: &[u8], options: &ReadOptions) -> bool {
+    sniff::table_under(line, options).is_some()
+}
 
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Reader {
@@ -35,15 +38,6 @@ pub(crate) struct Reader {
     lasting: Option<Layout>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Layout {
-    /// Rows up to a blank line, or to a change in the id column.
-    Rows(Dialect),
-    /// A size line, then that many rows.
-    Sized,
-    Table(Table),
-}
-
 impl Reader {
     pub fn seek_record(&mut self, cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<bool> {
         loop {
@@ -51,7 +45,7 @@ impl Reader {
                 Ok(None) => return Ok(false),
                 Ok(Some(line))
                     if matches!(
-                        Line::of(&cursor.bytes()[..line.0], None, options),
+                        Line::of(&cursor.bytes()[..line.end], None, options),
                         Line::Blank
                     ) =>
                 {
@@ -69,6 +63,7 @@ impl Reader {
         intake: &mut Intake<'_>,
         record: &mut Record,
     ) -> Result<bool> {
+        record.usage = Usage::ROWS;
         let start = match unless_io(self.read_preamble(cursor, options, record))? {
             Ok(Some(start)) => start,
             Ok(None) if record.id.is_none() && record.expected.is_none() => return Ok(false),
@@ -76,31 +71,43 @@ impl Reader {
             Err(error) => {
                 let (error, dialect) = (error.at(cursor.line), Dialect::plain(b',', options));
                 cursor.skip_line()?;
-                return skip_rows(&Rows::new(dialect, options, &[]), cursor, usize::MAX)
+                return skip_rows(&DelimitedRows::new(dialect, options), cursor, usize::MAX)
                     .and(Err(error));
             }
         };
         record.line = Some(cursor.line);
         let is_described = start.has_heading || record.id.is_some() || record.expected.is_some();
         match start.layout {
-            Layout::Table(table) => table.read(cursor, options, intake, record)?,
-            Layout::Sized => read_sized(cursor, options, intake)?,
+            Layout::Table(table) => {
+                record.usage = Usage::TABLE;
+                table.read(cursor, options, intake, record)?;
+            }
+            Layout::Sized => {
+                self.lasting = Some(Layout::Sized);
+                read_sized(cursor, options, intake)?;
+            }
             Layout::Rows(dialect) if dialect.id_column.is_some() => {
-                read_group(dialect, cursor, options, intake, record)?
+                self.lasting = Some(start.layout);
+                record.has_decimal_commas = dialect.mark == DecimalMark::Comma;
+                let result = read_group(dialect, cursor, options, intake, record);
+                record.clues.boundary = record.id.as_ref().map(Boundary::change_of_id);
+                result?;
             }
             Layout::Rows(dialect) => {
-                let result =
-                    read_rows(&Rows::new(dialect, options, &[]), cursor, intake, usize::MAX);
-                let is_bare = !is_described && options.blank_lines.is_none();
-                record.block = Some(Block {
+                record.has_decimal_commas = dialect.mark == DecimalMark::Comma;
+                let rows = DelimitedRows::new(dialect, options);
+                let result = read_rows(&rows, cursor, intake, record, usize::MAX);
+                record.clues.boundary = Some(Boundary::BlankLine {
                     cols: intake.buffer.cols() as u32,
                     labels: dialect.labels as u8,
-                    is_bare,
+                    is_bare: !is_described && options.blank_lines.is_none(),
                     forced_header: start.forced_header,
                 });
                 result?;
-                if matches!(start.size_line, SizeLine::Doubtful { rows } if rows == intake.rows()) {
-                    record.warn("the first line could be the grid's size, and was read as a row; say --input-format sized or --input-format csv");
+                if start.rows_if_sized == Some(intake.rows()) {
+                    let fact = "the first line could be the grid's size, and was read as a row";
+                    let hint = "say --input-format sized or --input-format csv";
+                    record.warn(Warning::new(fact, hint));
                 }
             }
         }
@@ -124,11 +131,9 @@ impl Reader {
             None => Dialect::plain(options.delimiter.unwrap_or(b','), options),
         };
         // The rest of the grid that the cursor fell into is passed.
-        let Some((end, _)) = cursor.line_at(0)? else { return Ok(false) };
-        let id = dialect.id_of(&cursor.bytes()[..end]).into_owned();
-        let rows = Rows::new(dialect, options, &id);
+        let rows = DelimitedRows::with_id_at(cursor, dialect, options)?;
         while cursor.offset() < until
-            && let Some(line) = rows.seek_row(cursor)?
+            && let Some(line) = rows.seek_row(cursor, None, &mut Record::default())?
         {
             cursor.consume_line(line);
         }

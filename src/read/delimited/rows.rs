@@ -1,41 +1,59 @@
 //! Reads a grid's rows by its dialect.
 
 use super::dialect::{Dialect, without_trailing};
-use super::fields::{self, Fields};
+use super::fields::{self, Field, Fields};
 use super::line::Line;
+use super::sample::row_across_quotes;
+use super::sniff::{self, CommentRole, Total};
 use crate::error::{Error, Result};
 use crate::grid::{Cell, RowBuffer};
-use crate::read::bytes::Cursor;
+use crate::read::bytes::{Cursor, LineSpan};
 use crate::read::intake::RowReader;
 use crate::read::number::{Fault, Grammar, trim};
 use crate::read::options::{BlankLines, InputFormat, ReadOptions};
+use crate::read::record::Record;
 use crate::read::scan::{Scanner, Stop};
 
 /// The rows of one grid.
-pub(super) struct Rows<'a> {
+pub(super) struct DelimitedRows<'a> {
     dialect: Dialect,
     options: &'a ReadOptions,
     scanner: Scanner<'a>,
     /// What the id column holds.
-    id: &'a [u8],
+    id: Vec<u8>,
     skips_blank_lines: bool,
 }
 
-impl<'a> Rows<'a> {
-    pub fn new(dialect: Dialect, options: &'a ReadOptions, id: &'a [u8]) -> Self {
+impl<'a> DelimitedRows<'a> {
+    pub fn new(dialect: Dialect, options: &'a ReadOptions) -> Self {
         let grammar = Grammar {
             blocked: &options.blocked,
             mark: dialect.mark,
             grouping: options.decimal.is_some(),
         };
-        let scanner = Scanner { separator: dialect.separator, bracketed: false, grammar };
         Self {
             dialect,
             options,
-            scanner,
-            id,
+            scanner: Scanner { separator: dialect.separator, bracketed: false, grammar },
+            id: Vec::new(),
             skips_blank_lines: options.blank_lines == Some(BlankLines::Skip),
         }
+    }
+
+    /// The rows that have the id of the one at the cursor.
+    pub fn with_id_at(
+        cursor: &mut Cursor<'_>,
+        dialect: Dialect,
+        options: &'a ReadOptions,
+    ) -> Result<Self> {
+        let rows = Self::new(dialect, options);
+        let line = cursor.line_at(0)?.unwrap_or_default();
+        let line = rows.whole_row(cursor, line)?;
+        Ok(Self { id: dialect.id_of(&cursor.bytes()[..line.end]).text().to_vec(), ..rows })
+    }
+
+    pub fn id(&self) -> &[u8] {
+        &self.id
     }
 
     /// For grids whose end is told by an id or a size.
@@ -45,21 +63,49 @@ impl<'a> Rows<'a> {
 
     /// Moves to the grid's next row and returns its line, or stops at what ends the grid.
     #[inline]
-    pub fn seek_row(&self, cursor: &mut Cursor<'_>) -> Result<Option<(usize, usize)>> {
+    pub fn seek_row(
+        &self,
+        cursor: &mut Cursor<'_>,
+        cols: Option<usize>,
+        record: &mut Record,
+    ) -> Result<Option<LineSpan>> {
         while let Some(line) = cursor.line_at(0)? {
-            let text = &cursor.bytes()[..line.0];
-            match Line::of(text, Some(self.dialect.separator), self.options) {
-                Line::Fields
-                    if self.dialect.id_column.is_none() || self.dialect.id_of(text) == self.id =>
-                {
-                    return Ok(Some(line));
-                }
-                Line::Comment => cursor.consume_line(line),
-                Line::Blank if self.skips_blank_lines => cursor.consume_line(line),
+            let text = &cursor.bytes()[..line.end];
+            let role = match Line::of(text, Some(self.dialect.separator), self.options) {
+                Line::Fields if self.dialect.names() == 0 => return Ok(Some(line)),
+                Line::Fields => CommentRole::Row(None),
+                Line::Comment => sniff::comment_role(text, &self.dialect, cols, self.options),
+                Line::Blank if self.skips_blank_lines => CommentRole::Prose,
                 _ => break,
+            };
+            match role {
+                CommentRole::Prose => {}
+                CommentRole::Doubtful(warning) => record.warn(warning),
+                CommentRole::Row(warning) => {
+                    let row = self.whole_row(cursor, line)?;
+                    if self.dialect.id_of(&cursor.bytes()[..row.end]).text() != self.id {
+                        break;
+                    }
+                    warning.into_iter().for_each(|warning| record.warn(warning));
+                    return Ok(Some(row));
+                }
             }
+            cursor.consume_line(line);
         }
         Ok(None)
+    }
+
+    fn whole_row(&self, cursor: &mut Cursor<'_>, line: LineSpan) -> Result<LineSpan> {
+        row_across_quotes(cursor, 0, line, self.dialect.separator)
+    }
+
+    /// Whether a row's label names a total, unless the user has vouched for the labels.
+    #[inline]
+    pub fn total_in(&self, row: &[u8]) -> Option<Total> {
+        if self.dialect.labels == 0 || self.options.row_labels.is_some() {
+            return None;
+        }
+        self.dialect.fields(row).take(self.dialect.labels).find_map(|label| sniff::total_in(&label))
     }
 
     /// Appends the cells of the line that `bytes` starts with and that ends at `end`.
@@ -80,10 +126,11 @@ impl<'a> Rows<'a> {
         }
         buffer.abandon_row();
         let in_row = |error: Error| error.reworded(|message| format!("row {}: {message}", row + 1));
-        let fields = Fields::split(&bytes[..end], self.dialect.separator).map_err(in_row)?;
-        let cells =
-            fields.iter().enumerate().filter(|(column, _)| Some(*column) != self.dialect.id_column);
-        cells.skip(self.dialect.labels).try_for_each(|(_, text)| self.push(text, row, buffer))
+        for (column, field) in Fields::new(&bytes[..end], self.dialect.separator).enumerate() {
+            check_quotes(&field, column).map_err(in_row)?;
+        }
+        let mut cells = self.dialect.fields(&bytes[..end]).skip(self.dialect.labels);
+        cells.try_for_each(|cell| self.push(cell.text(), row, buffer))
     }
 
     /// The vector scan, with the grammar for each cell it declines. False if the line needs
@@ -97,16 +144,16 @@ impl<'a> Rows<'a> {
         buffer: &mut RowBuffer,
     ) -> Result<bool> {
         let Dialect { separator, id_column, labels, .. } = self.dialect;
-        let mut position = 0;
         if id_column.is_some_and(|column| column > labels) {
             return Ok(false);
         }
-        for _ in 0..labels + usize::from(id_column.is_some()) {
-            let Some((_, length)) = fields::simple_first(&bytes[position..end], separator) else {
-                return Ok(false);
-            };
-            position += length;
-        }
+        let mut fields = Fields::new(&bytes[..end], separator);
+        let mut names = fields.by_ref().take(self.dialect.names());
+        let has_fault = names.any(|name| name.quote_fault().is_some());
+        let mut position = match fields.rest() {
+            Some(cells) if !has_fault => end - cells.len(),
+            _ => return Ok(false),
+        };
         while position <= end {
             match self.scanner.scan(&bytes[position..], buffer) {
                 Stop::RowEnd(_) => break,
@@ -182,14 +229,25 @@ impl<'a> Rows<'a> {
     }
 }
 
-impl RowReader for Rows<'_> {
+pub(super) fn check_quotes(field: &Field<'_>, column: usize) -> Result<()> {
+    let Some(fault) = field.quote_fault() else { return Ok(()) };
+    Err(Error::input(format!("the field in column {} has {fault}", column + 1)))
+}
+
+impl RowReader for DelimitedRows<'_> {
     fn align(&self, cursor: &mut Cursor<'_>, until: u64) -> Result<bool> {
         Ok(cursor.skip_line()? && cursor.offset() < until)
     }
 
     fn read_row(&self, cursor: &mut Cursor<'_>, buffer: &mut RowBuffer) -> Result<bool> {
-        let Some(line) = self.seek_row(cursor)? else { return Ok(false) };
-        self.read_cells(cursor.bytes(), line.0, 0, buffer)?;
+        let mut record = Record::default();
+        let Some(line) = self.seek_row(cursor, buffer.known_cols(), &mut record)? else {
+            return Ok(false);
+        };
+        if !record.warnings.is_empty() || self.total_in(&cursor.bytes()[..line.end]).is_some() {
+            return Ok(false);
+        }
+        self.read_cells(cursor.bytes(), line.end, 0, buffer)?;
         cursor.consume_line(line);
         Ok(true)
     }

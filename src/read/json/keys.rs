@@ -1,6 +1,7 @@
 //! Which key of a record holds what.
 
 use crate::read::options::ReadOptions;
+use crate::read::record::PathKey;
 
 pub(crate) const GRID_KEYS: [&str; 3] = ["grid", "matrix", "input"];
 /// In order of precedence.
@@ -15,9 +16,7 @@ pub(super) enum Role<'a> {
     /// With its precedence; lower wins.
     Id(usize),
     Expected(usize),
-    Path,
-    Moves,
-    Start,
+    Path(PathKey),
     /// Something that is wanted lies inside.
     Enter(Scope<'a>),
     Skip,
@@ -71,13 +70,12 @@ impl<'a> Scope<'a> {
             (.., Level::Input | Level::Other) => Role::Skip,
             _ => match rank(&ID_KEYS, &options.id_key) {
                 Some(rank) => Role::Id(rank),
-                None if !options.wants_answers => Role::Skip,
-                None if is("path") => Role::Path,
-                None if is("moves") => Role::Moves,
-                None if is("start") => Role::Start,
-                None => {
-                    rank(&EXPECTED_KEYS, &options.expected_key).map_or(Role::Skip, Role::Expected)
-                }
+                None if !options.needs.answers => Role::Skip,
+                None => match PathKey::ALL.into_iter().find(|key| is(key.name())) {
+                    Some(key) => Role::Path(key),
+                    None => rank(&EXPECTED_KEYS, &options.expected_key)
+                        .map_or(Role::Skip, Role::Expected),
+                },
             },
         }
     }

@@ -32,7 +32,8 @@ fn skip_much_space(cursor: &mut Cursor<'_>) -> Result<Option<u8>> {
             Some(b' ' | b'\t') => cursor.consume(1),
             Some(b'\n' | b'\r') => {
                 let length = cursor.line_end_at(0)?;
-                cursor.consume_line((0, length));
+                cursor.consume(length);
+                cursor.line += 1;
             }
             other => return Ok(other),
         }
@@ -51,6 +52,24 @@ pub(super) fn opening(cursor: &mut Cursor<'_>) -> Result<(usize, Option<u8>)> {
         }
     }
     Ok((brackets, None))
+}
+
+/// Whether the array at the cursor is a list of records and not a grid, and if so whether they
+/// are objects. Empty grids and nulls at its start tell nothing.
+#[inline]
+pub(super) fn holds_objects(cursor: &mut Cursor<'_>) -> Result<Option<bool>> {
+    let mut depth = 0;
+    for index in 0..MAX_LOOKAHEAD {
+        match (cursor.peek_at(index)?, depth) {
+            (Some(b'['), 2) => return Ok(Some(false)),
+            (Some(b'{'), 1) => return Ok(Some(true)),
+            (Some(b'['), _) => depth += 1,
+            (Some(b']'), 2) => depth -= 1,
+            (Some(b' ' | b'\t' | b'\n' | b'\r'), _) | (Some(b',' | b'n' | b'u' | b'l'), 1) => {}
+            _ => break,
+        }
+    }
+    Ok(None)
 }
 
 #[inline(always)]

@@ -20,7 +20,7 @@ use super::unless_io;
 use crate::error::{Error, Result};
 
 /// How far back from a syntax error the next record is looked for.
-pub(super) const RESUME_BYTES: u64 = 1 << 20;
+const RESUME_BYTES: u64 = 1 << 20;
 
 /// Whether a line begins like a JSON record, and not like a title in brackets.
 pub(super) fn starts_record(line: &[u8]) -> bool {
@@ -29,6 +29,7 @@ pub(super) fn starts_record(line: &[u8]) -> bool {
         (Some(b'{'), next) => next.is_none_or(|byte| b"\"'}".contains(byte)),
         (Some(b'['), next) => {
             next.is_none_or(|byte| b"[]{\"-".contains(byte) || byte.is_ascii_digit())
+                || line[1..].trim_ascii_start().starts_with(b"null,")
         }
         _ => false,
     }
@@ -77,16 +78,15 @@ impl Reader {
                 }
                 (Place::Array { .. } | Place::BrokenArray, _) => return Ok(true),
                 (Place::MaybeArray, Some(b',')) => Place::MaybeArray,
-                (_, Some(b'[')) => match lexer::opening(cursor)? {
-                    (1, Some(b'{')) => Place::Array { of_objects: true, needs_comma: false },
-                    (3, _) => Place::Array { of_objects: false, needs_comma: false },
-                    _ => return Ok(true),
+                (_, Some(b'[')) => match lexer::holds_objects(cursor)? {
+                    Some(of_objects) => Place::Array { of_objects, needs_comma: false },
+                    None => return Ok(true),
                 },
                 (_, Some(b'#')) => {
                     cursor.skip_line()?;
                     continue;
                 }
-                // The byte order mark of a file that was joined on.
+                // A zero-width space marks where files were joined.
                 (_, Some(0xef)) if cursor.eat(b"\xef\xbb\xbf")? => continue,
                 _ => return Ok(byte.is_some()),
             };
@@ -163,9 +163,8 @@ impl Reader {
                 }
                 Some(_) if std::mem::take(&mut after_tab) => {
                     let length = lexer::word_length(cursor, "the expected cost")?;
-                    if options.wants_answers {
-                        let expected = Expected::parse(&cursor.bytes()[..length]);
-                        record.expected.get_or_insert(expected);
+                    if options.needs.answers {
+                        record.expect(Expected::parse(&cursor.bytes()[..length]));
                     }
                     cursor.consume(length);
                 }

@@ -1,7 +1,5 @@
 //! A record that is an object: finds its grid, id and answer.
 
-use serde::Deserialize;
-
 use super::grid::{self, NOT_A_GRID, Parsed};
 use super::keys::{Role, Scope};
 use super::lexer::{self, Skipper};
@@ -12,6 +10,9 @@ use crate::read::expected::Expected;
 use crate::read::intake::{Discard, Intake};
 use crate::read::options::ReadOptions;
 use crate::read::record::{Id, MAX_ID_BYTES, Record};
+
+/// Each of the three keys twice.
+const MAX_PATH_KEYS: usize = 6;
 
 /// Reads the object at the cursor, which lies inside `depth` brackets.
 pub(super) fn read(
@@ -53,14 +54,6 @@ struct Object<'a, 'i> {
     near_miss: Option<Error>,
     id_rank: usize,
     expected_rank: usize,
-}
-
-/// Some test sets list the moves one by one.
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum MoveList {
-    Joined(String),
-    Apart(Vec<String>),
 }
 
 impl<'a> Object<'a, '_> {
@@ -110,7 +103,7 @@ impl<'a> Object<'a, '_> {
                 Err(fault) => self.fail(fault),
             },
             (Role::Expected(rank), _)
-                if rank < self.expected_rank && self.options.wants_answers =>
+                if rank <= self.expected_rank && self.options.needs.answers =>
             {
                 let text = Skipper::copy_value(cursor, depth)?;
                 let text = if text.starts_with(b"\"") {
@@ -118,18 +111,17 @@ impl<'a> Object<'a, '_> {
                 } else {
                     text[..].into()
                 };
-                (self.record.expected, self.expected_rank) = (Some(Expected::parse(&text)), rank);
+                if rank < self.expected_rank {
+                    self.record.expected = None;
+                    self.expected_rank = rank;
+                }
+                self.record.expect(Expected::parse(&text));
             }
-            (Role::Path, Some(b'[')) => self.record.route_mut().cells = parse_value(cursor, depth)?,
-            (Role::Start, Some(b'[')) => {
-                self.record.route_mut().start = parse_value(cursor, depth)?
-            }
-            (Role::Moves, _) => {
-                self.record.route_mut().moves =
-                    parse_value(cursor, depth)?.map(|list| match list {
-                        MoveList::Joined(moves) => moves,
-                        MoveList::Apart(moves) => moves.concat(),
-                    });
+            (Role::Path(key), _) => {
+                self.record.paths.push((key, Skipper::copy_value(cursor, depth)?));
+                if self.record.paths.len() > MAX_PATH_KEYS {
+                    return Err(Error::input("the record repeats the keys of its path"));
+                }
             }
             _ => Skipper::new(cursor, false).value(cursor, depth)?,
         }
@@ -138,9 +130,7 @@ impl<'a> Object<'a, '_> {
 
     /// Reads a value that may be the grid. If its key `must` hold one, a faulty one is an error.
     fn grid(&mut self, cursor: &mut Cursor<'_>, depth: usize, must: bool) -> Result<()> {
-        if self.record.has_route() {
-            self.intake.keeps_whole = true;
-        }
+        self.intake.keeps_whole |= crate::claim::needs_cells(self.record);
         let read = if self.has_grid {
             read_grid(
                 cursor,
@@ -208,12 +198,4 @@ fn read_id(cursor: &mut Cursor<'_>, depth: usize) -> Result<Result<Option<Id>>> 
     // What only Python calls JSON, such as NaN, must not be written back bare.
     let is_string = serde_json::from_slice::<&serde_json::value::RawValue>(&text).is_err();
     Ok(Id::string(&text).map(|id| (text != b"null").then_some(Id { is_string, ..id })))
-}
-
-/// `None` if the value is of another type.
-fn parse_value<T: serde::de::DeserializeOwned>(
-    cursor: &mut Cursor<'_>,
-    depth: usize,
-) -> Result<Option<T>> {
-    Ok(serde_json::from_slice(&Skipper::copy_value(cursor, depth)?).ok())
 }

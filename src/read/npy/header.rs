@@ -11,6 +11,7 @@ const MAX_EMPTY_GRIDS: usize = 1 << 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
+    Bool,
     Signed,
     Unsigned,
     Float,
@@ -113,7 +114,7 @@ impl Header {
 fn cell_type(descr: &str) -> Result<(Kind, usize)> {
     let name = descr.strip_prefix(['<', '>', '|', '=']).unwrap_or(descr);
     match *name.as_bytes() {
-        [b'b', b'1'] | [b'?'] => Ok((Kind::Unsigned, 1)),
+        [b'b', b'1'] | [b'?'] => Ok((Kind::Bool, 1)),
         [b'u', width @ (b'1' | b'2' | b'4' | b'8')] => {
             Ok((Kind::Unsigned, usize::from(width - b'0')))
         }

@@ -159,6 +159,8 @@ impl Reader {
             }};
         }
         let appended = dispatch!(simd::level(), _ => match (self.header.kind, self.header.width) {
+            // NumPy takes any byte but 0 for true, and Pillow writes 255.
+            (Kind::Bool, _) => self.append_integers(bytes.iter().map(|&byte| byte != 0), buffer),
             (Kind::Unsigned, 1) => match buffer.u8s_mut().filter(|_| !self.blocked.has_numbers()) {
                 Some(cells) => { cells.extend_from_slice(bytes); Ok(()) }
                 None => as_type!(u8, append_integers),

@@ -35,8 +35,7 @@ fn rows(rare: &'static str) -> impl Strategy<Value = Vec<String>> {
 
 /// Scans `cells`, and checks that what was read is just what lies before the stop.
 fn scan(cells: &[String], gap: &str, end: &str) -> Stop {
-    let mut blocked = Blocked::default();
-    ["7", "-12345", "2.5"].into_iter().for_each(|value| blocked.add(value));
+    let blocked = Blocked::of(&["7", "-12345", "2.5"], None);
     let grammar = Grammar::new(&blocked);
     let separator = gap.trim_matches(' ').bytes().next().unwrap_or(b' ');
     let scanner = Scanner { separator, bracketed: end.starts_with(']'), grammar };

@@ -35,7 +35,7 @@ fn every_cell_type() {
         )*};
     }
     sums! {
-        "b1" u8: [1, 1] => "2";
+        "b1" u8: [1, 255] => "2";
         "u1" u8: [255, 255] => "510";
         "i1" i8: [-128, 1] => "-127";
         "u2" u16: [65_535, 1] => "65536";
@@ -106,4 +106,23 @@ fn a_cut_or_damaged_archive_never_gives_a_wrong_cost() {
     let digit = damaged.iter().position(|&byte| byte == b'1').unwrap();
     damaged[digit] = b'7';
     reads([gzip(b"[[1]]\n"), damaged].concat(), &["1", "error@2: *damaged*"]);
+}
+
+#[test]
+fn a_binary_format_is_named_with_a_way_out() {
+    let mut tar = vec![0; 512];
+    tar[257..262].copy_from_slice(b"ustar");
+    for (head, wanted) in [
+        (&b"II*\0\x08\0"[..], "*TIFF*gdal_translate*"),
+        (b"\xfd7zXZ\0\0", "*xz*xz -dc"),
+        (b"\x89PNG\r\n\x1a\n\0", "*PNG*"),
+        (b"BZh91AY&SY", "*bzip2*"),
+        (b"PAR1\x15\x04", "*Parquet*"),
+        (b"\x80\x04\x95", "*pickle*"),
+        (&tar, "*tar archive*"),
+    ] {
+        reads(head, &[wanted]);
+        reads(gzip(head), &[wanted]);
+    }
+    reads("PAR1,PAR2\n1,2\n", &["3"]);
 }

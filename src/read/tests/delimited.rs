@@ -1,5 +1,6 @@
-use super::{reads, reads_with};
-use crate::{BlankLines, DecimalMark, InputFormat, ReadOptions};
+use super::{brief, reads, reads_with};
+use crate::testing::read_every_way;
+use crate::{BlankLines, DecimalMark, InputFormat, Moves, ReadOptions, Solver};
 
 fn options() -> ReadOptions {
     ReadOptions::new()
@@ -79,7 +80,7 @@ fn titles_and_headers() {
     reads("Year,2024\n1,2\n", &["error@1: *--header*"]);
     reads("1 2 3\n4,5,6\n", &["error@1: *"]);
     reads("only words\n", &[]);
-    reads("0,1,2,\n5,5,5,\n", &["8 ? *--header*"]);
+    reads("0,1,2,\n5,5,5,\n", &["8 ? *--numbered-header*"]);
     reads("a,b,c\n0,1,2\n", &["3"]);
     reads("0,1\n5,5\n", &["6"]);
     reads("x,y,z\n0,0,1\n", &["1 ? *one cell a line*"]);
@@ -98,7 +99,7 @@ fn titles_and_headers() {
 
 #[test]
 fn a_title_is_not_taken_for_the_header() {
-    reads("Site,north,\n,,\n0,1,2\n5,1,3\n", &["5 ? *--header*"]);
+    reads("Site,north,\n,,\n0,1,2\n5,1,3\n", &["5 ? *--numbered-header*"]);
     reads_with(&options().header(true), "Site,north,\n0,1,2\n5,1,3\n", &["9"]);
     reads("North field, final\n\n,0,1\n7,1,3\n", &["4"]);
     reads("Cost grid\n\n1 3 1\n", &["5"]);
@@ -127,7 +128,7 @@ fn what_looks_like_labels_or_totals_is_not_summed_in_silence() {
     doubts("\"1\" 2 9\n\"2\" 1 3\n", "7 ? the first column numbers the rows*", labels(), "6");
     doubts("X,a\n1,5\n2,5\n3,5\n", "11 ? the first column numbers the rows*", labels(), "15");
     doubts("a,b,Total\n5,2,7\n", "14 ? the last column is named as a total*", header(), "14");
-    doubts(",a\nx,5\nSum,5\n", "10 ? the last row is named as a total*", labels(), "10");
+    doubts(",a\nx,5\nSum,5\n", "10 ? row 2 is named as a total*", labels(), "10");
     let comma = options().decimal(DecimalMark::Comma);
     doubts("1.250;900\n0;1.500\n", "2.75 ? *may group thousands*", comma, "2750");
     reads_with(&header(), "y,0,1\n0,5,5\n1,5,5\n2,5,5\n", &["13 ? *numbers the rows*"]);
@@ -225,19 +226,15 @@ fn sizes_and_digits() {
 }
 
 #[test]
-fn rasters() {
-    const HEADER: &str = "NCOLS 3\nnrows 2\nxllcenter 0.5\nyllcenter 0.5\ncellsize 1\n";
-    reads(format!("{HEADER}NODATA_value 0\n1 0 0\n2 3 4\n"), &["10"]);
-    reads(format!("{HEADER}1 -9999\n1 2 3\n4\n"), &["10"]);
-    reads(
-        format!("{HEADER}nodata_value -3.4028235e+38\n1 -3.4028234663852886e+38 1 2 3 4"),
-        &["10"],
-    );
-    reads(format!("{HEADER}nodata_value -3.4028234663852886e+38\n1 -3.40282e+38 1 2 3 4"), &["10"]);
-    reads(format!("{HEADER}nodata_value -1 # none\n1 -1 1 2 3 4"), &["error@6: *NODATA*"]);
-    reads(format!("{HEADER}nodata_value nan\n1 -nan 1 2 3 4.5"), &["10.5"]);
-    reads(format!("{HEADER}1 2 3\n4 5\n{HEADER}1 1 1 1 1 1\n"), &["error@8: *fewer cells*", "4"]);
-    reads(format!("{HEADER}1 2 3\n4 5 6\n7\n"), &["error@8: *more cells*"]);
-    reads(format!("{HEADER}1 2 3\n4 x 6\n"), &["error@7: row 2, column 2*"]);
-    reads("ncols 99999999999\nnrows 99999999999\n1\n", &["error@3: *limit*"]);
+fn a_search_is_told_the_line_of_a_negative_cell() {
+    let rows = "1,1\n".repeat(900);
+    for (input, place) in [
+        (format!("a,b\n{rows}# note\n1,-5\n{rows}"), "error@903: row 901, column 2 is negative"),
+        ("[[1,1],\n[-0.5,1]]".into(), "error@2: row 2, column 1 is negative"),
+        ("ncols 2\nnrows 2\n1 1 1\n-5\n".into(), "error@4: row 2, column 2 is negative"),
+    ] {
+        let search = Solver::new().moves(Moves::FourWay);
+        let found = brief(&read_every_way(input.as_bytes(), &options(), &search)[0]);
+        assert!(found.starts_with(place), "{found}");
+    }
 }

@@ -19,6 +19,12 @@ fn layouts() {
 }
 
 #[test]
+fn an_array_of_records_may_start_with_empty_ones() {
+    reads("[\n  [],\n  [[1,2]]\n]\n", &["0", "3"]);
+    reads("[null, [], {\"grid\":[[4]]}]", &["error@1: *neither*", "0", "4"]);
+}
+
+#[test]
 fn keys() {
     reads(r#"{"NAME":"n","task_id":7,"Matrix":[[1]],"id":null}"#, &["7=1"]);
     reads(

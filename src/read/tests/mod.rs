@@ -1,10 +1,13 @@
 //! Each rule of reading, on small inputs. Every one is read as a file and as a stream, on several
 //! numbers of threads and down to a byte at a time.
 
+mod awkward;
 mod binary;
 mod delimited;
 mod dialects;
+mod dropped;
 mod json;
+mod rasters;
 
 use crate::testing::read_every_way;
 use crate::{Outcome, ReadOptions, Solver};

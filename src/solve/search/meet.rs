@@ -27,6 +27,9 @@ const MIN_GAP: i64 = if crate::TINY_SIZES { 5 } else { 256 };
 /// Nor does a grid with fewer rows or columns.
 const MIN_SIDE: usize = if crate::TINY_SIZES { 1 } else { 128 };
 
+/// A hash map's room for one entry, while it grows.
+const REMAINDER_BYTES: usize = 128;
+
 /// A straight or diagonal line, halfway between the start and the end.
 #[derive(Clone, Copy)]
 pub(super) struct Divide {
@@ -95,6 +98,7 @@ impl Search<'_> {
         let (mut remainders, mut least, mut batch) = (HashMap::new(), None, Vec::new());
         while let Some(sum) = backward.front.queue.pop_cheapest(&mut batch) {
             least.get_or_insert(sum.into());
+            self.check_memory(REMAINDER_BYTES * (remainders.len() + batch.len()))?;
             for &node in &batch {
                 forward.map.watch(node);
                 remainders.insert(node, sum.into() - backward.cell(node).to_i128());

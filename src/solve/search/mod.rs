@@ -11,14 +11,14 @@ mod meet;
 mod queue;
 
 use flood::Flood;
-use map::Map;
+use map::{Map, Node};
 use meet::Divide;
 use queue::{Buckets, FloatBits, Heap, Queue, Sum};
 
 use super::solution::{Extras, Unreachable, cumulative_cost};
 use super::{Endpoint, Problem, Route, Solution, Weights};
 use crate::cost::Cost;
-use crate::error::{Error, Result};
+use crate::error::{Result, negative_cell};
 use crate::grid::{Cell, Cells, Strip, Value, with_cells};
 use crate::memory::MemoryLimit;
 use crate::pool::Pool;
@@ -34,7 +34,8 @@ pub(super) fn solve(
     pool: &Pool,
 ) -> Result<Solution> {
     if grid.extent.low < 0.0 {
-        return Err(negative_cell(grid));
+        let index = first_negative(grid);
+        return Err(negative_cell(index / grid.cols, index % grid.cols));
     }
     let Found { cost, route, costs } = Search::new(problem, grid, memory, pool)?.run()?;
     let is_blocked = |endpoint: Endpoint| {
@@ -45,15 +46,10 @@ pub(super) fn solve(
     Solution::new((grid.rows, grid.cols), cost.ok_or_else(why), Extras { route, costs })
 }
 
-fn negative_cell(grid: Strip<'_>) -> Error {
+fn first_negative(grid: Strip<'_>) -> usize {
     let negative = |cells| with_cells!(cells, cells => cells.iter().position(|c| c.to_f64() < 0.0));
     let in_decimals = || Some(grid.integers.len() + negative(Cells::F64(grid.decimals))?);
-    let index = negative(grid.integers).or_else(in_decimals).unwrap_or(0);
-    let (row, col) = (index / grid.cols + 1, index % grid.cols + 1);
-    Error::input(format!(
-        "row {row}, column {col} is negative, which moves that can double back do not allow; \
-         if it marks a blocked cell, name it with --blocked"
-    ))
+    negative(grid.integers).or_else(in_decimals).unwrap_or(0)
 }
 
 struct Search<'a> {
@@ -91,7 +87,13 @@ impl<'a> Search<'a> {
         let mixed = grid.integers.len() > 0 && !grid.decimals.is_empty();
         let per_cell = 8 * (usize::from(mixed) + usize::from(problem.wants_costs));
         let nodes = floods * Map::size(grid.rows, grid.cols)?;
-        let bytes = grid.bytes() + per_node * nodes + per_cell * grid.len();
+        // Every cell of an edge is queued or reported at once, in vectors that may be half empty.
+        let edge_cells = [problem.start(), problem.end()]
+            .map(|edge| edge.rows(grid.rows).len() * edge.cols(grid.cols).len());
+        let ends = 2 * size_of::<(i128, Node)>() * (edge_cells[0] + edge_cells[1]);
+        // A path may wind through half of the cells.
+        let route = usize::from(problem.wants_route) * grid.len() / 2;
+        let bytes = grid.bytes() + per_node * nodes + per_cell * grid.len() + ends + route;
         let search = Self { problem, grid, pool, divide, memory, bytes };
         search.check_memory(0).map(|()| search)
     }

@@ -56,23 +56,44 @@ pub(super) trait Queue: Clone + Send {
     fn bytes(&self) -> usize;
 }
 
+/// The room that empty buckets may keep between them.
+const KEPT_NODES: usize = 1 << 20;
+
 /// A ring with a bucket for each sum. It serves while no step costs as much as the ring is long.
 #[derive(Clone)]
 pub(super) struct Buckets {
     ring: Vec<Vec<Node>>,
+    /// A bit for each bucket that has nodes. In a corridor nearly all are empty.
+    filled: Vec<u64>,
     least: u64,
     len: usize,
 }
 
 impl Buckets {
     pub fn new(dearest_step: usize) -> Self {
-        Self { ring: vec![Vec::new(); (dearest_step + 1).next_power_of_two()], least: 0, len: 0 }
+        let words = (dearest_step + 1).div_ceil(64).next_power_of_two();
+        let ring = vec![Vec::new(); (dearest_step + 1).next_power_of_two()];
+        Self { ring, filled: vec![0; words], least: 0, len: 0 }
     }
 
     #[inline(always)]
-    fn bucket(&mut self, sum: u64) -> &mut Vec<Node> {
-        let mask = self.ring.len() - 1;
-        &mut self.ring[sum as usize & mask]
+    fn index(&self, sum: u64) -> usize {
+        sum as usize & (self.ring.len() - 1)
+    }
+
+    /// The first filled bucket from `start` on, round the ring.
+    fn next_filled(&self, start: usize) -> Option<usize> {
+        let ahead = self.filled[start / 64] >> (start % 64);
+        if ahead != 0 {
+            return Some(start + ahead.trailing_zeros() as usize);
+        }
+        let (earlier, later) = self.filled.split_at(start / 64 + 1);
+        let is_filled = |word: &u64| *word != 0;
+        let word = match later.iter().position(is_filled) {
+            Some(word) => earlier.len() + word,
+            None => earlier.iter().position(is_filled)?,
+        };
+        Some(64 * word + self.filled[word].trailing_zeros() as usize)
     }
 }
 
@@ -81,21 +102,27 @@ impl Queue for Buckets {
 
     #[inline(always)]
     fn push(&mut self, sum: u64, node: Node) {
-        self.bucket(sum).push(node);
+        let index = self.index(sum);
+        if self.ring[index].is_empty() {
+            self.filled[index / 64] |= 1 << (index % 64);
+        }
+        self.ring[index].push(node);
         self.len += 1;
     }
 
     fn pop_cheapest(&mut self, batch: &mut Vec<Node>) -> Option<u64> {
-        let mut sums = self.least..self.least + self.ring.len() as u64;
-        self.least = sums.find(|&sum| !self.bucket(sum).is_empty())?;
+        let index = self.next_filled(self.index(self.least))?;
+        self.least += self.index((index as u64).wrapping_sub(self.least)) as u64;
+        self.filled[index / 64] &= !(1 << (index % 64));
         batch.clear();
-        mem::swap(batch, self.bucket(self.least));
+        batch.shrink_to(KEPT_NODES / self.ring.len());
+        mem::swap(batch, &mut self.ring[index]);
         self.len -= batch.len();
         Some(self.least)
     }
 
     fn bytes(&self) -> usize {
-        self.len * size_of::<Node>()
+        2 * self.len * size_of::<Node>()
     }
 }
 
@@ -119,6 +146,6 @@ impl<S: Sum> Queue for Heap<S> {
     }
 
     fn bytes(&self) -> usize {
-        self.0.len() * size_of::<(S, Node)>()
+        self.0.capacity() * size_of::<(S, Node)>()
     }
 }

@@ -62,6 +62,16 @@ impl Frontier {
         matches!(self, Self::F64(_) | Self::Extreme(_))
     }
 
+    /// The size of the sums that [`make_room`](Self::make_room) leads to.
+    pub fn sum_bytes(bound: f64, decimal: bool) -> usize {
+        match bound {
+            _ if decimal => size_of::<f64>(),
+            _ if bound <= i32::LIMIT => size_of::<i32>(),
+            _ if bound <= i64::LIMIT => size_of::<i64>(),
+            _ => size_of::<i128>(),
+        }
+    }
+
     /// Widens the sums until a path of magnitude `bound` is safe in them.
     #[inline]
     pub fn make_room(&mut self, bound: f64, decimal: bool) {

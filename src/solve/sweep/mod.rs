@@ -126,16 +126,16 @@ impl Sweep {
         if strip.len() == 0 {
             return Ok(());
         }
-        self.check_memory(strip)?;
-        if self.progress.rows == 0 {
-            self.frontier.reset(strip.cols);
-        }
         self.progress.magnitude = self.progress.magnitude.max(strip.extent.magnitude());
         if strip.extent.has_walls || self.progress.end_blocked {
             self.note_blocked_endpoints(strip, total_rows);
         }
         // No path has more cells than this, or pays for more, even with symmetric2 weights.
         let bound = (self.progress.rows + strip.rows + strip.cols) as f64 * self.progress.magnitude;
+        self.check_memory(strip, bound)?;
+        if self.progress.rows == 0 {
+            self.frontier.reset(strip.cols);
+        }
         for (cells, decimal) in [(strip.integers, false), (Cells::F64(strip.decimals), true)] {
             if cells.len() > 0 {
                 self.frontier.make_room(bound, decimal);
@@ -239,14 +239,17 @@ impl Sweep {
         if self.frontier.is_decimal() { Cost::Decimal(cost.to_f64()) } else { cost }
     }
 
-    fn check_memory(&self, strip: Strip<'_>) -> Result<()> {
-        const BYTES_PER_COLUMN: usize = 16;
-        let mut bytes = strip.cols * BYTES_PER_COLUMN;
+    /// `bound` is the greatest magnitude that a sum may have.
+    fn check_memory(&self, strip: Strip<'_>, bound: f64) -> Result<()> {
+        // A row is held as text, as cells, in the type of the sums, and as sums.
+        let is_decimal = !strip.decimals.is_empty();
+        let mut bytes = strip.cols * 4 * Frontier::sum_bytes(bound, is_decimal);
         self.memory.check(bytes, "a grid this wide")?;
         if self.problem.wants_route {
             let planes = if self.opens_frontier() { 1 } else { 2 };
-            bytes +=
-                self.trace.bytes() + strip.len() * planes / 8 + self.progress.rows + strip.rows;
+            let codes = strip.rows * planes * strip.cols.next_multiple_of(16) / 8;
+            let steps = self.progress.rows + strip.rows + strip.cols;
+            bytes += self.trace.bytes() + codes + steps;
             self.memory.check(bytes, "the path across this grid")?;
         }
         if self.problem.wants_costs {

@@ -1,91 +1,102 @@
-//! Which of the first columns hold row labels.
+//! Which columns hold an id or row labels.
 
-use super::{Heading, Sniffer, is_among, is_label_name, named_width};
-use crate::read::delimited::fields::{self, Fields};
-use crate::read::number::Grammar;
-use crate::read::record::Record;
+use super::Sniffer;
+use super::dropped::{doubtful_numbers, may_be_cell};
+use super::header::{Heading, ID_NAME, first_alone_quoted, is_label_name};
+use crate::read::delimited::dialect::Dialect;
+use crate::read::delimited::fields::{Field, Quotes};
 
-/// As many as can be labels or an id, and one more.
-const FIRST_FIELDS: usize = 4;
+const MAX_LABELS: usize = 3;
+pub(super) const SAY_LABELS: &str = "say --row-labels or --no-row-labels";
 
-impl Sniffer<'_, '_> {
-    /// How many columns are labels.
-    pub(super) fn labels(
-        &self,
-        heading: &Heading,
-        names: &Fields,
-        (width, one_short): (usize, bool),
-        id_column: Option<usize>,
-        record: &mut Record,
-    ) -> usize {
-        const SETTLE: &str = "say --row-labels or --no-row-labels";
-        let rows: Vec<_> =
-            self.sample.lines(self.cursor).map(|line| self.first_fields(line)).collect();
-        let others_named = names.iter().take(width).skip(1).all(|name| !name.is_empty())
-            && named_width(names) == width;
-        let mut columns =
-            (0..width).filter(|&column| Some(column) != id_column).collect::<Vec<_>>();
-        columns.pop();
-        let mut labels = 0;
-        for column in columns.into_iter().take(FIRST_FIELDS - 1) {
-            let name = names.get(column);
-            let is_text = self.is_text(rows.iter().map(|row| row.get(column)));
-            if one_short && !is_text && column == 0 {
-                if rows.iter().all(|row| row.first_alone_quoted)
-                    && self.split(self.first_line()).first_alone_quoted
-                {
-                    return 1;
-                } else if heading.is_adjacent {
-                    record.warn(&format!("the header is one name short, and the first column was read as data; {SETTLE}"));
-                }
-                return 0;
-            }
-            let repeats = || rows.windows(2).any(|pair| pair[0].get(column) == pair[1].get(column));
-            if labels == 0
-                && id_column.is_none()
-                && (is_among(name, &["id"]) || is_text && repeats())
-            {
-                record.warn("the first column was dropped as row labels; say --id-column if it tells grids apart, or else --row-labels");
-            } else if name.is_empty() && labels == 0 && !is_text && !others_named {
-                if named_width(names) == width || named_width(names) > 2 {
-                    record.warn(&format!(
-                        "the first column has no name, and was read as data; {SETTLE}"
-                    ));
-                }
-                break;
-            } else if !(is_text && labels == 0
-                || name.is_empty() && others_named
-                || is_label_name(name) && !one_short)
-            {
-                break;
-            } else if name.is_empty() && labels == 0 && !is_text && heading.is_under_names {
-                record.warn(&format!(
-                    "the first column is named in only one of two header lines, and was dropped as row labels; {SETTLE}"
-                ));
-            }
-            labels += 1;
+impl<'a> Sniffer<'a> {
+    pub(super) fn apply_heading(&mut self, heading: Heading<'a>, dialect: &mut Dialect) {
+        let (options, names) = (self.options, self.fields(heading.text));
+        let (named, fields) = (names.width(), self.fields(self.rows[0]).count());
+        // A column that has a name and no values is missing data, not a trailing separator.
+        if named <= fields {
+            dialect.trailing = dialect.trailing.min(fields - named);
         }
-        labels
+        let id_name = options.id_column.as_deref().unwrap_or(ID_NAME);
+        dialect.id_column = names.clone().position(|name| name.is_named(id_name));
+        dialect.header_width = dialect.id_column.map(|_| named);
+        if options.row_labels.is_some() || options.header == Some(false) {
+            return;
+        }
+        let width = fields.saturating_sub(dialect.trailing);
+        let is_one_short = named + 1 == width && names.count() < fields;
+        if is_one_short && width > dialect.names() + 1 && !self.is_text(&self.column(0)) {
+            dialect.labels = usize::from(self.has_quoted_row_names(heading));
+            return;
+        }
+        // The last column is always left as cells.
+        let most = width.saturating_sub(dialect.names() + 1).min(MAX_LABELS);
+        let id_column = dialect.id_column;
+        for column in (0..).filter(|&column| Some(column) != id_column).take(most) {
+            if !self.is_label(column, heading, width, dialect) {
+                break;
+            }
+            dialect.labels += 1;
+        }
     }
 
-    /// Splitting whole rows would be slow for a wide grid.
-    pub(super) fn first_fields(&self, line: &[u8]) -> Fields {
-        let mut end = 0;
-        for _ in 0..FIRST_FIELDS {
-            match fields::simple_first(&line[end..], self.separator) {
-                Some((_, length)) => end += length,
-                None => return self.split(line),
-            }
+    /// R leaves the column of row names out of its header, and quotes them.
+    fn has_quoted_row_names(&mut self, heading: Heading<'a>) -> bool {
+        let is_quoted = first_alone_quoted(self.fields(self.rows[0]))
+            && self.column(0).iter().all(|label| label.quotes == Quotes::Closed);
+        if !is_quoted && heading.is_adjacent {
+            let fact = "the header is one name short, and the first column was read as data";
+            self.warn(fact, SAY_LABELS);
         }
-        self.split(&line[..end])
+        is_quoted
+    }
+
+    fn is_label(
+        &mut self,
+        column: usize,
+        heading: Heading<'a>,
+        width: usize,
+        dialect: &Dialect,
+    ) -> bool {
+        let names = self.fields(heading.text);
+        let (name, named) = (names.get(column), names.width());
+        let is_blank_corner =
+            name.is_empty() && named == width && names.take(width).skip(1).all(|it| !it.is_empty());
+        let is_named_label = is_label_name(&name) && named + 1 != width;
+        if dialect.labels > 0 {
+            return is_blank_corner || is_named_label;
+        }
+        let labels = self.column(column);
+        let is_text = self.is_text(&labels);
+        let repeats = labels.windows(2).any(|pair| pair[0].text() == pair[1].text());
+        if dialect.id_column.is_none() && (name.is_named("id") || is_text && repeats) {
+            let hint = "say --id-column if it tells grids apart, or else --row-labels";
+            self.warn("the first column was dropped as row labels", hint);
+            return true;
+        }
+        if is_text && !is_blank_corner && !is_named_label {
+            let numbers: Vec<_> = labels.iter().filter(|it| may_be_cell(it.text())).collect();
+            if 2 * numbers.len() > labels.len() {
+                let what = "the first column was dropped as row labels";
+                self.warnings.push(doubtful_numbers(what, numbers[0].text(), "--row-labels"));
+            }
+        } else if !is_text && is_blank_corner && heading.is_under_names {
+            let fact = "the first column is named in only one of two header lines, and was dropped as row labels";
+            self.warn(fact, SAY_LABELS);
+        } else if !is_text && !is_blank_corner && name.is_empty() && (named == width || named > 2) {
+            self.warn("the first column has no name, and was read as data", SAY_LABELS);
+        }
+        is_text || is_blank_corner || is_named_label
+    }
+
+    fn column(&self, column: usize) -> Vec<Field<'a>> {
+        self.rows.iter().map(|row| self.fields(row).get(column)).collect()
     }
 
     /// Whether a column has words and no numbers. A word like NA is then a label too.
-    fn is_text<'f>(&self, column: impl Iterator<Item = &'f [u8]> + Clone) -> bool {
-        let grammar = Grammar::new(&self.options.blocked);
-        let is_number =
-            |field: &[u8]| grammar.is_value(field) && field.iter().any(u8::is_ascii_digit);
-        !column.clone().any(is_number)
-            && column.into_iter().any(|field| !field.is_empty() && !grammar.is_value(field))
+    fn is_text(&self, column: &[Field<'_>]) -> bool {
+        let is_value = |field: &Field<'_>| self.grammar().is_value(field.text());
+        let is_number = |it: &Field<'_>| is_value(it) && it.text().iter().any(u8::is_ascii_digit);
+        !column.iter().any(is_number) && column.iter().any(|it| !it.is_empty() && !is_value(it))
     }
 }

@@ -2,12 +2,14 @@
 
 use memchr::memchr;
 
-use super::{Sniffer, count_up, is_among, named_width, whole_number};
+use super::header::{SAY_HEADER, count_up, first_alone_quoted};
+use super::labels::SAY_LABELS;
+use super::{SampleLine, Sniffer};
+use crate::error::Warning;
 use crate::read::delimited::dialect::Dialect;
-use crate::read::delimited::fields;
+use crate::read::delimited::fields::{Field, Fields};
 use crate::read::number::{is_grouped, trim};
 use crate::read::options::DecimalMark;
-use crate::read::record::Record;
 
 /// How the first two of three columns are named when each line is one cell.
 const COORDINATE_NAMES: [[&str; 2]; 8] = [
@@ -20,118 +22,154 @@ const COORDINATE_NAMES: [[&str; 2]; 8] = [
     ["longitude", "latitude"],
     ["var1", "var2"],
 ];
-const TOTAL_NAMES: [&str; 4] = ["total", "totals", "grand total", "sum"];
 
-type Doubt = Option<&'static str>;
+/// How surely a name stands for a total.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Total {
+    Anywhere,
+    /// An ordinary word, unless it names the last row or column.
+    IfLast,
+}
 
-impl Sniffer<'_, '_> {
+pub(crate) fn total_in(name: &Field<'_>) -> Option<Total> {
+    const TOTALS: [&[u8]; 3] = [b"total", b"totals", b"subtotal"];
+    const WORDS: [&[u8]; 7] = [b"sum", b"all", b"summe", b"gesamt", b"somme", b"totale", b"totaal"];
+    let is_among = |word: &[u8], all: &[&[u8]]| all.iter().any(|it| word.eq_ignore_ascii_case(it));
+    let mut words = name.text().split(|byte| !byte.is_ascii_alphabetic());
+    if is_among(name.text(), &TOTALS) {
+        Some(Total::Anywhere)
+    } else if is_among(name.text(), &WORDS) || words.any(|word| is_among(word, &TOTALS)) {
+        Some(Total::IfLast)
+    } else {
+        None
+    }
+}
+
+impl Sniffer<'_> {
     /// Each warning is silenced by the flag that it names.
-    pub(super) fn warn_of_lookalikes(&self, dialect: &Dialect, record: &mut Record) {
+    pub(super) fn warn_of_lookalikes(&mut self, above: &[SampleLine<'_>], dialect: &Dialect) {
         let options = self.options;
         // An earlier warning has said what there is to say about the first column.
-        let asks_of_labels = options.row_labels.is_none() && record.warning.is_none();
-        let doubts = [
-            options.header.is_none().then(|| self.doubt_of_header()),
-            asks_of_labels.then(|| self.doubt_of_labels(dialect)),
-            options.format.is_none().then(|| self.doubt_of_digits()),
-            options.decimal.is_none().then(|| self.doubt_of_marks(dialect)),
-        ];
-        doubts.into_iter().flatten().flatten().for_each(|doubt| record.warn(doubt));
+        let asks_of_labels = options.row_labels.is_none() && self.warnings.is_empty();
+        if options.header.is_none() {
+            self.warnings.extend(self.odd_header().or_else(|| self.numbered_first_row()));
+        }
+        if asks_of_labels {
+            self.warnings.extend(self.row_counter(above, dialect));
+        }
+        if options.format.is_none() {
+            self.warnings.extend(self.rows_of_digits());
+        }
+        if options.decimal.is_none() {
+            self.warnings.extend(self.unclear_marks(dialect));
+        }
     }
 
-    fn doubt_of_header(&self) -> Doubt {
-        let Some(heading) = self.heading else { return self.doubt_of_first_row() };
-        let names = self.split(&heading.text);
-        let named = named_width(&names);
+    fn odd_header(&self) -> Option<Warning> {
+        let names = self.fields(self.heading?.text);
+        let named = names.width();
         let are_coordinates = |pair: &[&str; 2]| {
-            is_among(names.get(named - 3), pair) && is_among(names.get(named - 2), pair)
+            names.get(named - 3).is_among(pair) && names.get(named - 2).is_among(pair)
         };
         if (3..=4).contains(&named) && COORDINATE_NAMES.iter().any(are_coordinates) {
-            Some(
-                "the header suggests one cell a line, but each line was read as a row; pivot the table, or say --header",
-            )
-        } else if named > 1 && is_among(names.get(named - 1), &TOTAL_NAMES) && self.has_header(true)
-        {
-            Some(
-                "the last column is named as a total, and was read as data; remove it, or say --header",
-            )
-        } else {
-            self.doubt_of_first_row()
+            let fact = "the header suggests one cell a line, but each line was read as a row";
+            return Some(Warning::new(fact, "pivot the table, or say --header"));
         }
+        let is_total = |name: Field<'_>| total_in(&name).is_some();
+        // Where the first column is a total too, the word is part of every name.
+        let ends_in_total =
+            named > 1 && is_total(names.get(named - 1)) && !is_total(names.get(named - 2));
+        let fact = "the last column is named as a total, and was read as data";
+        (ends_in_total && self.has_header(true))
+            .then(|| Warning::new(fact, "remove it, or say --header"))
     }
 
-    fn doubt_of_first_row(&self) -> Doubt {
-        let (first, mut others) = (self.first_line(), self.sample.lines(self.cursor).skip(1));
-        let ends_quoted = |line: &[u8]| trim(line).ends_with(b"\"");
-        let mut fields = fields::rough(first, self.separator).peekable();
-        let starts_empty = fields.next_if(|field| field.is_empty()).is_some();
-        let counted = count_up(fields.clone(), whole_number(fields.peek()?)?);
+    fn numbered_first_row(&self) -> Option<Warning> {
+        let mut fields = self.fields(self.rows[0]).peekable();
+        let starts_empty = fields.next_if(Field::is_empty).is_some();
+        let from = fields.peek()?.whole_number()?;
+        let counted = count_up(fields, from);
         if starts_empty {
-            (counted >= 3 && self.options.blocked.missing).then_some(
-                "the first row counts up after an empty cell, and was read as data; say --header or --no-header",
-            )
-        } else {
-            let is_alone = ends_quoted(first) && others.len() > 0 && !others.any(ends_quoted);
-            (counted >= 2 && is_alone && !self.has_header(false)).then_some(
-                "the first row counts up and alone is quoted, and was read as data; say --header or --no-header",
-            )
+            let fact = "the first row counts up after an empty cell, and was read as data";
+            let is_odd = counted >= 3 && self.options.blocked.missing;
+            return is_odd.then(|| Warning::new(fact, SAY_HEADER));
         }
+        let ends_quoted = |row: &&[u8]| trim(row).ends_with(b"\"");
+        let (first, others) = self.rows.split_first()?;
+        let is_alone = ends_quoted(first) && !others.is_empty() && !others.iter().any(ends_quoted);
+        let fact = "the first row counts up and alone is quoted, and was read as data";
+        (counted >= 2 && is_alone && !self.has_header(false))
+            .then(|| Warning::new(fact, SAY_HEADER))
     }
 
-    fn doubt_of_labels(&self, dialect: &Dialect) -> Doubt {
-        let is_plain = self.heading.is_none() && !trim(self.first_line()).starts_with(b"\"");
-        if is_plain || dialect.id_column.is_some() {
+    /// A first column of cells that counts 0, 1, 2 or 1, 2, 3, and is set apart by a name or quotes.
+    fn row_counter(&self, above: &[SampleLine<'_>], dialect: &Dialect) -> Option<Warning> {
+        let mut first_cells = dialect.cells(self.rows[0]);
+        let number = |cell: Field<'_>| {
+            str::from_utf8(cell.text()).ok()?.trim_end_matches('.').parse::<usize>().ok()
+        };
+        let from = number(first_cells.next()?)?;
+        if from > 1 || first_cells.next().is_none() {
             return None;
         }
-        let lines = self.sample.lines(self.cursor);
-        let rows = lines.clone().map(|line| self.first_fields(line));
-        if dialect.labels > 0 {
-            let last = self.first_fields(lines.last()?);
-            return (self.sample.is_whole && is_among(last.get(0), &TOTAL_NAMES)).then_some(
-                "the last row is named as a total, and was read as data; remove it, or say --row-labels",
-            );
+        let id = dialect.id_of(self.rows[0]);
+        let rows = self.rows.iter().take_while(|row| dialect.id_of(row).text() == id.text());
+        let counted = rows.clone().count();
+        let numbers = rows.clone().map(|row| number(dialect.cells(row).next()?));
+        if !numbers.eq((from..from + counted).map(Some)) {
+            return None;
         }
-        let first = self.first_fields(self.first_line());
-        let from = whole_number(first.get(0)).filter(|_| named_width(&first) > 1)?;
-        let counts = |(row, number): (fields::Fields, _)| whole_number(row.get(0)) == Some(number);
-        let is_set_apart = || {
-            lines.len() >= 2 && rows.clone().all(|row| row.first_alone_quoted)
-                || lines.len() >= 3 && self.has_header(true)
-        };
-        (from <= 1 && rows.clone().zip(from..).all(counts) && is_set_apart()).then_some(
-            "the first column numbers the rows, and was read as data; say --row-labels or --no-row-labels",
-        )
+        // Between spaces, a header that starts with `#` looks just like a comment.
+        let is_named_by_hash = above.last().is_some_and(|line| {
+            let names = Fields::new(line.text, self.separator);
+            names.get(0).text() == b"#" && names.width() == self.fields(self.rows[0]).width()
+        });
+        // R gives this name to row numbers that it has read back.
+        let is_named_by_r = dialect.labels > 0
+            && self.heading.is_some_and(|it| self.fields(it.text).get(1).text() == b"X");
+        let is_quoted = dialect.names() == 0
+            && counted >= 2
+            && rows.clone().all(|row| first_alone_quoted(self.fields(row)));
+        let is_named = counted >= 2 && is_named_by_r
+            || counted >= 3 && (is_named_by_hash || self.has_header(true));
+        if !is_quoted && !is_named {
+            return None;
+        }
+        Some(if dialect.labels == 0 {
+            Warning::new("the first column numbers the rows, and was read as data", SAY_LABELS)
+        } else {
+            let fact = "the column after the labels numbers the rows, and was read as data";
+            Warning::new(fact, "remove it, or say --row-labels to keep it")
+        })
     }
 
-    fn doubt_of_digits(&self) -> Doubt {
-        let mut lines = self.sample.lines(self.cursor).map(<[u8]>::trim_ascii);
-        let length = self.first_line().trim_ascii().len();
-        let is_digits = |line: &[u8]| line.len() == length && line.iter().all(u8::is_ascii_digit);
-        (length >= 5 && lines.len() > 1 && lines.all(is_digits)).then_some(
-            "each line was read as one number; say --input-format digits if each digit is a cell, or else --input-format csv",
-        )
+    fn rows_of_digits(&self) -> Option<Warning> {
+        let length = self.rows[0].trim_ascii().len();
+        let is_digits = |row: &[u8]| row.len() == length && row.iter().all(u8::is_ascii_digit);
+        let all_digits = self.rows.iter().all(|row| is_digits(row.trim_ascii()));
+        let hint = "say --input-format digits if each digit is a cell, or else --input-format csv";
+        (length >= 5 && self.rows.len() > 1 && all_digits)
+            .then(|| Warning::new("each line was read as one number", hint))
     }
 
-    fn doubt_of_marks(&self, dialect: &Dialect) -> Doubt {
+    fn unclear_marks(&self, dialect: &Dialect) -> Option<Warning> {
         if dialect.mark == DecimalMark::Comma {
-            return (dialect.trailing > 0 && named_width(&self.split(self.first_line())) == 1).then_some(
-                "each line was read as one number with a decimal comma; say --decimal comma, or remove the separator that ends it",
-            );
+            let fact = "each line was read as one number with a decimal comma";
+            let hint = "say --decimal comma, or remove the separator that ends it";
+            let is_one_number = dialect.trailing > 0 && self.fields(self.rows[0]).width() == 1;
+            return is_one_number.then(|| Warning::new(fact, hint));
         }
         // Semicolons go with decimal commas, and so with points between thousands.
-        let lines = self.sample.lines(self.cursor);
-        if self.separator != b';' || lines.clone().all(|line| memchr(b'.', line).is_none()) {
+        if self.separator != b';' || self.rows.iter().all(|row| memchr(b'.', row).is_none()) {
             return None;
         }
-        let not_cells = dialect.labels + usize::from(dialect.id_column.is_some());
-        let cells = lines.flat_map(|line| fields::rough(line, b';').skip(not_cells));
-        let numbers = cells.filter(|cell| cell.iter().any(|digit| (b'1'..=b'9').contains(digit)));
-        let has_point = |number: &[u8]| number.contains(&b'.');
-        let looks_grouped = numbers.clone().all(|number| is_grouped(number, b'.'))
+        let cells = self.rows.iter().flat_map(|row| dialect.cells(row));
+        let numbers = cells.filter(|it| it.text().iter().any(|digit| matches!(digit, b'1'..=b'9')));
+        let has_point = |number: Field<'_>| number.text().contains(&b'.');
+        let looks_grouped = numbers.clone().all(|number| is_grouped(number.text(), b'.'))
             && numbers.clone().any(has_point)
             && !numbers.clone().all(has_point);
-        looks_grouped.then_some(
-            "points were read as decimal points, but may group thousands; say --decimal point or --decimal comma",
-        )
+        let fact = "points were read as decimal points, but may group thousands";
+        looks_grouped.then(|| Warning::new(fact, "say --decimal point or --decimal comma"))
     }
 }

@@ -1,189 +1,208 @@
-//! Decides a grid's dialect from its header and first lines. Every guess about delimited text is
-//! made here, and each doubtful one leaves a warning that names the flag that settles it.
+//! Every guess about delimited text: [`sniff`] takes a grid's first lines to its layout.
+//!
+//! Nothing here reads input or keeps state. Text is dropped without a word only when it plainly
+//! holds no cells, and each doubtful guess leaves a warning that says how to settle it.
 
+mod dropped;
+mod header;
 mod labels;
 mod lookalikes;
-mod size_line;
+mod notation;
 
-pub(super) use size_line::{SizeLine, size_line};
+pub(super) use dropped::{CommentRole, comment_role, quotes_hide_a_row, table_comment_role};
+pub(super) use header::{ID_NAME, table_under};
+pub(super) use lookalikes::{Total, total_in};
+pub(crate) use notation::is_row;
+pub(super) use notation::{separator_of, size_line};
 
-use super::dialect::Dialect;
-use super::fields::{self, Fields};
-use super::sample::Sample;
-use crate::error::{Error, Result};
-use crate::read::bytes::Cursor;
-use crate::read::options::ReadOptions;
-use crate::read::record::Record;
+use header::Heading;
 
-pub(super) const ID_NAME: &str = "grid_id";
+use super::dialect::{Dialect, Layout};
+use super::fields::Fields;
+use super::line::Line;
+use crate::error::{Error, Result, Warning};
+use crate::read::number::{Grammar, trim};
+use crate::read::options::{BlankLines, ReadOptions};
 
-/// The last line of text above a grid's rows.
-pub(super) struct Heading {
-    pub text: Vec<u8>,
-    /// Whether it is known to be a header, and not a title.
-    pub is_header: bool,
-    /// Whether no blank line follows it.
-    pub is_adjacent: bool,
-    /// Whether the line just above names every column, so that this one may hold their units.
-    pub is_under_names: bool,
+pub(super) struct SampleLine<'a> {
+    pub text: &'a [u8],
+    pub kind: Line<'a>,
 }
 
-impl Heading {
-    /// The one that names the columns. That is `later`, unless it is a rule or units.
-    pub fn followed_by(self, later: Self, separator: u8) -> Self {
-        let (names, below) = (
-            Fields::split_loosely(&self.text, separator),
-            Fields::split_loosely(&later.text, separator),
-        );
-        let is_rule = later.text.iter().all(|&byte| byte == separator || b"-=:+| ".contains(&byte));
-        let has_corner = names.get(0).is_empty() || is_corner_name(names.get(0));
-        let is_full =
-            names.len() == below.len() && names.iter().skip(1).all(|name| !name.is_empty());
-        if !self.is_adjacent || later.is_header {
-            later
-        } else if is_rule || has_corner && is_full && below.position(ID_NAME).is_none() {
-            self
-        } else {
-            Self { is_under_names: is_full, ..later }
-        }
+#[derive(Default)]
+pub(super) struct Guess {
+    /// How many of the lines stand above the first row.
+    pub lines_above: usize,
+    /// `None` if there is no row among them.
+    pub start: Option<Start>,
+    pub warnings: Vec<Warning>,
+}
+
+/// What is known of a grid at its first row.
+pub(super) struct Start {
+    pub layout: Layout,
+    /// Whether a title or a header sets it apart from the grid before.
+    pub has_heading: bool,
+    /// A hash of a header that only the user vouches for. Unless it repeats, it may be a row.
+    pub forced_header: Option<u32>,
+    /// If the grid has just this many rows, its first one could be a size line.
+    pub rows_if_sized: Option<usize>,
+}
+
+impl Start {
+    pub fn of(layout: Layout) -> Self {
+        Self { layout, has_heading: false, forced_header: None, rows_if_sized: None }
     }
 }
 
-pub(super) struct Sniffer<'a, 'c> {
-    pub cursor: &'a Cursor<'c>,
-    pub sample: &'a Sample,
-    pub separator: u8,
-    pub heading: Option<&'a Heading>,
-    pub options: &'a ReadOptions,
+/// `is_whole` says that the last block ends with `lines`. `separator` is one that was declared.
+pub(super) fn sniff(
+    lines: &[SampleLine<'_>],
+    is_whole: bool,
+    separator: Option<u8>,
+    options: &ReadOptions,
+) -> Result<Guess> {
+    let separator =
+        options.delimiter.or(separator).unwrap_or_else(|| notation::separator(lines, options));
+    let mut sniffer = Sniffer {
+        options,
+        separator,
+        heading: None,
+        rows: Vec::new(),
+        is_whole,
+        warnings: Vec::new(),
+    };
+    for (index, line) in lines.iter().enumerate() {
+        let (above, from_here) = lines.split_at(index);
+        if let Some(table) = header::table_at(from_here, options) {
+            let start = Some(Start::of(Layout::Table(table)));
+            return Ok(Guess { lines_above: index + 1, start, warnings: Vec::new() });
+        }
+        match line.kind {
+            Line::Blank => sniffer.heading.iter_mut().for_each(|it| it.is_adjacent = false),
+            Line::Separator(declared) => sniffer.separator = options.delimiter.unwrap_or(declared),
+            Line::Fields if sniffer.is_gap_above_header(from_here) => {}
+            Line::Fields if sniffer.is_title(line.text) => sniffer.add_heading(line.text, false),
+            _ if sniffer.may_be_row(line) => {
+                sniffer.gather_rows(from_here, is_whole);
+                if sniffer.first_row_is_header() {
+                    sniffer.add_heading(line.text, true);
+                    continue;
+                }
+                let start = Some(sniffer.start(above)?);
+                return Ok(Guess { lines_above: index, start, warnings: sniffer.warnings });
+            }
+            _ => {}
+        }
+    }
+    sniffer.warn_of_dropped(lines, None);
+    Ok(Guess { lines_above: lines.len(), start: None, warnings: sniffer.warnings })
 }
 
-impl Sniffer<'_, '_> {
-    fn first_line(&self) -> &[u8] {
-        self.sample.lines(self.cursor).next().unwrap_or_default()
+struct Sniffer<'a> {
+    options: &'a ReadOptions,
+    separator: u8,
+    heading: Option<Heading<'a>>,
+    /// The grid's first rows, and whether they are all of them.
+    rows: Vec<&'a [u8]>,
+    is_whole: bool,
+    warnings: Vec<Warning>,
+}
+
+impl<'a> Sniffer<'a> {
+    fn fields(&self, line: &'a [u8]) -> Fields<'a> {
+        Fields::new(line, self.separator)
     }
 
-    /// Whether the first line, though it has numbers, is a header.
-    pub fn first_line_is_header(&self, record: &mut Record) -> bool {
-        if self.options.header == Some(false) {
-            return false;
+    fn grammar(&self) -> Grammar<'a> {
+        Grammar::new(&self.options.blocked)
+    }
+
+    fn warn(&mut self, fact: &'static str, hint: &'static str) {
+        self.warnings.push(Warning::new(fact, hint));
+    }
+
+    /// Whether a line has words and no values, as a title or a header does.
+    fn is_title(&self, line: &'a [u8]) -> bool {
+        let is_data = self.options.header == Some(false) || is_row(line, self.options);
+        let is_all_blocked = || self.options.blocked.missing && self.fields(line).width() == 0;
+        !is_data
+            && !is_all_blocked()
+            && !self.fields(line).any(|field| self.grammar().is_value(field.text()))
+    }
+
+    /// Where missing cells are blocked, a line of separators is a row, unless a header follows.
+    fn is_gap_above_header(&self, from_here: &[SampleLine<'a>]) -> bool {
+        let is_gap = |line: &SampleLine<'a>| self.fields(line.text).all(|field| field.is_empty());
+        is_gap(&from_here[0])
+            && from_here.iter().find(|line| !is_gap(line)).is_some_and(|it| self.is_title(it.text))
+    }
+
+    /// A line that starts with `#` may be a row if a label could start it, as in `#1,5,3`.
+    fn may_be_row(&self, line: &SampleLine<'a>) -> bool {
+        if line.kind != Line::Comment {
+            return line.kind == Line::Fields;
         }
-        let line = self.first_line();
-        let is_id =
-            |name: &str| fields::rough(line, self.separator).any(|field| is_among(field, &[name]));
-        let forced = self.options.header == Some(true)
-            || self.options.id_column.as_deref().is_some_and(is_id);
-        let mut fields = fields::rough(line, self.separator).peekable();
-        let starts_empty = fields.next_if(|field| field.is_empty()).is_some();
-        let names = std::iter::from_fn(|| {
-            fields.next_if(|field| is_corner_name(field) || is_among(field, &["id"]))
+        let fields = self.fields(line.text);
+        let fits_header = |heading: Heading<'a>| {
+            let names = self.fields(heading.text).width();
+            [names, names + 1].contains(&fields.width())
+        };
+        (self.options.row_labels == Some(true) || self.heading.is_some_and(fits_header))
+            && dropped::starts_like_label(line.text)
+            && fields.clone().skip(1).any(|field| dropped::may_be_cell(field.text()))
+    }
+
+    fn gather_rows(&mut self, from_here: &[SampleLine<'a>], is_whole: bool) {
+        let skips_blank_lines = self.options.blank_lines == Some(BlankLines::Skip);
+        let is_in_block = |line: &&SampleLine<'a>| match line.kind {
+            Line::Fields | Line::Comment => true,
+            Line::Blank => skips_blank_lines,
+            _ => false,
+        };
+        let block = &from_here[..from_here.iter().take_while(is_in_block).count()];
+        let mut rows = Vec::with_capacity(block.len());
+        rows.extend(block.iter().filter(|line| self.may_be_row(line)).map(|line| line.text));
+        self.rows = rows;
+        self.is_whole = is_whole || block.len() < from_here.len();
+    }
+
+    fn start(&mut self, above: &[SampleLine<'a>]) -> Result<Start> {
+        if self.starts_with_size() {
+            return Ok(Start::of(Layout::Sized));
+        }
+        self.take_header_from_comment(above);
+        let dialect = self.dialect()?;
+        self.warn_of_lookalikes(above, &dialect);
+        self.warn_of_dropped(above, Some(&dialect));
+        let forced_header = self.forced_header();
+        Ok(Start {
+            layout: Layout::Rows(dialect),
+            has_heading: self.heading.is_some() && forced_header.is_none(),
+            forced_header,
+            rows_if_sized: self.rows_if_sized(),
         })
-        .count();
-        let has_corner = starts_empty || names > 0;
-        let from = usize::from(has_corner && fields.peek().is_some_and(|field| *field != b"0"));
-        let counts = count_up(fields, from) >= if has_corner { 1 } else { 3 };
-        if !(forced || counts) || self.has_header(forced && !counts) {
-            return false;
-        }
-        if !forced && !has_corner {
-            record.warn("the first row is 0,1,2,..., as in a pandas header, and was read as data; say --header or --no-header");
-        } else if !forced && names == 0 && self.options.blocked.missing {
-            record.warn("the first row counts up after an empty cell, and was read as a header; say --header or --no-header");
-        }
-        forced || has_corner
     }
 
-    /// Whether the heading names the columns, and is not a title. `is_likely` settles a doubt.
-    fn has_header(&self, is_likely: bool) -> bool {
-        self.heading.is_some_and(|heading| {
-            let (names, row) = (self.split(&heading.text), self.split(self.first_line()));
-            let (named, width) = (named_width(&names), named_width(&row));
-            let fits = named == width
-                || named + 1 == width
-                    && (row.first_alone_quoted || is_likely && named > 1 && heading.is_adjacent);
-            heading.is_header || fits && (heading.is_adjacent || is_likely)
-        })
-    }
-
-    fn split(&self, line: &[u8]) -> Fields {
-        Fields::split_loosely(line, self.separator)
-    }
-
-    pub fn dialect(&self, record: &mut Record) -> Result<Dialect> {
-        let mut dialect = Dialect::plain(self.separator, self.options);
-        if !self.options.blocked.missing {
-            dialect.trailing = self.sample.trailing(self.cursor, self.separator);
+    fn dialect(&mut self) -> Result<Dialect> {
+        let options = self.options;
+        let mut dialect = Dialect::plain(self.separator, options);
+        if !options.blocked.missing {
+            dialect.trailing = self.trailing_separators();
         }
         if let Some(heading) = self.heading {
-            self.apply_heading(heading, &mut dialect, record);
+            self.apply_heading(heading, &mut dialect);
         }
-        if let Some(has_labels) = self.options.row_labels {
-            dialect.labels = if has_labels { dialect.labels.max(1) } else { 0 };
+        if let Some(has_labels) = options.row_labels {
+            dialect.labels = usize::from(has_labels);
         }
-        if let (Some(name), None) = (&self.options.id_column, dialect.id_column) {
+        if let (Some(name), None) = (&options.id_column, dialect.id_column) {
             return Err(Error::input(format!("no header names the column of --id-column {name}")));
         }
-        if self.options.decimal.is_none() {
-            let not_cells = dialect.labels
-                + usize::from(dialect.id_column.is_some_and(|column| column <= dialect.labels));
-            dialect.mark =
-                self.sample.decimal_mark(self.cursor, self.separator, not_cells, self.options);
+        dialect.has_hash_labels = self.rows.iter().all(|row| trim(row).starts_with(b"#"));
+        if options.decimal.is_none() {
+            dialect.mark = self.decimal_mark(&dialect);
         }
-        self.warn_of_lookalikes(&dialect, record);
         Ok(dialect)
     }
-
-    fn apply_heading(&self, heading: &Heading, dialect: &mut Dialect, record: &mut Record) {
-        let (names, row) = (self.split(&heading.text), self.split(self.first_line()));
-        let named = named_width(&names);
-        // A column that has a name and no values is missing data, not a trailing separator.
-        if named <= row.len() {
-            dialect.trailing = dialect.trailing.min(row.len() - named);
-        }
-        let width = row.len().saturating_sub(dialect.trailing);
-        let one_short = named + 1 == width && names.len() < row.len();
-        dialect.id_column = match &self.options.id_column {
-            Some(name) => names.position(name),
-            None => names.position(ID_NAME),
-        };
-        dialect.header_width = dialect.id_column.map(|_| named);
-        if self.options.row_labels.is_none() && self.options.header != Some(false) {
-            dialect.labels =
-                self.labels(heading, &names, (width, one_short), dialect.id_column, record);
-        }
-    }
-}
-
-fn is_corner_name(field: &[u8]) -> bool {
-    is_label_name(field) || is_among(field, &[ID_NAME])
-}
-
-/// Each time pandas saves a file again, it adds a column: `Unnamed: 0`, `Unnamed: 0.1` and so on.
-fn is_label_name(field: &[u8]) -> bool {
-    let stem = field.split(|&byte| byte == b'.').next().unwrap_or(field);
-    is_among(field, &["index", "row"]) || is_among(stem, &["unnamed: 0"])
-}
-
-fn is_among(field: &[u8], names: &[&str]) -> bool {
-    names.iter().any(|name| field.eq_ignore_ascii_case(name.as_bytes()))
-}
-
-/// The number of fields up to the last one that is not empty.
-fn named_width(fields: &Fields) -> usize {
-    fields.len() - fields.iter().rev().take_while(|field| field.is_empty()).count()
-}
-
-/// The number of fields, if they count up from `from` and only empty ones follow. Otherwise 0.
-fn count_up<'a>(mut fields: impl Iterator<Item = &'a [u8]>, from: usize) -> usize {
-    let mut count = 0;
-    while let Some(field) = fields.next().filter(|field| !field.is_empty()) {
-        if whole_number(field) != Some(from.wrapping_add(count)) {
-            return 0;
-        }
-        count += 1;
-    }
-    if fields.all(<[u8]>::is_empty) { count } else { 0 }
-}
-
-fn whole_number(field: &[u8]) -> Option<usize> {
-    str::from_utf8(field).ok()?.parse().ok()
 }

@@ -1,0 +1,58 @@
+//! Which options had any input to apply to.
+
+use super::options::ReadOptions;
+use crate::error::Warning;
+
+/// A set of the kinds of record that were read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Usage(u8);
+
+impl Usage {
+    pub(super) const ROWS: Self = Self(1);
+    pub(super) const TABLE: Self = Self(1 << 1);
+    pub(super) const JSON: Self = Self(1 << 2);
+    pub(super) const RASTER: Self = Self(1 << 3);
+    pub(super) const ARRAY: Self = Self(1 << 4);
+    /// A table's row or a JSON record that has an id.
+    pub(super) const KEYED_ID: Self = Self(1 << 5);
+
+    #[inline]
+    pub const fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    /// A warning for each option that was set in vain.
+    pub fn unused(self, options: &ReadOptions) -> Vec<Warning> {
+        const DELIMITED: Usage = Usage::ROWS.with(Usage::TABLE);
+        const KEYED: Usage = Usage::TABLE.with(Usage::JSON);
+        const TEXT: Usage = DELIMITED.with(KEYED).with(Usage::RASTER);
+        let settings = [
+            (options.skip_rows > 0, TEXT, "--skip-rows is for text"),
+            (options.encoding.is_some(), TEXT, "--encoding is for text"),
+            (options.delimiter.is_some(), DELIMITED, "--delimiter is for delimited text"),
+            (options.header == Some(true), DELIMITED, "--header is for delimited text"),
+            (options.header == Some(false), DELIMITED, "--no-header is for delimited text"),
+            (options.id_column.is_some(), DELIMITED, "--id-column is for delimited text"),
+            (options.numbered_header, Self::ROWS, "--numbered-header is for delimited rows"),
+            (options.row_labels == Some(true), Self::ROWS, "--row-labels is for delimited rows"),
+            (
+                options.row_labels == Some(false),
+                Self::ROWS,
+                "--no-row-labels is for delimited rows",
+            ),
+            (options.blank_lines.is_some(), Self::ROWS, "--blank-lines is for delimited rows"),
+            (
+                options.decimal.is_some(),
+                Self::ROWS.with(Self::RASTER),
+                "--decimal is for delimited rows and rasters",
+            ),
+            (options.grid_key.is_some(), KEYED, "--grid-key is for JSON records"),
+            (options.expected_key.is_some(), KEYED, "--expected-key is for JSON records"),
+            (options.id_key.is_some(), Self::KEYED_ID, "--id-key is for records that have its key"),
+        ];
+        let in_vain = settings.into_iter().filter(|&(is_set, applies_to, _)| {
+            is_set && self != Self::default() && self.0 & applies_to.0 == 0
+        });
+        in_vain.map(|(.., hint)| Warning::new("an option applied to no input", hint)).collect()
+    }
+}
