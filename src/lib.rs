@@ -30,36 +30,31 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod batch;
-#[cfg(feature = "cli")]
-mod check;
+mod choice;
 mod claim;
-#[cfg(feature = "cli")]
-mod cli;
 mod cost;
 mod error;
-#[cfg(feature = "cli")]
-mod generate;
 mod grid;
 mod memory;
 mod names;
 mod pool;
+#[cfg(feature = "cli")]
+mod program;
 mod read;
 mod simd;
 mod solve;
 #[cfg(test)]
 mod testing;
-#[cfg(feature = "cli")]
-mod write;
 
 pub use batch::{Batch, Outcome, Summary};
+pub use cost::Cost;
+pub use error::{Cause, CellFault, Error, ErrorKind, Hint, Setting, Warning};
+pub use grid::{Cell, Grid};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
-pub use cli::main as __program_main;
-pub use cost::Cost;
-pub use error::{Error, ErrorKind};
-pub use grid::{Cell, Grid};
+pub use program::main as __program_main;
 pub use read::{BlankLines, DecimalMark, InputFormat, ReadOptions};
-pub use solve::{Algorithm, Endpoint, Moves, Route, Solution, Solver, Weights};
+pub use solve::{Algorithm, Endpoint, Moves, Route, Solution, Solver, Unreachable, Weights};
 
 /// Tests and fuzzers shrink jobs, strips and reads, so that small inputs cross every boundary.
 const TINY_SIZES: bool = cfg!(any(test, fuzzing));

@@ -2,18 +2,18 @@
 //!
 //! It is checked before allocating, because the system grants more than it has.
 
+use std::fs;
 use std::sync::LazyLock;
-use std::{fmt, fs};
 
-use crate::error::{Error, Result};
+use crate::error::{Cause, Error, ErrorKind, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct MemoryLimit(pub u64);
 
 impl MemoryLimit {
     #[inline]
-    pub fn check(self, bytes: usize, what: &str) -> Result<()> {
-        if bytes as u64 <= self.0 { Ok(()) } else { Err(self.exceeded(what)) }
+    pub fn check(self, bytes: usize, purpose: &'static str) -> Result<()> {
+        if bytes as u64 <= self.0 { Ok(()) } else { Err(self.exceeded(purpose)) }
     }
 
     /// Makes room for `more` items. Doubling stops at the limit, since it takes address space.
@@ -25,9 +25,8 @@ impl MemoryLimit {
     }
 
     #[cold]
-    pub fn exceeded(self, what: &str) -> Error {
-        let limit = Bytes(self.0);
-        Error::memory(format!("{what} needs more memory than --max-memory allows ({limit})"))
+    pub fn exceeded(self, purpose: &'static str) -> Error {
+        Error::new(ErrorKind::Memory, Cause::Memory { purpose, limit: self.0 })
     }
 }
 
@@ -86,19 +85,4 @@ fn container_memory() -> Option<u64> {
         std::path::Path::new(group).ancestors().filter_map(limit_of).min()
     });
     limits.min()
-}
-
-/// A size in binary units.
-pub(crate) struct Bytes(pub u64);
-
-impl fmt::Display for Bytes {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.0.max(1).ilog2() / 10).min(4) {
-            0 => write!(f, "{} B", self.0),
-            power => {
-                let unit = ["KiB", "MiB", "GiB", "TiB"][power as usize - 1];
-                write!(f, "{:.1} {unit}", self.0 as f64 / (1u64 << (10 * power)) as f64)
-            }
-        }
-    }
 }

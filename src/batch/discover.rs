@@ -1,14 +1,14 @@
 //! Turns paths into the ordered list of inputs.
 
 use std::fs;
-use std::io::ErrorKind;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobSet, GlobSetBuilder};
 use walkdir::WalkDir;
 
 use super::Input;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::names::{has_extension, name_of, without_archive_extension};
 
 const EXTENSIONS: [&str; 8] = ["csv", "tsv", "txt", "ndjson", "jsonl", "json", "npy", "asc"];
@@ -28,7 +28,9 @@ pub(crate) struct Discovery {
 
 impl Discovery {
     pub fn new(globs: &[String]) -> Result<Self> {
-        let bad_glob = |cause: globset::Error| Error::usage(format!("--glob: {cause}"));
+        let bad_glob = |cause: globset::Error| {
+            Error::bad_setting(ErrorKind::Usage, "glob", format!("is not valid: {cause}"))
+        };
         let (mut selected, mut excluded) = (GlobSetBuilder::new(), GlobSetBuilder::new());
         for pattern in globs {
             match pattern.strip_prefix('!') {
@@ -46,7 +48,7 @@ impl Discovery {
 
     /// Adds a file, or the files under a directory. It is an error if the path is not there.
     pub fn add(&mut self, path: &Path) -> Result<()> {
-        let metadata = fs::metadata(path).map_err(|cause| Error::from_io(name_of(path), &cause))?;
+        let metadata = fs::metadata(path).map_err(|cause| Error::from_io(name_of(path), cause))?;
         if metadata.is_dir() {
             self.walk(path);
         } else {
@@ -86,20 +88,20 @@ impl Discovery {
                     self.passed_over += 1;
                     self.leave_out(entry.path(), root);
                 }
-                Err(failure) => self.add_failure(&failure, root),
+                Err(failure) => self.add_failure(failure, root),
             }
         }
         self.inputs[first..].sort_unstable_by(|a, b| a.path_or_name().cmp(b.path_or_name()));
     }
 
-    fn add_failure(&mut self, failure: &walkdir::Error, root: &Path) {
+    fn add_failure(&mut self, failure: walkdir::Error, root: &Path) {
         // A link back to a directory above has no I/O error, and hides nothing.
-        let Some(cause) = failure.io_error() else { return };
-        let path = failure.path().unwrap_or(root);
+        let path = &failure.path().unwrap_or(root).to_path_buf();
+        let Some(cause) = failure.into_io_error() else { return };
         if path != root && (is_hidden(path) || matches(&self.excluded, path, root)) {
             return;
         }
-        let is_dangling = path.is_symlink() && cause.kind() != ErrorKind::PermissionDenied;
+        let is_dangling = path.is_symlink() && cause.kind() != io::ErrorKind::PermissionDenied;
         self.inputs.push(if is_dangling && !self.wants(path, root) {
             Input::dangling(path)
         } else {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Input;
 use super::outcome::{Finding, Outcome, Summary};
-use crate::error::Error;
+use crate::error::{Cause, Error, ErrorKind, Warning};
 use crate::read::Sequence;
 use crate::solve::Solution;
 
@@ -17,7 +17,7 @@ pub(crate) trait Observer {
     fn source_started(&mut self, _input: &Input) {}
 
     /// A warning that belongs to no grid.
-    fn warning(&mut self, _source: &str, _line: Option<u64>, _warning: &str) {}
+    fn warning(&mut self, _source: &str, _line: Option<u64>, _warning: &Warning) {}
 
     /// The run is about to wait for input.
     fn pause(&mut self) {}
@@ -40,6 +40,7 @@ impl<'a> Emitter<'a> {
         let outcome = Outcome {
             source: Arc::default(),
             index: 0,
+            warning: Default::default(),
             finding: Finding::failed(Error::input("")),
         };
         Self {
@@ -61,26 +62,19 @@ impl<'a> Emitter<'a> {
     #[inline]
     pub fn emit(&mut self, finding: Finding) -> ControlFlow<()> {
         self.outcome.finding = finding;
+        self.outcome.warning.take();
         let finding = &mut self.outcome.finding;
         let size = |solution: &Solution| (solution.rows() * solution.cols()) as u64;
         let cells = if finding.is_grid { finding.result.as_ref().ok().map(size) } else { Some(0) };
-        if let Some(doubt) = self.sequence.review(&finding.clues, cells) {
-            let earlier = finding.warning.as_ref().map(|text| format!("{text}. Also, "));
-            finding.warning = Some(format!("{}{doubt}", earlier.unwrap_or_default()).into());
-        }
+        finding.warnings.extend(self.sequence.review(&finding.clues, cells));
         if !finding.is_grid {
-            let line = finding.line;
-            return finding
-                .warning
-                .take()
-                .map_or(ControlFlow::Continue(()), |it| self.warn(line, &it));
+            let (line, warnings) = (finding.line, std::mem::take(&mut finding.warnings));
+            return warnings.into_iter().try_for_each(|warning| self.warn(line, warning));
         }
         self.summary.usage = self.summary.usage.with(finding.usage);
-        if self.strict
-            && finding.result.is_ok()
-            && let Some(warning) = finding.warning.take()
-        {
-            finding.result = Err(Error::input(warning).with_line(finding.line));
+        if self.strict && finding.result.is_ok() && !finding.warnings.is_empty() {
+            finding.result =
+                Err(ambiguous(std::mem::take(&mut finding.warnings)).with_line(finding.line));
         }
         self.summary.grids += 1;
         match &finding.result {
@@ -98,11 +92,11 @@ impl<'a> Emitter<'a> {
         self.observer.progress(&self.summary);
     }
 
-    fn warn(&mut self, line: Option<u64>, warning: &str) -> ControlFlow<()> {
+    fn warn(&mut self, line: Option<u64>, warning: Warning) -> ControlFlow<()> {
         if self.strict {
-            return self.emit(Finding::failed(Error::input(warning).with_line(line)));
+            return self.emit(Finding::failed(ambiguous(vec![warning]).with_line(line)));
         }
-        self.observer.warning(&self.outcome.source, line, warning);
+        self.observer.warning(&self.outcome.source, line, &warning);
         ControlFlow::Continue(())
     }
 
@@ -113,9 +107,10 @@ impl<'a> Emitter<'a> {
         if !self.strict {
             self.summary.empty_sources.push(input.name.to_string());
         }
-        self.warn(
-            None,
-            &input.dangling_link().map_or("no grid was found".into(), |it| it.to_string()),
-        )
+        self.warn(None, input.dangling_link().unwrap_or(Warning::without_hint("no grid was found")))
     }
+}
+
+fn ambiguous(warnings: Vec<Warning>) -> Error {
+    Error::new(ErrorKind::Input, Cause::Ambiguous(warnings))
 }

@@ -53,7 +53,7 @@ impl Input {
     }
 
     pub fn dangling_link(&self) -> Option<Warning> {
-        let hint = "mend or remove it, or leave it out with --glob";
+        let hint = "mend or remove it, or leave it out with `glob`";
         matches!(self.kind, InputKind::Dangling)
             .then(|| Warning::new("the link leads nowhere", hint))
     }

@@ -1,9 +1,9 @@
 //! What a batch reports: an outcome for each grid, and a summary of them all.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::claim::Claim;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Warning};
 use crate::read::{Clues, Expected, Id, Usage};
 use crate::solve::Solution;
 
@@ -13,6 +13,8 @@ pub struct Outcome {
     pub(crate) source: Arc<str>,
     pub(crate) index: u64,
     pub(crate) finding: Finding,
+    /// The warnings in words, once they are asked for.
+    pub(super) warning: OnceLock<String>,
 }
 
 /// An outcome before it has its place in the order.
@@ -21,7 +23,7 @@ pub(crate) struct Finding {
     pub result: Result<Solution>,
     pub line: Option<u64>,
     pub id: Option<Id>,
-    pub warning: Option<Box<str>>,
+    pub warnings: Vec<Warning>,
     pub expected: Option<Expected>,
     pub claims: Vec<Claim>,
     pub clues: Clues,
@@ -33,14 +35,14 @@ pub(crate) struct Finding {
 impl Finding {
     pub fn failed(error: Error) -> Self {
         let (line, result) = (error.line(), Err(error));
-        let (id, warning, expected, claims, clues, usage) = Default::default();
-        Self { result, line, id, warning, expected, claims, clues, usage, is_grid: true }
+        let (id, warnings, expected, claims, clues, usage) = Default::default();
+        Self { result, line, id, warnings, expected, claims, clues, usage, is_grid: true }
     }
 
     /// About how much memory it holds.
     pub fn bytes(&self) -> usize {
         let solution = self.result.as_ref().map_or(256, Solution::heap_bytes);
-        let warning = self.warning.as_ref().map_or(0, |text| text.len());
+        let warning = 256 * self.warnings.len();
         size_of::<Self>() + self.id.as_ref().map_or(0, |id| id.text.len()) + solution + warning
     }
 
@@ -77,7 +79,13 @@ impl Outcome {
 
     /// The guess that the grid was read on, and how to settle it.
     pub fn warning(&self) -> Option<&str> {
-        self.finding.warning.as_deref()
+        let worded = || Warning::worded(self.warnings(), &|setting| setting.to_string());
+        (!self.warnings().is_empty()).then(|| self.warning.get_or_init(worded).as_str())
+    }
+
+    /// The same one by one, for a front end to put into its own words.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.finding.warnings
     }
 }
 

@@ -4,7 +4,7 @@ use super::outcome::Finding;
 use super::rows;
 use super::run::Run;
 use crate::claim;
-use crate::error::{Error, ErrorKind, Warning};
+use crate::error::{Error, ErrorKind};
 use crate::grid::{RowBuffer, Strip};
 use crate::pool::Pool;
 use crate::read::{Cursor, Intake, ReadOptions, Reader, Record, Rows, Sink};
@@ -83,8 +83,7 @@ impl Worker {
         let Record { line, id, warnings, expected, clues, usage, .. } = record;
         let result =
             result.map_err(|error| if let Some(line) = line { error.at(line) } else { error });
-        let warning = Warning::joined(&warnings).map(Into::into);
-        Some(Finding { result, line, id, warning, expected, claims, clues, usage, is_grid })
+        Some(Finding { result, line, id, warnings, expected, claims, clues, usage, is_grid })
     }
 
     /// Reads the records that start before `until`, away from the leader. It stops short at

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{Cell, Cells, Extent, Strip, Value, with_cells};
-use crate::error::{Error, Result, counted};
+use crate::error::Result;
 use crate::memory::MemoryLimit;
 
 /// Whole rows, then the cells so far of one more.
@@ -317,10 +317,4 @@ impl RowBuffer {
         let (rows, cols, integers) = (self.rows, self.cols(), self.integers.cells());
         Strip { rows, cols, integers, decimals: &self.decimals, extent }.split_at(rows).0
     }
-}
-
-/// `rows_above` whole rows of `cols` cells were followed by one of `length`.
-pub(crate) fn ragged_row(rows_above: usize, length: usize, cols: usize) -> Error {
-    let (row, cells) = (rows_above + 1, counted(length, "cell"));
-    Error::input(format!("row {row} has {cells}, but row 1 has {cols}"))
 }

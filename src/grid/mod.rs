@@ -3,10 +3,10 @@
 mod buffer;
 mod value;
 
-pub(crate) use buffer::{RowBuffer, ragged_row};
+pub(crate) use buffer::RowBuffer;
 pub(crate) use value::{Cells, Extent, Value, with_cells};
 
-use crate::error::{Error, Result, counted};
+use crate::error::{Cause, CellFault, Error, ErrorKind, Result, counted};
 
 /// One cell of a [`Grid`]. Every primitive number that fits converts into one.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -93,7 +93,7 @@ impl Grid {
                 buffer.push(checked(cell.into(), &buffer)?);
             }
             if !buffer.end_row() {
-                return Err(ragged_row(buffer.rows(), buffer.row_len(), buffer.cols()));
+                return Err(Error::ragged_row(buffer.rows(), buffer.row_len(), buffer.cols()));
             }
         }
         Ok(Self::from_buffer(buffer))
@@ -132,10 +132,19 @@ fn checked(cell: Cell, buffer: &RowBuffer) -> Result<Cell> {
     match cell {
         Cell::Decimal(f64::INFINITY) => Ok(Cell::Blocked),
         Cell::Decimal(value) if !value.is_finite() => {
-            Err(Error::input(format!("cell {} is {value}, which is not a cost", buffer.len() + 1)))
+            let cols = buffer.known_cols().filter(|&cols| cols > 0).unwrap_or(usize::MAX);
+            Err(not_a_cost(value, buffer.len() / cols, buffer.len() % cols))
         }
         _ => Ok(cell),
     }
+}
+
+/// The error for a NaN or a negative infinity in memory, where no setting would block it.
+#[cold]
+fn not_a_cost(value: f64, row: usize, col: usize) -> Error {
+    let fault = if value.is_nan() { CellFault::Missing } else { CellFault::NegativeInfinity };
+    let cause = Cause::BadCell { text: value.to_string(), fault };
+    Error::new(ErrorKind::Input, cause).in_cell(row, Some(col))
 }
 
 /// Whole rows of a grid, borrowed: what readers hand to solvers.

@@ -2,9 +2,10 @@
 
 use memchr::memchr2;
 
+use super::binary::{foreign, npy};
 use super::bytes::Cursor;
 use super::options::{InputFormat, ReadOptions};
-use super::{binary, delimited, json, npy, raster};
+use super::text::{delimited, json, raster};
 use crate::error::Result;
 
 const LINES: usize = 100;
@@ -16,7 +17,7 @@ pub(super) fn format(cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<I
     if options.format.map_or(cursor.has_at(0, npy::MAGIC)?, |format| format == InputFormat::Npy) {
         return Ok(InputFormat::Npy);
     }
-    binary::refuse_known(cursor)?;
+    foreign::refuse_known(cursor)?;
     for _ in 0..options.skip_rows {
         if !cursor.skip_line()? {
             break;
@@ -35,7 +36,7 @@ fn text_format(cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<InputFo
         let (end, is_whole) = line_prefix(cursor, start)?;
         let line = cursor.bytes()[start..end].trim_ascii();
         if line.contains(&0) {
-            return Err(binary::unknown(cursor)?);
+            return Err(foreign::unknown(cursor)?);
         } else if json::starts_record(line) {
             return Ok(if after_table_header { InputFormat::Csv } else { InputFormat::Json });
         } else if raster::starts_header(line) {

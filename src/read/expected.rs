@@ -1,11 +1,11 @@
 //! An expected cost, as an input states it.
 
-use super::blocked::Blocked;
-use super::number::{Grammar, is_grouped, trim};
-use super::options::DecimalMark;
 use crate::cost::Cost;
 use crate::error::quoted;
 use crate::grid::Cell;
+use crate::read::cell::blocked::Blocked;
+use crate::read::cell::number::DecimalMark;
+use crate::read::cell::number::{Grammar, is_grouped, trim};
 
 /// What a record says its answer is.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,8 +1,8 @@
 //! Where readers put rows, and how a large grid's rows leave for the solver while it is being read.
 
 use super::bytes::Cursor;
-use crate::error::{Error, Result, negative_cell};
-use crate::grid::{RowBuffer, Strip, ragged_row};
+use crate::error::{Error, Result};
+use crate::grid::{RowBuffer, Strip};
 
 /// No row may have more cells.
 pub(crate) const MAX_COLS: usize = 1 << 28;
@@ -113,7 +113,7 @@ impl<'a> Intake<'a> {
         if self.buffer.end_row() {
             return Ok(());
         }
-        Err(ragged_row(self.rows(), self.buffer.row_len(), self.buffer.cols()))
+        Err(Error::ragged_row(self.rows(), self.buffer.row_len(), self.buffer.cols()))
     }
 
     /// Refuses what cannot be solved among the buffer's cells from `first` on.
@@ -124,7 +124,7 @@ impl<'a> Intake<'a> {
             && let Some((index, _)) = self.buffer.find(first, &(f64::MIN..=0f64.next_down()))
         {
             let cols = self.buffer.known_cols().unwrap_or(usize::MAX).max(1);
-            return Err(negative_cell(self.rows_passed_on + index / cols, index % cols));
+            return Err(Error::negative_cell(self.rows_passed_on + index / cols, index % cols));
         }
         Ok(())
     }

@@ -5,38 +5,37 @@
 //! that very offset in that very state. So no answer depends on threads or read sizes.
 
 mod binary;
-mod blocked;
 mod bytes;
-mod delimited;
+mod cell;
 mod detect;
 mod expected;
 mod intake;
-mod json;
-mod npy;
-mod number;
 mod options;
-mod raster;
 mod record;
-mod scan;
 mod sequence;
 #[cfg(test)]
 mod tests;
+mod text;
 mod usage;
 
 pub(crate) use bytes::{Cursor, Decoding, Opened, Source, Stream, open_file};
 #[cfg(feature = "cli")]
 pub(crate) use bytes::{open_text, text};
+pub use cell::number::DecimalMark;
 pub(crate) use expected::Expected;
 #[cfg(feature = "cli")]
 pub(crate) use intake::{Discard, MAX_COLS};
 pub(crate) use intake::{Intake, Rows, STRIP_ROWS, Sink};
 pub(crate) use options::Needs;
-pub use options::{BlankLines, DecimalMark, InputFormat, ReadOptions};
+pub use options::{BlankLines, InputFormat, ReadOptions};
 pub(crate) use record::{Id, PathKey, Record};
 pub(crate) use sequence::{Clues, Sequence};
 pub(crate) use usage::Usage;
 
-use crate::error::{ErrorKind, Result, Warning};
+use binary::npy;
+use text::{delimited, json, raster};
+
+use crate::error::{Result, Warning};
 
 /// All that is remembered between two records.
 #[derive(Clone, PartialEq)]
@@ -69,8 +68,8 @@ impl Reader {
         }
     }
 
-    /// Reads one record, and returns whether it held a grid. After any error but an
-    /// [`ErrorKind::Io`], the cursor is past the record and reading can go on.
+    /// Reads one record, and returns whether it held a grid. After any error that is
+    /// not fatal, the cursor is past the record and reading can go on.
     #[inline]
     pub fn read(
         &mut self,
@@ -102,10 +101,10 @@ impl Reader {
             }
             if id.is_garbled() {
                 let fact = "the id has bytes that could not be decoded";
-                record.warn(Warning::new(fact, "name the input's encoding with --encoding"));
+                record.warn(Warning::new(fact, "name the input's encoding with `encoding`"));
             }
         }
-        if let Some(warning) = options.blocked.doubt(record.has_decimal_commas)
+        if let Some(warning) = options.blocked.list_warning(record.has_decimal_commas)
             && found == Ok(true)
         {
             record.warn(warning);
@@ -141,13 +140,5 @@ impl Reader {
 
     pub fn has_lines(&self) -> bool {
         !matches!(self, Self::Npy(_))
-    }
-}
-
-/// Keeps a failure to read apart from a fault in what was read, which is the inner result.
-fn unless_io<T>(result: Result<T>) -> Result<Result<T>> {
-    match result {
-        Err(error) if error.kind() == ErrorKind::Io => Err(error),
-        other => Ok(other),
     }
 }

@@ -2,9 +2,12 @@
 
 use encoding_rs::Encoding;
 
-use super::blocked::Blocked;
 use super::bytes::Decoding;
-use crate::error::{Error, Result};
+use super::cell::blocked_values::parse_blocked;
+use super::cell::number::DecimalMark;
+use crate::choice::named_choices;
+use crate::error::{Error, ErrorKind, Result};
+use crate::read::cell::blocked::Blocked;
 
 /// A format to read input as, in place of the one its content suggests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,17 +37,17 @@ pub enum BlankLines {
     Skip,
 }
 
-/// The mark before the fraction of a number. The other one may then group thousands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum DecimalMark {
-    /// `1,200.5`
-    Point,
-    /// `1.200,5`
-    Comma,
-}
+named_choices!(InputFormat for "format" {
+    Csv: "csv",
+    Json: "json",
+    Npy: "npy",
+    Asc: "asc",
+    Digits: "digits",
+    Sized: "sized",
+});
+named_choices!(BlankLines for "blank_lines" { Split: "split", Skip: "skip" });
 
-/// Settles what the content of an input leaves open. Each method matches a command-line flag.
+/// Settles what the content of an input leaves open.
 ///
 /// ```
 /// use pathsum::{Batch, Cost, ReadOptions};
@@ -110,7 +113,7 @@ impl ReadOptions {
     /// Call it again to block more.
     pub fn blocked(mut self, value: &str) -> Self {
         self.blocked_values.push(value.into());
-        self.blocked = Blocked::of(&self.blocked_values, self.decimal);
+        self.blocked = parse_blocked(&self.blocked_values, self.decimal);
         self
     }
 
@@ -123,7 +126,7 @@ impl ReadOptions {
     /// Sets the decimal mark of delimited text, and allows grouped thousands.
     pub fn decimal(mut self, mark: DecimalMark) -> Self {
         self.decimal = Some(mark);
-        self.blocked = Blocked::of(&self.blocked_values, self.decimal);
+        self.blocked = parse_blocked(&self.blocked_values, self.decimal);
         self
     }
 
@@ -187,14 +190,14 @@ impl ReadOptions {
 
     pub(crate) fn validate(&self) -> Result<()> {
         if let (Some(label), None) = (&self.encoding, self.known_encoding()) {
-            return Err(Error::usage(format!(
-                "--encoding {label} is not known; try utf-8, utf-16le, windows-1252 or shift_jis"
-            )));
+            let why = format!("cannot be '{label}'; try utf-16le, windows-1252 or shift_jis");
+            return Err(Error::bad_setting(ErrorKind::Usage, "encoding", why));
         }
         let fits = |byte: u8| byte == b' ' || byte == b'\t' || byte.is_ascii_punctuation();
         match self.delimiter {
             Some(byte) if !fits(byte) || b"\"#+-.".contains(&byte) => {
-                Err(Error::usage(format!("--delimiter cannot be {:?}", char::from(byte))))
+                let why = format!("cannot be {:?}", char::from(byte));
+                Err(Error::bad_setting(ErrorKind::Usage, "delimiter", why))
             }
             _ => Ok(()),
         }

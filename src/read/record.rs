@@ -28,7 +28,7 @@ impl Record {
     /// Only the first warning of a kind is kept.
     #[cold]
     pub fn warn(&mut self, warning: Warning) {
-        if self.warnings.iter().all(|earlier| earlier.hint != warning.hint) {
+        if self.warnings.iter().all(|earlier| earlier.hint() != warning.hint()) {
             self.warnings.push(warning);
         }
     }

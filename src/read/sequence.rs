@@ -8,7 +8,6 @@ use std::hash::{DefaultHasher, Hasher};
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::record::Id;
 use crate::error::Warning;
 
 /// So that memory does not grow with a file. Ids that take turns bring back the first ones too.
@@ -39,9 +38,9 @@ pub(crate) enum Boundary {
 }
 
 impl Boundary {
-    pub(super) fn change_of_id(id: &Id) -> Self {
+    pub(super) fn change_of_id(id: &str) -> Self {
         let mut hasher = DefaultHasher::new();
-        let letters = id.text.trim_end_matches('.').nfkd().flat_map(char::to_lowercase);
+        let letters = id.trim_end_matches('.').nfkd().flat_map(char::to_lowercase);
         letters.for_each(|letter| hasher.write_u32(letter.into()));
         Self::ChangeOfId(hasher.finish())
     }
@@ -74,7 +73,7 @@ impl Sequence {
             return None;
         }
         let fact = "most of this input was skipped as text, so it may hold no grid at all";
-        Some(Warning::new(fact, "remove the text, or pass it with --skip-rows"))
+        Some(Warning::new(fact, "remove the text, or pass it with `skip_rows`"))
     }
 
     fn review_boundary(&mut self, last: Option<Boundary>, clues: &Clues) -> Option<Warning> {
@@ -103,7 +102,7 @@ impl Sequence {
                 let has_header = forced_header.is_some() && forced_header == header_above;
                 let fact =
                     "a blank line was taken to start a new grid, though the width is the same";
-                let hint = "say --blank-lines split or --blank-lines skip";
+                let hint = "say `blank_lines=split` or `blank_lines=skip`";
                 (is_bare && is_as_wide && !has_header).then(|| Warning::new(fact, hint))
             }
             _ => None,

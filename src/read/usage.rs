@@ -27,28 +27,32 @@ impl Usage {
         const KEYED: Usage = Usage::TABLE.with(Usage::JSON);
         const TEXT: Usage = DELIMITED.with(KEYED).with(Usage::RASTER);
         let settings = [
-            (options.skip_rows > 0, TEXT, "--skip-rows is for text"),
-            (options.encoding.is_some(), TEXT, "--encoding is for text"),
-            (options.delimiter.is_some(), DELIMITED, "--delimiter is for delimited text"),
-            (options.header == Some(true), DELIMITED, "--header is for delimited text"),
-            (options.header == Some(false), DELIMITED, "--no-header is for delimited text"),
-            (options.id_column.is_some(), DELIMITED, "--id-column is for delimited text"),
-            (options.numbered_header, Self::ROWS, "--numbered-header is for delimited rows"),
-            (options.row_labels == Some(true), Self::ROWS, "--row-labels is for delimited rows"),
+            (options.skip_rows > 0, TEXT, "`skip_rows` is for text"),
+            (options.encoding.is_some(), TEXT, "`encoding` is for text"),
+            (options.delimiter.is_some(), DELIMITED, "`delimiter` is for delimited text"),
+            (options.header == Some(true), DELIMITED, "`header=true` is for delimited text"),
+            (options.header == Some(false), DELIMITED, "`header=false` is for delimited text"),
+            (options.id_column.is_some(), DELIMITED, "`id_column` is for delimited text"),
+            (options.numbered_header, Self::ROWS, "`numbered_header=true` is for delimited rows"),
+            (
+                options.row_labels == Some(true),
+                Self::ROWS,
+                "`row_labels=true` is for delimited rows",
+            ),
             (
                 options.row_labels == Some(false),
                 Self::ROWS,
-                "--no-row-labels is for delimited rows",
+                "`row_labels=false` is for delimited rows",
             ),
-            (options.blank_lines.is_some(), Self::ROWS, "--blank-lines is for delimited rows"),
+            (options.blank_lines.is_some(), Self::ROWS, "`blank_lines` is for delimited rows"),
             (
                 options.decimal.is_some(),
                 Self::ROWS.with(Self::RASTER),
-                "--decimal is for delimited rows and rasters",
+                "`decimal` is for delimited rows and rasters",
             ),
-            (options.grid_key.is_some(), KEYED, "--grid-key is for JSON records"),
-            (options.expected_key.is_some(), KEYED, "--expected-key is for JSON records"),
-            (options.id_key.is_some(), Self::KEYED_ID, "--id-key is for records that have its key"),
+            (options.grid_key.is_some(), KEYED, "`grid_key` is for JSON records"),
+            (options.expected_key.is_some(), KEYED, "`expected_key` is for JSON records"),
+            (options.id_key.is_some(), Self::KEYED_ID, "`id_key` is for records that have its key"),
         ];
         let in_vain = settings.into_iter().filter(|&(is_set, applies_to, _)| {
             is_set && self != Self::default() && self.0 & applies_to.0 == 0

@@ -18,8 +18,9 @@ pub use problem::{Endpoint, Moves, Weights};
 pub use route::Route;
 pub(crate) use route::{Position, Step};
 pub(crate) use session::Session;
-pub use solution::Solution;
+pub use solution::{Solution, Unreachable};
 
+use crate::choice::named_choices;
 use crate::error::Result;
 use crate::grid::Grid;
 use crate::memory::MemoryLimit;
@@ -37,6 +38,8 @@ pub enum Algorithm {
     /// Anti-diagonals in SIMD lanes, on several threads for a very large grid.
     Wavefront,
 }
+
+named_choices!(Algorithm for "algorithm" { Auto: "auto", Scalar: "scalar", Wavefront: "wavefront" });
 
 /// Finds the cheapest path across a grid.
 ///

@@ -2,9 +2,11 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::str::FromStr;
 
 use super::route::{Position, Step};
-use crate::error::{Error, Result};
+use crate::choice::named_choices;
+use crate::error::{Cause, Error, ErrorKind, Hint, Result};
 
 /// The steps a path may take.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -24,6 +26,15 @@ pub enum Moves {
     /// To all eight neighbours, from corner to corner.
     EightWay,
 }
+
+named_choices!(Moves for "moves" {
+    RightDown: "right-down",
+    Diagonal: "diagonal",
+    Seam: "seam",
+    ThreeWay: "three-way",
+    FourWay: "four-way",
+    EightWay: "eight-way",
+});
 
 impl Moves {
     pub(crate) fn steps(self) -> &'static [Step] {
@@ -125,6 +136,23 @@ impl fmt::Display for Endpoint {
     }
 }
 
+/// From `ROW,COL`, `top`, `bottom`, `left` or `right`.
+impl FromStr for Endpoint {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let cell = || {
+            let (row, col) = text.split_once(',')?;
+            Some(Self::Cell(row.trim().parse().ok()?, col.trim().parse().ok()?))
+        };
+        let mut edges = [Self::Top, Self::Bottom, Self::Left, Self::Right].into_iter();
+        edges.find(|edge| edge.to_string() == text).or_else(cell).ok_or_else(|| {
+            let rule = Hint("expected ROW,COL or one of top, bottom, left, right");
+            Error::new(ErrorKind::Usage, Cause::Conflict(rule))
+        })
+    }
+}
+
 /// What a step costs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -137,6 +165,8 @@ pub enum Weights {
     /// The cell it enters, twice if the step is diagonal. For diagonal moves.
     Symmetric2,
 }
+
+named_choices!(Weights for "weights" { Cell: "cell", Geometric: "geometric", Symmetric2: "symmetric2" });
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Problem {
@@ -170,25 +200,26 @@ impl Problem {
     pub fn validate(&self) -> Result<()> {
         let refusal = match (self.weights, self.moves) {
             (_, moves) if self.maximize && !moves.is_sweep() => {
-                "--maximize needs right-down, diagonal or seam moves: other paths can double back"
+                "`maximize` needs right-down, diagonal or seam moves: other paths can double back"
             }
             (Weights::Cell, _)
             | (Weights::Geometric, Moves::FourWay | Moves::EightWay)
             | (Weights::Symmetric2, Moves::Diagonal) => return Ok(()),
-            (Weights::Geometric, _) => "--weights geometric needs --moves four-way or eight-way",
-            (Weights::Symmetric2, _) => "--weights symmetric2 needs --moves diagonal",
+            (Weights::Geometric, _) => "`weights=geometric` needs `moves=four-way` or eight-way",
+            (Weights::Symmetric2, _) => "`weights=symmetric2` needs `moves=diagonal`",
         };
-        Err(Error::usage(refusal))
+        Err(Error::new(ErrorKind::Usage, Cause::Conflict(Hint(refusal))))
     }
 
     /// Refuses an endpoint that was asked for and is not on the grid.
     #[inline]
     pub fn check_fit(&self, rows: usize, cols: usize) -> Result<()> {
-        for (flag, endpoint) in [("--from", self.from), ("--to", self.to)] {
-            if let Some(at) =
-                endpoint.filter(|e| e.rows(rows).is_empty() || e.cols(cols).is_empty())
+        for (setting, endpoint) in [("from", self.from), ("to", self.to)] {
+            if let Some(at) = endpoint
+                && (at.rows(rows).is_empty() || at.cols(cols).is_empty())
             {
-                return Err(Error::input(format!("{flag} {at} is outside the {rows}x{cols} grid")));
+                let why = format!("{at} is outside the {rows}x{cols} grid");
+                return Err(Error::bad_setting(ErrorKind::Input, setting, why));
             }
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use super::Route;
 use crate::cost::Cost;
-use crate::error::{Error, Result};
+use crate::error::{Cause, Error, ErrorKind, Result};
 
 /// The answer for one grid. See [`Solver`](crate::Solver) for an example.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,10 +20,15 @@ pub(super) struct Extras {
     pub costs: Option<Vec<f64>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Unreachable {
+/// Why a grid has no path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Unreachable {
+    /// The start is a blocked cell.
     StartBlocked,
+    /// The end is a blocked cell, and the start is not.
     EndBlocked,
+    /// The moves lead from the start to no end.
     NoWayThrough,
 }
 
@@ -36,6 +41,7 @@ impl Unreachable {
         }
     }
 
+    /// The reason in words, which may change between releases.
     pub fn message(self) -> &'static str {
         match self {
             Self::StartBlocked => "the start is blocked",
@@ -53,7 +59,7 @@ impl Solution {
         extras: Extras,
     ) -> Result<Self> {
         if matches!(cost, Ok(Cost::Decimal(cost)) if !cost.is_finite()) {
-            return Err(Error::input("the cost is beyond the range of a 64-bit float"));
+            return Err(overflow("the cost is beyond the range of a 64-bit float".into()));
         }
         let extras = (extras.route.is_some() || extras.costs.is_some()).then(|| Box::new(extras));
         Ok(Self { rows, cols, cost, extras })
@@ -93,7 +99,8 @@ impl Solution {
         size_of::<Extras>() + steps + extras.costs.as_deref().map_or(0, size_of_val)
     }
 
-    pub(crate) fn why_unreachable(&self) -> Option<Unreachable> {
+    /// Why there is no [`cost`](Self::cost), if there is none.
+    pub fn why_unreachable(&self) -> Option<Unreachable> {
         self.cost.err()
     }
 }
@@ -105,5 +112,9 @@ pub(super) fn cumulative_cost(cost: Option<Cost>) -> Result<f64> {
     if value.is_finite() && !matches!(cost, Cost::Int(exact) if exact != value as i128) {
         return Ok(value);
     }
-    Err(Error::input(format!("--save-costs writes 64-bit floats, which cannot hold {cost}")))
+    Err(overflow(format!("cumulative costs are 64-bit floats, which cannot hold {cost}")))
+}
+
+fn overflow(why: String) -> Error {
+    Error::new(ErrorKind::Input, Cause::Overflow(why))
 }

@@ -164,7 +164,7 @@ impl<'a> Cursor<'a> {
         let Some(source) = self.source.filter(|_| !self.at_end) else { return Ok(false) };
         let offset = self.base + self.end as u64;
         if offset >= self.limit.end {
-            return Err(Error::io("out of this job's reach"));
+            return Err(Error::cancelled());
         }
         if self.position > 0 {
             self.buffer.copy_within(self.position..self.end, 0);
@@ -239,14 +239,14 @@ impl<'a> Cursor<'a> {
     /// A quarter of the memory, because a line's cells and their sums take more than its text.
     pub fn check_line(&self, length: usize) -> Result<()> {
         if length > MAX_HELD_BYTES {
-            return Err(self.endless("a line or string is longer than the limit of 256 MiB"));
+            return Err(self.too_long("a line or string is longer than the limit of 256 MiB"));
         }
         self.memory.check(length * 4, "a line this long")
     }
 
     /// The error for something past a limit on length. A file has an end to skip to, but a stream
     /// may not.
-    pub fn endless(&self, message: &str) -> Error {
+    pub fn too_long(&self, message: &str) -> Error {
         match self.known_len() {
             Some(_) => Error::input(message),
             None => Error::io(format!("{message}; the rest is not read")),

@@ -83,7 +83,7 @@ impl Source {
     fn read(&self, offset: u64, buffer: &mut [u8], on_pause: Option<&dyn Fn()>) -> Result<Filled> {
         match self {
             Self::File(file) => {
-                let count = file.read_at(buffer, offset).map_err(|cause| read_error(&cause))?;
+                let count = file.read_at(buffer, offset).map_err(read_error)?;
                 Ok(Filled { count, at_end: count == 0 || offset + count as u64 >= file.len() })
             }
             Self::Spool(spool) => spool.read(offset, buffer, on_pause),
@@ -100,12 +100,12 @@ pub(crate) enum Opened {
 
 pub(crate) fn open_file(path: &Path, decoding: Decoding) -> Result<Opened> {
     let opened = File::open(path).and_then(|file| Ok((file.metadata()?, file)));
-    let (metadata, file) = opened.map_err(|cause| Error::from_io("cannot open", &cause))?;
+    let (metadata, file) = opened.map_err(|cause| Error::from_io("cannot open", cause))?;
     if !metadata.is_file() || metadata.len() == 0 {
         return Ok(Opened::Special(file));
     }
     let (mut file, mut head) = (SteadyFile::new(file, &metadata), [0; decode::MAGIC_BYTES]);
-    let count = file.read_at(&mut head, 0).map_err(|cause| read_error(&cause))?;
+    let count = file.read_at(&mut head, 0).map_err(read_error)?;
     Ok(match decoding.plain_start(&head[..count]) {
         Some(start) => {
             file.position = start;
@@ -115,6 +115,6 @@ pub(crate) fn open_file(path: &Path, decoding: Decoding) -> Result<Opened> {
     })
 }
 
-fn read_error(cause: &io::Error) -> Error {
+fn read_error(cause: io::Error) -> Error {
     Error::from_io("cannot read", cause)
 }

@@ -58,10 +58,10 @@ impl Spool {
             let run = std::panic::AssertUnwindSafe(|| pump.pump(decoding.apply(counted)?));
             let outcome = std::panic::catch_unwind(run)
                 .unwrap_or_else(|_| Err(io::Error::other("the reader panicked")));
-            lock(&pump.window).outcome = Some(outcome.map_err(|cause| read_error(&cause)));
+            lock(&pump.window).outcome = Some(outcome.map_err(read_error));
             pump.changed.notify_all();
         });
-        started.map_err(|cause| Error::from_io("cannot start a thread to read", &cause))?;
+        started.map_err(|cause| Error::from_io("cannot start a thread to read", cause))?;
         Ok(Self { shared, may_pause })
     }
 
@@ -111,7 +111,7 @@ impl Spool {
             return Err(Error::io("cannot go back that far in a stream"));
         }
         if offset >= window.end {
-            let outcome = window.outcome.clone().unwrap_or(Err(Error::io("not read yet")));
+            let outcome = window.outcome.clone().unwrap_or(Err(Error::cancelled()));
             return outcome.map(|()| Filled { count: 0, at_end: true });
         }
         let from_start = (offset - window.start) as usize;

@@ -197,7 +197,7 @@ fn many_grids() {
     );
     reads(",grid_id,a\n0,p,1\n1,p,2\n2,q,5\n", &["p=3", "q=5"]);
     reads_with(&options().id_column("map"), "a,b,map\n1,2,p\n3,4,p\n5,6,q\n", &["p=7", "q=11"]);
-    reads_with(&options().id_column("map"), "1,2\n", &["error@1: *--id-column map"]);
+    reads_with(&options().id_column("map"), "1,2\n", &["error@1: --id-column map is in no header"]);
 }
 
 #[test]

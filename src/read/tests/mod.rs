@@ -10,18 +10,32 @@ mod json;
 mod rasters;
 
 use crate::testing::read_every_way;
-use crate::{Outcome, ReadOptions, Solver};
+use crate::{Outcome, ReadOptions, Setting, Solver, Warning};
+
+fn as_flag(setting: Setting) -> String {
+    let name = setting.name().replace('_', "-").replace("format", "input-format");
+    match setting.value() {
+        None | Some("true") => format!("--{name}"),
+        Some("false") => format!("--no-{name}"),
+        Some(value) => format!("--{name} {value}"),
+    }
+}
 
 /// `id=cost`, `error@line: message` and so on, with ` ? warning` after a guess.
 fn brief(outcome: &Outcome) -> String {
     let id = outcome.id().map_or_else(String::new, |id| format!("{id}="));
-    let warning = outcome.warning().map_or_else(String::new, |warning| format!(" ? {warning}"));
+    let warning = match outcome.warnings() {
+        [] => String::new(),
+        warnings => format!(" ? {}", Warning::worded(warnings, &as_flag)),
+    };
     match outcome.result() {
         Ok(solution) => format!(
             "{id}{}{warning}",
             solution.cost().map_or("none".into(), |cost| cost.to_string())
         ),
-        Err(error) => format!("{id}error@{}: {}", error.line().unwrap_or(0), error.message()),
+        Err(error) => {
+            format!("{id}error@{}: {}", error.line().unwrap_or(0), error.worded(&as_flag))
+        }
     }
 }
 

@@ -18,7 +18,7 @@ use queue::{Buckets, FloatBits, Heap, Queue, Sum};
 use super::solution::{Extras, Unreachable, cumulative_cost};
 use super::{Endpoint, Problem, Route, Solution, Weights};
 use crate::cost::Cost;
-use crate::error::{Result, negative_cell};
+use crate::error::{Error, Result};
 use crate::grid::{Cell, Cells, Strip, Value, with_cells};
 use crate::memory::MemoryLimit;
 use crate::pool::Pool;
@@ -35,7 +35,7 @@ pub(super) fn solve(
 ) -> Result<Solution> {
     if grid.extent.low < 0.0 {
         let index = first_negative(grid);
-        return Err(negative_cell(index / grid.cols, index % grid.cols));
+        return Err(Error::negative_cell(index / grid.cols, index % grid.cols));
     }
     let Found { cost, route, costs } = Search::new(problem, grid, memory, pool)?.run()?;
     let is_blocked = |endpoint: Endpoint| {

@@ -253,7 +253,10 @@ impl Sweep {
             self.memory.check(bytes, "the path across this grid")?;
         }
         if self.problem.wants_costs {
-            self.memory.check(bytes + 8 * (self.costs.len() + strip.len()), "--save-costs")?;
+            self.memory.check(
+                bytes + 8 * (self.costs.len() + strip.len()),
+                "the cost of reaching each cell",
+            )?;
         }
         Ok(())
     }

@@ -1,0 +1,105 @@
+//! Advice that names settings, which each front end spells in its own way.
+
+use std::borrow::Cow;
+use std::fmt;
+
+/// A setting of a [`Solver`](crate::Solver), [`ReadOptions`](crate::ReadOptions) or
+/// [`Batch`](crate::Batch), named as its method is, and perhaps a value for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Setting {
+    name: &'static str,
+    value: Option<&'static str>,
+}
+
+impl Setting {
+    /// From `name` or `name=value`.
+    pub(crate) fn new(text: &'static str) -> Self {
+        match text.split_once('=') {
+            Some((name, value)) => Self { name, value: Some(value) },
+            None => Self { name: text, value: None },
+        }
+    }
+
+    /// Such as `row_labels`.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Such as `false`, `missing` or `four-way`.
+    pub fn value(&self) -> Option<&'static str> {
+        self.value
+    }
+}
+
+/// `` `name` `` or `` `name = value` ``.
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.value {
+            Some(value) => write!(f, "`{} = {value}`", self.name),
+            None => write!(f, "`{}`", self.name),
+        }
+    }
+}
+
+/// What to do about an [`Error`](crate::Error) or a [`Warning`].
+// It is static text with settings between backticks, so no input can pass for one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Hint(pub(crate) &'static str);
+
+impl Hint {
+    /// The settings that it names.
+    pub fn settings(&self) -> impl Iterator<Item = Setting> + use<> {
+        self.0.split('`').skip(1).step_by(2).map(Setting::new)
+    }
+
+    /// The advice as a phrase, with each setting spelled by `spell`.
+    pub fn worded(&self, spell: &dyn Fn(Setting) -> String) -> String {
+        let part = |(index, part): (usize, &'static str)| match index % 2 {
+            0 => Cow::Borrowed(part),
+            _ => spell(Setting::new(part)).into(),
+        };
+        self.0.split('`').enumerate().map(part).collect()
+    }
+}
+
+/// A guess that an answer rests on, and how to settle it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    fact: Cow<'static, str>,
+    hint: Option<Hint>,
+}
+
+impl Warning {
+    pub(crate) fn new(fact: impl Into<Cow<'static, str>>, hint: &'static str) -> Self {
+        Self { fact: fact.into(), hint: Some(Hint(hint)) }
+    }
+
+    pub(crate) fn without_hint(fact: &'static str) -> Self {
+        Self { fact: fact.into(), hint: None }
+    }
+
+    /// What was guessed. The wording may change between releases.
+    pub fn fact(&self) -> &str {
+        &self.fact
+    }
+
+    /// How to settle it.
+    pub fn hint(&self) -> Option<Hint> {
+        self.hint
+    }
+
+    /// Some warnings as one message, with each setting spelled by `spell`.
+    pub fn worded(warnings: &[Self], spell: &dyn Fn(Setting) -> String) -> String {
+        let each = warnings.iter().map(|warning| match warning.hint {
+            Some(hint) => format!("{}; {}", warning.fact, hint.worded(spell)),
+            None => warning.fact.to_string(),
+        });
+        each.collect::<Vec<_>>().join(". Also, ")
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&Self::worded(std::slice::from_ref(self), &|setting| setting.to_string()))
+    }
+}

@@ -1,0 +1,147 @@
+//! Matches grids with the costs in earlier results.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use compact_str::CompactString;
+
+use super::saved::{self, Fields};
+use super::{Orphan, Scope};
+use crate::batch::{Input, Outcome};
+use crate::error::Result;
+use crate::names::name_of;
+use crate::program::write::unguarded;
+use crate::read::{Expected, Id};
+
+pub(super) struct Key {
+    /// The file's own name, for entries that name no source.
+    name: Arc<str>,
+    entries: Vec<Entry>,
+    /// `None` for an id that several entries have.
+    by_id: HashMap<CompactString, Option<usize>>,
+    /// Each source's entries, as `(index, entry)` in order of index.
+    by_source: HashMap<String, Vec<(u64, usize)>>,
+}
+
+struct Entry {
+    source: Option<Arc<str>>,
+    index: Option<u64>,
+    id: Option<Id>,
+    expected: Expected,
+    /// An error record expects nothing, so it needs no grid.
+    is_error: bool,
+    is_claimed: bool,
+}
+
+impl Key {
+    pub fn load(path: &Path) -> Result<Self> {
+        let (entries, by_id, by_source) = Default::default();
+        let mut key = Self { name: name_of(path), entries, by_id, by_source };
+        saved::read(path, &mut |fields| key.add(fields))?;
+        key.index();
+        Ok(key)
+    }
+
+    fn add(
+        &mut self,
+        Fields { source, index, id, status, cost }: Fields<'_>,
+    ) -> Result<(), &'static str> {
+        if id.is_none() && (source.is_none() || index.is_none()) {
+            return Err("the record has neither an id nor a source and an index");
+        }
+        let expected = match (cost, status) {
+            (_, Some("error")) => Expected::Invalid("an error record".into()),
+            (Some(cost), _) => Expected::parse(cost.as_bytes()),
+            (None, _) => return Err("the record has no cost"),
+        };
+        let last_source = self.entries.last().and_then(|entry| entry.source.as_ref());
+        let source = source.map(|source| {
+            last_source.filter(|last| ***last == *source).map_or_else(|| source.into(), Arc::clone)
+        });
+        let is_error = status == Some("error");
+        self.entries.push(Entry { source, index, id, expected, is_error, is_claimed: false });
+        Ok(())
+    }
+
+    fn index(&mut self) {
+        self.by_id.reserve(self.entries.iter().filter(|entry| entry.id.is_some()).count());
+        let mut numbers = 0..;
+        for run in self.entries.chunk_by(|a, b| a.source == b.source) {
+            let mut places = run[0]
+                .source
+                .as_ref()
+                .map(|source| self.by_source.entry(plain_source(source)).or_default());
+            for (entry, number) in run.iter().zip(&mut numbers) {
+                if let Some(id) = &entry.id {
+                    self.by_id
+                        .entry(unguarded(&id.text).into())
+                        .and_modify(|unique| *unique = None)
+                        .or_insert(Some(number));
+                }
+                if let (Some(places), Some(index)) = (&mut places, entry.index) {
+                    places.push((index, number));
+                }
+            }
+        }
+        self.by_source.values_mut().for_each(|places| places.sort_unstable());
+    }
+
+    pub fn claim(&mut self, outcome: &Outcome) -> Option<&Expected> {
+        let by_id = |id: &str| *self.by_id.get(&*unguarded(id))?;
+        let by_place = || {
+            let places = self.by_source.get(&plain_source(outcome.source()))?;
+            let from = places.partition_point(|&(index, _)| index < outcome.index());
+            // A source that was named twice has each place twice.
+            let mut same = places[from..]
+                .iter()
+                .take_while(|&&(index, _)| index == outcome.index())
+                .map(|place| place.1);
+            let number =
+                same.clone().find(|&number| !self.entries[number].is_claimed).or(same.next())?;
+            // An entry that belongs to another id is not this grid's, wherever it stands.
+            let is_anothers = outcome.id().is_some()
+                && self.entries[number].id.as_ref().is_some_and(|id| by_id(&id.text).is_some());
+            (!is_anothers).then_some(number)
+        };
+        let number = outcome.id().and_then(by_id).or_else(by_place)?;
+        self.entries[number].is_claimed = true;
+        Some(&self.entries[number].expected)
+    }
+
+    pub fn orphans(self, scope: &Scope<'_>) -> Vec<Orphan> {
+        let sources = |inputs: &[Input]| -> HashSet<_> {
+            inputs.iter().map(|input| plain_source(&input.name)).collect()
+        };
+        let (read, others) = (sources(scope.read), scope.other_shards.map(sources));
+        // Another shard may find an id in a file that was renamed since.
+        let has_new_names = others.iter().flatten().any(|name| !self.by_source.contains_key(name));
+        let is_ours = |orphan: &Orphan| {
+            let source = plain_source(&orphan.source);
+            let is_left_out = || match orphan.source == self.name {
+                true => scope.walk.left_out().next().is_some(),
+                false => scope.walk.globs_leave_out(Path::new(&source)),
+            };
+            let is_gone =
+                others.as_ref().is_some_and(|others| !others.contains(&source)) && !is_left_out();
+            read.contains(&source) || is_gone && !(has_new_names && orphan.id.is_some())
+        };
+        let is_unclaimed = |entry: &Entry| !entry.is_claimed && !entry.is_error;
+        let orphan = |Entry { source, index, id, expected, .. }| Orphan {
+            source: source.unwrap_or_else(|| Arc::clone(&self.name)),
+            index,
+            id,
+            expected,
+        };
+        self.entries.into_iter().filter(is_unclaimed).map(orphan).filter(is_ours).collect()
+    }
+}
+
+/// A source without its `./` parts and doubled slashes.
+fn plain_source(source: &str) -> String {
+    let parts = source
+        .split('/')
+        .enumerate()
+        .filter(|&(index, part)| part != "." && (index == 0 || !part.is_empty()));
+    parts.map(|(_, part)| part).collect::<Vec<_>>().join("/")
+}

@@ -1,0 +1,148 @@
+//! Expected costs from a directory that has a file of answers for each input.
+
+use std::collections::{BTreeMap, HashSet};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Orphan, Scope};
+use crate::batch::{Discovery, Input};
+use crate::error::{Error, Result};
+use crate::names::{name_of, without_archive_extension};
+use crate::read::{self, Expected};
+
+pub(super) struct Paired {
+    /// Answer files by their relative name without its extension.
+    files: BTreeMap<PathBuf, Vec<PathBuf>>,
+    used: HashSet<PathBuf>,
+    current: Option<Current>,
+    orphans: Vec<Orphan>,
+}
+
+struct Current {
+    source: Arc<str>,
+    answers: Result<Vec<Expected>, String>,
+    claimed: usize,
+}
+
+impl Paired {
+    pub fn index(folder: &Path, inputs: &[Input]) -> Result<Self> {
+        let mut found = Discovery::new(&["*".into()])?;
+        found.add(folder)?;
+        // An answer that cannot be seen might have no grid.
+        if let Some((input, error)) = found.inputs.iter().find_map(|it| Some((it, it.error()?))) {
+            return Err(Error::io(format!("{}: {error}", input.name)));
+        }
+        // Inputs and answers may share a directory.
+        let inputs: HashSet<_> =
+            inputs.iter().filter_map(|input| input.path()?.canonicalize().ok()).collect();
+        let mut files = BTreeMap::<_, Vec<_>>::new();
+        for (path, relative) in
+            found.inputs.iter().filter_map(|file| file.path().zip(file.relative_path()))
+        {
+            if !path.canonicalize().is_ok_and(|path| inputs.contains(&path)) {
+                files.entry(stem(&relative)).or_default().push(path.to_path_buf());
+            }
+        }
+        Ok(Self { files, used: HashSet::new(), current: None, orphans: Vec::new() })
+    }
+
+    pub fn start_source(&mut self, input: &Input) {
+        self.finish_source();
+        let answers = self.file_for(input).and_then(|file| {
+            let answers = read_answers(&file).map_err(|error| error.to_string());
+            self.used.insert(file);
+            answers
+        });
+        self.current = Some(Current { source: Arc::clone(&input.name), answers, claimed: 0 });
+    }
+
+    fn file_for(&self, input: &Input) -> Result<PathBuf, String> {
+        let relative = input.relative_path().unwrap_or_default();
+        let files = self.files.get(&stem(&relative)).map_or(&[][..], Vec::as_slice);
+        match (files, files.iter().find(|file| file.file_name() == relative.file_name())) {
+            (_, Some(file)) | ([file], None) => Ok(file.clone()),
+            ([], _) => Err("the --expected directory has no file of answers for this input".into()),
+            ([first, second, ..], _) => Err(format!(
+                "both {} and {} could hold the answers",
+                name_of(first),
+                name_of(second)
+            )),
+        }
+    }
+
+    pub fn claim(&mut self, index: u64) -> Result<&Expected, &str> {
+        let current = self.current.as_mut().ok_or("no input is being read")?;
+        current.claimed = index as usize + 1;
+        let answers = current.answers.as_ref().map_err(String::as_str)?;
+        answers.get(index as usize).ok_or("the file of answers has no cost for this grid")
+    }
+
+    fn finish_source(&mut self) {
+        if let Some(Current { source, answers: Ok(answers), claimed }) = self.current.take() {
+            self.orphans.extend(orphans_of(source, answers).skip(claimed));
+        }
+    }
+
+    pub fn orphans(mut self, scope: &Scope<'_>) -> Vec<Orphan> {
+        self.finish_source();
+        let Some(others) = scope.other_shards else { return self.orphans };
+        let theirs: Vec<_> = others.iter().filter_map(|input| self.file_for(input).ok()).collect();
+        self.used.extend(theirs);
+        let left_out: HashSet<_> =
+            scope.walk.left_out().flat_map(|path| [stem(path), path.into()]).collect();
+        for (name, files) in &self.files {
+            if name.ancestors().any(|part| left_out.contains(part)) || scope.walk.excludes(name) {
+                continue;
+            }
+            for file in files.iter().filter(|file| !self.used.contains(*file)) {
+                let unreadable =
+                    |_| vec![Expected::Invalid("in a file that cannot be read".into())];
+                let answers = read_answers(file).unwrap_or_else(unreadable);
+                if !is_prose(&answers) {
+                    self.orphans.extend(orphans_of(name_of(file), answers));
+                }
+            }
+        }
+        self.orphans
+    }
+}
+
+/// A README among the answers is not one, but a mistyped `7x` is.
+fn is_prose(words: &[Expected]) -> bool {
+    let is_word = |word: &&Expected| match word {
+        Expected::Invalid(text) => text.starts_with('\'') && !text.contains(char::is_numeric),
+        _ => false,
+    };
+    2 * words.iter().filter(is_word).count() > words.len()
+}
+
+fn orphans_of(source: Arc<str>, answers: Vec<Expected>) -> impl Iterator<Item = Orphan> {
+    let orphan = move |(expected, index)| Orphan {
+        source: Arc::clone(&source),
+        index: Some(index),
+        id: None,
+        expected,
+    };
+    answers.into_iter().zip(0..).map(orphan)
+}
+
+fn stem(path: &Path) -> PathBuf {
+    without_archive_extension(path).with_extension("")
+}
+
+/// Costs set apart by white space, or in one JSON list.
+fn read_answers(path: &Path) -> Result<Vec<Expected>> {
+    let mut bytes = Vec::new();
+    let read = read::open_text(path).and_then(|mut text| text.read_to_end(&mut bytes));
+    read.map_err(|cause| Error::from_io(name_of(path), cause))?;
+    let text = String::from_utf8_lossy(&bytes);
+    let text = text.trim();
+    let list = text.strip_prefix('[').and_then(|text| text.strip_suffix(']'));
+    let words =
+        list.unwrap_or(text).split(|c: char| c.is_whitespace() || c == ',' && list.is_some());
+    Ok(words
+        .filter(|word| !word.is_empty())
+        .map(|word| Expected::parse(word.trim_matches('"').as_bytes()))
+        .collect())
+}

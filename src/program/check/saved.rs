@@ -1,0 +1,126 @@
+//! Reads back the results of an earlier run, as NDJSON or CSV.
+
+use std::io::{BufRead, Read};
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::error::{Error, Result};
+use crate::names::name_of;
+use crate::program::wording;
+use crate::program::write::unguarded;
+use crate::read::{self, Id};
+
+/// Enough to show the format and the separator.
+const HEAD_BYTES: u64 = 256;
+
+/// A line, and what is wrong with it.
+type Fault = (u64, String);
+/// Takes each result, or says what it lacks.
+type Add<'a> = &'a mut dyn FnMut(Fields<'_>) -> Result<(), &'static str>;
+
+/// The fields of a result that matter here, as text. Numbers stay text so that none is rounded.
+pub(super) struct Fields<'a> {
+    pub source: Option<&'a str>,
+    pub index: Option<u64>,
+    pub id: Option<Id>,
+    pub status: Option<&'a str>,
+    pub cost: Option<&'a str>,
+}
+
+#[derive(Deserialize)]
+struct JsonResult<'a> {
+    #[serde(borrow)]
+    source: Option<Text<'a>>,
+    index: Option<u64>,
+    #[serde(borrow)]
+    id: Option<&'a RawValue>,
+    #[serde(borrow)]
+    status: Option<Text<'a>>,
+    #[serde(borrow, default, deserialize_with = "even_null")]
+    cost: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Text<'a>(#[serde(borrow)] std::borrow::Cow<'a, str>);
+
+fn even_null<'de, D: serde::Deserializer<'de>>(
+    value: D,
+) -> Result<Option<&'de RawValue>, D::Error> {
+    <&RawValue>::deserialize(value).map(Some)
+}
+
+pub(super) fn read(path: &Path, add: Add<'_>) -> Result<()> {
+    let name = name_of(path);
+    let mut head = Vec::new();
+    let opened = read::open_text(path)
+        .and_then(|mut rest| rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map(|_| rest));
+    let text = head.chain(opened.map_err(|cause| Error::from_io(&name, cause))?);
+    let read = match head.trim_ascii_start() {
+        [] | [b'{', ..] => read_ndjson(text, add),
+        head => {
+            let separator = head.iter().copied().find(|byte| b",;\t\r\n".contains(byte));
+            read_csv(text, separator.filter(|byte| b";\t".contains(byte)).unwrap_or(b','), add)
+        }
+    };
+    read.map_err(|(line, why)| {
+        wording::usage(format!("{name}:{line}: {why}; --expected takes the output of solve"))
+    })
+}
+
+fn read_ndjson(mut text: impl BufRead, add: Add<'_>) -> Result<(), Fault> {
+    let mut line = String::new();
+    for number in 1.. {
+        let at = |cause: &dyn std::error::Error| (number, cause.to_string().replace("line 1 ", ""));
+        line.clear();
+        if text.read_line(&mut line).map_err(|cause| at(&cause))? == 0 {
+            break;
+        } else if line.trim().is_empty() {
+            continue;
+        }
+        let result: JsonResult<'_> =
+            serde_json::from_str(line.trim_end()).map_err(|cause| at(&cause))?;
+        let id = result.id.map(|id| match serde_json::from_str::<Text<'_>>(id.get()) {
+            Ok(text) => Id { text: text.0.into(), is_string: true },
+            Err(_) => Id { text: id.get().into(), is_string: false },
+        });
+        let (source, status) = (
+            result.source.as_ref().map(|text| &*text.0),
+            result.status.as_ref().map(|text| &*text.0),
+        );
+        let cost = result.cost.map(|cost| cost.get().trim_matches('"'));
+        add(Fields { source, index: result.index, id, status, cost })
+            .map_err(|why| (number, why.into()))?;
+    }
+    Ok(())
+}
+
+fn read_csv(text: impl BufRead, separator: u8, add: Add<'_>) -> Result<(), Fault> {
+    let mut reader = csv::ReaderBuilder::new().delimiter(separator).from_reader(text);
+    let header = reader.headers().map_err(|cause| (1, cause.to_string()))?.clone();
+    let columns = ["source", "index", "id", "status", "cost"]
+        .map(|name| header.iter().position(|field| field == name));
+    if columns[4].is_none() {
+        return Err((1, "the header has no \"cost\" column".into()));
+    }
+    for (record, number) in reader.records().zip(2..) {
+        let record = record.map_err(|cause| (number, cause.to_string()))?;
+        // Joined files repeat the header, and spreadsheets leave rows of empty fields.
+        if record == header || record.iter().all(str::is_empty) {
+            continue;
+        }
+        let [source, index, id, status, cost] =
+            columns.map(|column| record.get(column?).filter(|field| !field.is_empty()));
+        let index = index
+            .map(str::parse)
+            .transpose()
+            .map_err(|_| (number, "the index is not a count".into()))?;
+        let id = id.map(|id| Id { text: unguarded(id).into(), is_string: true });
+        let cost = cost.or(matches!(status, Some("unreachable" | "pass")).then_some("null"));
+        let source = source.map(unguarded);
+        add(Fields { source: source.as_deref(), index, id, status, cost })
+            .map_err(|why| (number, why.into()))?;
+    }
+    Ok(())
+}

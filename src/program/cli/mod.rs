@@ -1,0 +1,175 @@
+//! The command line: flags to settings, and results to exit codes.
+
+mod bench;
+mod flags;
+mod generate;
+mod inputs;
+mod progress;
+mod protect;
+mod report;
+mod show;
+#[cfg(unix)]
+mod signals;
+mod solve;
+mod totals;
+mod values;
+
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::error::Error;
+use crate::names::{has_extension, name_of};
+use crate::program::wording;
+use crate::program::write::{Output, WriteError, visible};
+
+const EXAMPLES: &str = "\
+Examples:
+  pathsum solve grids/                     answer every grid under a directory
+  pathsum solve maze.csv --path=moves      also print the path
+  pathsum check grids/ --junit report.xml  fail when an expected cost is wrong
+  pathsum show maze.csv -o maze.png        draw a grid and its path
+
+Exit codes:
+  0  every grid was answered
+  1  check or bench found a failure
+  2  the run could not be made
+  3  some input was bad; the rest was answered";
+
+/// Finds the cheapest path across grids of costs, for one grid or millions
+#[derive(Parser)]
+#[command(name = "pathsum", version, after_help = EXAMPLES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print the cheapest path's cost for every grid
+    Solve(solve::Solve),
+    /// Compare with expected answers, for CI
+    #[command(after_help = solve::CHECK_EXAMPLES)]
+    Check(solve::Check),
+    /// Draw one grid and its path
+    Show(show::Show),
+    /// Write seeded grids
+    Generate(generate::Generate),
+    /// Time the solvers on a large grid
+    Bench(bench::Bench),
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
+    /// Print a manual page in roff
+    Man {
+        /// The command to describe, in place of the overview
+        #[arg(value_parser = ["solve", "check", "show", "generate", "bench"])]
+        command: Option<String>,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Exit {
+    Success = 0,
+    Failure = 1,
+    NoRun = 2,
+    BadInput = 3,
+    /// What a shell reports for a process that SIGPIPE ended.
+    ClosedPipe = 141,
+}
+
+/// Why a command ended early.
+enum Stop {
+    Error(Error),
+    ClosedPipe,
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+impl From<WriteError> for Stop {
+    fn from(WriteError { target, cause }: WriteError) -> Self {
+        match cause.kind() {
+            ErrorKind::BrokenPipe => Self::ClosedPipe,
+            _ => Self::Error(Error::from_io(format_args!("cannot write to {target}"), cause)),
+        }
+    }
+}
+
+/// The program's entry point. It is not part of the library's API.
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    #[cfg(unix)]
+    signals::watch();
+    let ended = match command {
+        Command::Solve(solve) => solve.run(None),
+        Command::Check(check) => check.run(),
+        Command::Show(show) => show.run(),
+        Command::Generate(generate) => generate.run(),
+        Command::Bench(bench) => bench.run(),
+        Command::Completions { shell } => print(|out| {
+            // Collected first, as the generator panics when a write fails.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "pathsum", &mut script);
+            out.write_all(&script)
+        }),
+        Command::Man { command } => print(|out| {
+            clap_mangen::Man::new(definition(command.as_deref()))
+                .source(concat!("pathsum ", env!("CARGO_PKG_VERSION")))
+                .render(out)
+        }),
+    };
+    let exit = ended.unwrap_or_else(|stop| match stop {
+        Stop::ClosedPipe => Exit::ClosedPipe,
+        Stop::Error(error) => {
+            say(&format!("error: {}", wording::error(&error)));
+            Exit::NoRun
+        }
+    });
+    ExitCode::from(exit as u8)
+}
+
+/// The definition of a command, or of the whole program.
+fn definition(name: Option<&str>) -> clap::Command {
+    let mut program = Cli::command();
+    program.build();
+    name.and_then(|name| program.find_subcommand(name).cloned()).unwrap_or(program)
+}
+
+fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Exit, Stop> {
+    let mut output = Output::create(None)?;
+    output.write(write)?;
+    output.finish()?;
+    Ok(Exit::Success)
+}
+
+/// Writes a line to standard error. There is nowhere to report that this failed.
+fn say(line: &str) {
+    io::stderr().write_all(format!("{}\n", visible(line)).as_bytes()).unwrap_or(());
+}
+
+/// Warns if an output's name promises a format that pathsum does not write.
+fn warn_of_extension(output: Option<&Path>, format: &str) {
+    const OTHER_FORMATS: [&str; 9] =
+        ["tsv", "xlsx", "parquet", "svg", "pdf", "jpg", "jpeg", "tif", "tiff"];
+    if let Some(path) = output.filter(|path| has_extension(path, &OTHER_FORMATS)) {
+        say(&format!("warning: {} will hold {format}, despite its name", name_of(path)));
+    }
+}
+
+fn stdout_has_colour() -> bool {
+    anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+}
+
+#[cfg(test)]
+#[test]
+fn the_flags_are_consistent() {
+    Cli::command().debug_assert();
+}

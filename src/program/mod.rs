@@ -1,0 +1,9 @@
+//! The `pathsum` program: all that the library can do without.
+
+mod check;
+mod cli;
+mod generate;
+mod wording;
+mod write;
+
+pub use cli::main;

@@ -1,0 +1,120 @@
+//! Results as CSV.
+
+use std::borrow::Cow;
+
+use super::text::{Spill, push_cells, push_cost, push_moves, push_number, push_position};
+use super::{Columns, PathStyle, Row};
+
+pub(super) const COLUMNS: [&str; 10] =
+    ["source", "index", "id", "status", "rows", "cols", "cost", "line", "message", "warning"];
+
+pub(crate) struct Csv {
+    columns: Columns,
+    /// Says which fields need quotes.
+    rules: csv_core::Writer,
+}
+
+impl Csv {
+    pub fn new(columns: Columns) -> Self {
+        Self { columns, rules: csv_core::Writer::new() }
+    }
+
+    pub fn header(&self, out: &mut Vec<u8>) {
+        let mut names = COLUMNS.to_vec();
+        names.extend(self.columns.expected.then_some("expected"));
+        match self.columns.path {
+            Some(PathStyle::Cells) => names.push("path"),
+            Some(PathStyle::Moves) => names.extend(["start", "moves"]),
+            None => {}
+        }
+        out.extend_from_slice(names.join(",").as_bytes());
+        out.push(b'\n');
+    }
+
+    pub fn row(&self, row: &Row<'_>, out: &mut Vec<u8>, spill: Spill<'_>) {
+        let push_text = |out: &mut Vec<u8>, text: &str| self.push_quoted(out, &guarded(text));
+        push_text(out, row.source);
+        field(out, row.index, push_number);
+        field(out, row.id, |out, id| {
+            if id.is_string { push_text(out, &id.text) } else { self.push_quoted(out, &id.text) }
+        });
+        field(out, Some(row.status.name().as_bytes()), Vec::extend_from_slice);
+        field(out, row.solution.map(|solution| solution.rows()), push_number);
+        field(out, row.solution.map(|solution| solution.cols()), push_number);
+        field(out, row.solution.and_then(|solution| solution.cost()).map(Some), push_cost);
+        field(out, row.line_of_fault(), push_number);
+        field(out, row.message.as_deref(), push_text);
+        field(out, row.warning.as_deref(), push_text);
+        if self.columns.expected {
+            field(out, row.expected, push_cost);
+        }
+        // A path is written as it comes, since it has commas if it has cells, and never quotes.
+        let route = row.solution.and_then(|solution| solution.route());
+        match self.columns.path {
+            Some(PathStyle::Cells) => field(out, route, |out, route| {
+                let quote = if route.start().is_some() { "\"" } else { "" };
+                out.extend_from_slice(quote.as_bytes());
+                push_cells(out, route, spill);
+                out.extend_from_slice(quote.as_bytes());
+            }),
+            Some(PathStyle::Moves) => {
+                field(out, route.and_then(|route| route.start()), |out, start| {
+                    out.push(b'"');
+                    push_position(out, Some(start));
+                    out.push(b'"');
+                });
+                field(out, route, |out, route| push_moves(out, route, spill));
+            }
+            None => {}
+        }
+        out.push(b'\n');
+    }
+
+    fn push_quoted(&self, out: &mut Vec<u8>, text: &str) {
+        if !self.rules.should_quote(text.as_bytes()) {
+            return out.extend_from_slice(text.as_bytes());
+        }
+        out.push(b'"');
+        let start = out.len();
+        out.resize(start + 2 * text.len(), 0);
+        let (_, _, written) = csv_core::quote(text.as_bytes(), &mut out[start..], b'"', b'"', true);
+        out.truncate(start + written);
+        out.push(b'"');
+    }
+}
+
+#[inline]
+fn field<T>(out: &mut Vec<u8>, value: Option<T>, push: impl FnOnce(&mut Vec<u8>, T)) {
+    out.push(b',');
+    if let Some(value) = value {
+        push(out, value);
+    }
+}
+
+/// A leading `'` keeps a spreadsheet from running a field, and GitHub from running a line of one.
+fn guarded(text: &str) -> Cow<'_, str> {
+    if !is_formula(text) && !text.contains("::") {
+        return text.into();
+    }
+    let guard = |(index, line)| [if needs_guard(index, line) { "'" } else { "" }, line];
+    text.split_inclusive(['\n', '\r']).enumerate().flat_map(guard).collect::<String>().into()
+}
+
+/// A field as it was before [`guarded`].
+pub(crate) fn unguarded(text: &str) -> Cow<'_, str> {
+    if !text.contains('\'') {
+        return text.into();
+    }
+    let lines = text.split_inclusive(['\n', '\r']).enumerate().map(|(index, line)| {
+        line.strip_prefix('\'').filter(|rest| needs_guard(index, rest)).unwrap_or(line)
+    });
+    lines.collect::<String>().into()
+}
+
+fn needs_guard(index: usize, line: &str) -> bool {
+    index == 0 && is_formula(line) || line.trim_start().starts_with("::")
+}
+
+fn is_formula(text: &str) -> bool {
+    text.starts_with(['=', '+', '-', '@', '\t', '\r'])
+}

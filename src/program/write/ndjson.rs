@@ -1,0 +1,102 @@
+//! Results as one JSON object a line.
+//!
+//! The punctuation is written by hand because this is the batch's serial stage.
+
+use super::text::{Spill, push_cells, push_cost, push_moves, push_number, push_position};
+use super::{Columns, PathStyle, Row, Status};
+
+pub(crate) struct Ndjson {
+    path: Option<PathStyle>,
+    /// The latest source, and how its records start.
+    source: String,
+    opening: Vec<u8>,
+    /// The latest status and size, and their fields, which seldom change within a batch.
+    shape: Option<(Status, Option<(usize, usize)>)>,
+    shape_fields: Vec<u8>,
+}
+
+/// Appends a field's name, and gives the buffer back for its value.
+macro_rules! field {
+    ($out:expr, $name:literal) => {{
+        $out.extend_from_slice(concat!(",\"", $name, "\":").as_bytes());
+        &mut *$out
+    }};
+}
+
+impl Ndjson {
+    pub fn new(columns: Columns) -> Self {
+        let (source, opening, shape, shape_fields) = Default::default();
+        Self { path: columns.path, source, opening, shape, shape_fields }
+    }
+
+    #[inline]
+    pub fn row(&mut self, row: &Row<'_>, out: &mut Vec<u8>, spill: Spill<'_>) {
+        if self.source != row.source || self.opening.is_empty() {
+            row.source.clone_into(&mut self.source);
+            b"{\"source\":".as_slice().clone_into(&mut self.opening);
+            push_string(&mut self.opening, row.source);
+        }
+        out.extend_from_slice(&self.opening);
+        if let Some(index) = row.index {
+            push_number(field!(out, "index"), index);
+        }
+        match row.id {
+            Some(id) if id.is_string => push_string(field!(out, "id"), &id.text),
+            Some(id) => field!(out, "id").extend_from_slice(id.text.as_bytes()),
+            None => {}
+        }
+        out.extend_from_slice(self.shape_fields(row));
+        if let Some(solution) = row.solution {
+            push_cost(field!(out, "cost"), solution.cost());
+        }
+        if let Some(line) = row.line_of_fault() {
+            push_number(field!(out, "line"), line);
+        }
+        if let Some(message) = row.message.as_deref() {
+            push_string(field!(out, "message"), message);
+        }
+        if let Some(warning) = row.warning.as_deref() {
+            push_string(field!(out, "warning"), warning);
+        }
+        if let Some(expected) = row.expected {
+            push_cost(field!(out, "expected"), expected);
+        }
+        match self.path.and_then(|style| Some((style, row.solution?.route()?))) {
+            Some((PathStyle::Cells, route)) => push_cells(field!(out, "path"), route, spill),
+            Some((PathStyle::Moves, route)) => {
+                push_position(field!(out, "start"), route.start());
+                field!(out, "moves").push(b'"');
+                push_moves(out, route, spill);
+                out.push(b'"');
+            }
+            None => {}
+        }
+        out.extend_from_slice(b"}\n");
+    }
+
+    #[inline]
+    fn shape_fields(&mut self, row: &Row<'_>) -> &[u8] {
+        let size = row.solution.map(|solution| (solution.rows(), solution.cols()));
+        let fields = &mut self.shape_fields;
+        if self.shape.replace((row.status, size)) != Some((row.status, size)) {
+            fields.clear();
+            push_string(field!(fields, "status"), row.status.name());
+            if let Some((rows, cols)) = size {
+                push_number(field!(fields, "rows"), rows);
+                push_number(field!(fields, "cols"), cols);
+            }
+        }
+        fields
+    }
+}
+
+#[inline]
+fn push_string(out: &mut Vec<u8>, text: &str) {
+    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte) && byte != b'"' && byte != b'\\') {
+        out.push(b'"');
+        out.extend_from_slice(text.as_bytes());
+        out.push(b'"');
+    } else {
+        serde_json::to_writer(out, text).expect("a string always serialises into a Vec");
+    }
+}

@@ -1,0 +1,86 @@
+//! One record of the results, in any format.
+
+use std::borrow::Cow;
+
+use crate::batch::Outcome;
+use crate::cost::Cost;
+use crate::program::wording;
+use crate::read::Id;
+use crate::solve::Solution;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Status {
+    Ok,
+    Unreachable,
+    Error,
+    Pass,
+    Fail,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        ["ok", "unreachable", "error", "pass", "fail"][self as usize]
+    }
+
+    pub fn is_bad(self) -> bool {
+        matches!(self, Self::Error | Self::Fail)
+    }
+}
+
+pub(crate) struct Row<'a> {
+    pub source: &'a str,
+    /// Unknown only for an expected cost that has no grid.
+    pub index: Option<u64>,
+    pub id: Option<&'a Id>,
+    pub status: Status,
+    pub solution: Option<&'a Solution>,
+    /// Where the grid or its fault is. Records show it only when they are bad.
+    pub line: Option<u64>,
+    pub message: Option<Cow<'a, str>>,
+    pub warning: Option<String>,
+    /// The inner `None` expects the end to be unreachable.
+    pub expected: Option<Option<Cost>>,
+}
+
+impl<'a> Row<'a> {
+    #[inline]
+    pub fn of(outcome: &'a Outcome) -> Self {
+        let (status, line, message) = match outcome.result().map(Solution::why_unreachable) {
+            Ok(None) => (Status::Ok, outcome.finding.line, None),
+            Ok(Some(why)) => {
+                (Status::Unreachable, outcome.finding.line, Some(why.message().into()))
+            }
+            Err(error) => (Status::Error, error.line(), Some(wording::error(error).into())),
+        };
+        Self {
+            source: outcome.source(),
+            index: Some(outcome.index()),
+            id: outcome.finding.id.as_ref(),
+            status,
+            solution: outcome.result().ok(),
+            line,
+            message,
+            warning: (!outcome.warnings().is_empty())
+                .then(|| wording::warnings(outcome.warnings())),
+            expected: None,
+        }
+    }
+
+    pub(super) fn line_of_fault(&self) -> Option<u64> {
+        self.line.filter(|_| self.status.is_bad())
+    }
+
+    /// `source:line`, as editors and terminals link it.
+    pub fn place(&self) -> String {
+        self.line.map_or_else(|| self.source.into(), |line| format!("{}:{line}", self.source))
+    }
+
+    /// The grid's id, or else its index.
+    pub fn name(&self) -> String {
+        match (self.id, self.index) {
+            (Some(id), _) => id.text.to_string(),
+            (None, Some(index)) => format!("grid {index}"),
+            (None, None) => "a grid".into(),
+        }
+    }
+}

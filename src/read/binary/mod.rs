@@ -1,0 +1,4 @@
+//! The binary formats.
+
+pub(super) mod foreign;
+pub(super) mod npy;

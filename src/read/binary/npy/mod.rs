@@ -1,0 +1,280 @@
+//! NumPy's `.npy` format: a header that is a Python dictionary, then the raw cells.
+
+mod header;
+
+use std::sync::Arc;
+
+use fearless_simd::dispatch;
+use header::{Header, Kind};
+
+use crate::error::CellFault;
+use crate::error::{Error, Result};
+use crate::grid::{Cell, RowBuffer, Value};
+use crate::read::bytes::Cursor;
+use crate::read::cell::blocked::Blocked;
+use crate::read::intake::{Intake, RowReader, check_cols};
+use crate::read::options::ReadOptions;
+use crate::simd;
+
+pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
+
+#[derive(Clone)]
+pub(crate) struct Reader {
+    header: Header,
+    blocked: Arc<Blocked>,
+    data_start: u64,
+    /// Set by an error, after which the offset says nothing.
+    failed: bool,
+    /// Grids read so far. Only counted where the offset cannot tell.
+    grids_read: usize,
+    /// A Fortran-order array, which has to be held whole.
+    columns: Option<Arc<Vec<u8>>>,
+}
+
+impl PartialEq for Reader {
+    fn eq(&self, other: &Self) -> bool {
+        (self.failed, self.grids_read) == (other.failed, other.grids_read)
+    }
+}
+
+impl Reader {
+    pub fn open(cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<Self> {
+        let header = Header::read(cursor)?;
+        check_cols(header.cols)?;
+        let (data_start, mut blocked) = (cursor.offset(), options.blocked.clone());
+        if (header.kind, header.width) == (Kind::Float, 4) {
+            blocked.add_single_precision();
+        }
+        let mut columns = None;
+        if header.fortran_order && header.bytes() > 0 {
+            cursor.memory.check(header.bytes(), "a Fortran-order array, which is held whole,")?;
+            let mut bytes = Vec::new();
+            take(cursor, header.bytes(), 1, |piece| {
+                bytes.extend_from_slice(piece);
+                Ok(())
+            })?;
+            columns = Some(Arc::new(bytes));
+        }
+        Ok(Self {
+            header,
+            blocked: Arc::new(blocked),
+            data_start,
+            failed: false,
+            grids_read: 0,
+            columns,
+        })
+    }
+
+    pub fn can_guess(&self) -> bool {
+        self.columns.is_none() && self.header.bytes() > 0
+    }
+
+    fn next_grid(&self, cursor: &Cursor<'_>) -> usize {
+        if !self.can_guess() {
+            return self.grids_read;
+        }
+        ((cursor.offset() - self.data_start) / self.header.grid_bytes() as u64) as usize
+    }
+
+    pub fn seek_record(&mut self, cursor: &mut Cursor<'_>) -> Result<bool> {
+        Ok(!self.failed && (self.next_grid(cursor) < self.header.grids || cursor.peek()?.is_some()))
+    }
+
+    pub fn guess_record(&self, cursor: &mut Cursor<'_>, until: u64) -> bool {
+        self.align_to(self.header.grid_bytes(), cursor, until)
+    }
+
+    fn align_to(&self, unit: usize, cursor: &mut Cursor<'_>, until: u64) -> bool {
+        let past = (cursor.offset() + 1).saturating_sub(self.data_start);
+        cursor.seek(self.data_start + past.next_multiple_of(unit as u64));
+        cursor.offset() < until
+    }
+
+    pub fn read(&mut self, cursor: &mut Cursor<'_>, intake: &mut Intake<'_>) -> Result<()> {
+        let (grid, start) = (self.next_grid(cursor), cursor.offset());
+        if grid >= self.header.grids {
+            self.failed = true;
+            return Err(Error::input(
+                "more data follows the array; save each array to its own file",
+            ));
+        }
+        self.grids_read += usize::from(!self.can_guess());
+        let end = start + self.header.grid_bytes() as u64;
+        if self.can_guess() && cursor.known_len().is_some_and(|len| len < end) {
+            return Err(cut_short());
+        }
+        let result = self.read_grid(grid, cursor, intake);
+        if result.is_err() && self.can_guess() {
+            self.failed = grid + 1 == self.header.grids;
+            cursor.seek(end.min(cursor.known_len().unwrap_or(end)));
+        }
+        result
+    }
+
+    fn read_grid(
+        &self,
+        grid: usize,
+        cursor: &mut Cursor<'_>,
+        intake: &mut Intake<'_>,
+    ) -> Result<()> {
+        let Header { grids, rows, cols, width, .. } = self.header;
+        intake.start(cursor);
+        intake.buffer.set_cols(cols);
+        if cols == 0 {
+            intake.buffer.end_rows(rows);
+        }
+        cursor.memory.check(cols * width.max(4), "a row this long")?;
+        let mut gathered = Vec::new();
+        while intake.rows() < rows {
+            let row = intake.rows();
+            if let Some(columns) = &self.columns {
+                gathered.clear();
+                let cells = columns[(row * grids + grid) * width..].chunks(rows * grids * width);
+                cells.for_each(|cell| gathered.extend_from_slice(&cell[..width]));
+                self.decode(&gathered, row, intake.buffer)?;
+            } else {
+                self.take_row(cursor, row, intake.buffer)?;
+            }
+            intake.end_row()?;
+            intake.pass_on(cursor, self.columns.is_none().then_some(self), rows)?;
+        }
+        Ok(())
+    }
+
+    fn take_row(&self, cursor: &mut Cursor<'_>, row: usize, buffer: &mut RowBuffer) -> Result<()> {
+        let Header { cols, width, .. } = self.header;
+        take(cursor, cols * width, width, |piece| self.decode(piece, row, buffer))
+    }
+
+    /// Appends whole cells.
+    fn decode(&self, bytes: &[u8], row: usize, buffer: &mut RowBuffer) -> Result<()> {
+        macro_rules! as_type {
+            ($number:ty, $append:ident) => {{
+                let cells = bytes.as_chunks().0.iter();
+                if self.header.big_endian {
+                    self.$append(cells.map(|&cell| <$number>::from_be_bytes(cell)), buffer)
+                } else {
+                    self.$append(cells.map(|&cell| <$number>::from_le_bytes(cell)), buffer)
+                }
+            }};
+        }
+        let appended = dispatch!(simd::level(), _ => match (self.header.kind, self.header.width) {
+            // NumPy takes any byte but 0 for true, and Pillow writes 255.
+            (Kind::Bool, _) => self.append_integers(bytes.iter().map(|&byte| byte != 0), buffer),
+            (Kind::Unsigned, 1) => match buffer.u8s_mut().filter(|_| !self.blocked.has_numbers()) {
+                Some(cells) => { cells.extend_from_slice(bytes); Ok(()) }
+                None => as_type!(u8, append_integers),
+            },
+            (Kind::Unsigned, 2) => as_type!(u16, append_integers),
+            (Kind::Unsigned, 4) => as_type!(u32, append_integers),
+            (Kind::Unsigned, _) => as_type!(u64, append_integers),
+            (Kind::Signed, 1) => as_type!(i8, append_integers),
+            (Kind::Signed, 2) => as_type!(i16, append_integers),
+            (Kind::Signed, 4) => as_type!(i32, append_integers),
+            (Kind::Signed, _) => as_type!(i64, append_integers),
+            (Kind::Float, 4) => as_type!(f32, append_floats),
+            (Kind::Float, _) => as_type!(f64, append_floats),
+        });
+        appended
+            .map_err(|(fault, text)| Error::bad_cell(fault, text.as_bytes(), row, buffer.row_len()))
+    }
+
+    #[inline(always)]
+    fn append_integers<T: Into<i128>>(
+        &self,
+        values: impl ExactSizeIterator<Item = T> + Clone,
+        buffer: &mut RowBuffer,
+    ) -> Appended {
+        // A power of two below the wall, so that one pass of additions and ors tests every value.
+        const SMALL: i32 = 1 << i32::WALL.ilog2();
+        let values = values.map(T::into);
+        let excess = |value: i128| {
+            ((value as i32).wrapping_add(SMALL) >> 30)
+                | i32::from(i128::from(value as i32) != value)
+        };
+        let is_small = || values.clone().fold(0, |all, value| all | excess(value)) == 0;
+        if !self.blocked.has_numbers()
+            && is_small()
+            && let Some(cells) = buffer.i32s_mut()
+        {
+            extend(cells, values.map(|value| value as i32));
+            return Ok(());
+        }
+        for value in values {
+            buffer.push(match i64::try_from(value) {
+                Ok(value) => self.blocked.apply(Cell::Int(value)),
+                Err(_) if self.blocked.has_word(value.to_string().as_bytes()) => Cell::Blocked,
+                Err(_) => return Err((CellFault::IntegerTooLarge, value.to_string())),
+            });
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn append_floats<T: Into<f64>>(
+        &self,
+        values: impl ExactSizeIterator<Item = T> + Clone,
+        buffer: &mut RowBuffer,
+    ) -> Appended {
+        let values = values.map(T::into);
+        let cells = buffer.decimals_mut();
+        let all_costs =
+            || values.clone().fold(true, |all, value| all & (value > f64::NEG_INFINITY));
+        if !self.blocked.has_numbers() && all_costs() {
+            extend(cells, values);
+            return Ok(());
+        }
+        for value in values {
+            let cell = self.blocked.float(value).map_err(|fault| (fault, value.to_string()))?;
+            cells.push(if cell == Cell::Blocked { f64::WALL } else { value });
+        }
+        Ok(())
+    }
+}
+
+/// `Vec::extend` is not inlined, and so would miss the chosen instruction set.
+#[inline(always)]
+fn extend<T: Value>(cells: &mut Vec<T>, values: impl ExactSizeIterator<Item = T>) {
+    let first = cells.len();
+    cells.resize(first + values.len(), T::default());
+    for (cell, value) in cells[first..].iter_mut().zip(values) {
+        *cell = value;
+    }
+}
+
+/// On failure, the fault and the value.
+type Appended = Result<(), (CellFault, String)>;
+
+impl RowReader for Reader {
+    fn align(&self, cursor: &mut Cursor<'_>, until: u64) -> Result<bool> {
+        Ok(self.align_to(self.header.cols * self.header.width, cursor, until))
+    }
+
+    fn read_row(&self, cursor: &mut Cursor<'_>, buffer: &mut RowBuffer) -> Result<bool> {
+        self.take_row(cursor, 0, buffer).map(|()| true)
+    }
+}
+
+/// Consumes `count` bytes, in pieces that are multiples of `unit`.
+fn take(
+    cursor: &mut Cursor<'_>,
+    mut count: usize,
+    unit: usize,
+    mut each: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<()> {
+    while count > 0 {
+        let bytes = cursor.ensure(unit)?;
+        let length = count.min(bytes.len() / unit * unit);
+        if length == 0 {
+            return Err(cut_short());
+        }
+        each(&bytes[..length])?;
+        cursor.consume(length);
+        count -= length;
+    }
+    Ok(())
+}
+
+fn cut_short() -> Error {
+    Error::io("the .npy data is cut short: there are fewer cells than its header's shape needs")
+}

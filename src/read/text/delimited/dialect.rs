@@ -1,0 +1,89 @@
+//! How a grid's rows are written.
+
+use super::fields::{Field, Fields};
+use crate::read::cell::number::DecimalMark;
+use crate::read::options::ReadOptions;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Layout {
+    /// Rows up to a blank line, or to a change in the id column.
+    Rows(Dialect),
+    /// A size line, then that many rows.
+    Sized,
+    Table(Table),
+}
+
+/// Decided once for a grid, by [`super::sniff`]. A row that disagrees is an error.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Dialect {
+    /// A space stands for any run of blanks.
+    pub separator: u8,
+    /// How many separators end every row.
+    pub trailing: usize,
+    pub mark: DecimalMark,
+    pub id_column: Option<usize>,
+    /// How many of the first columns, not counting the id's, are labels.
+    pub labels: usize,
+    /// Whether all the first labels start with `#`, so that more such lines are plainly rows.
+    pub has_hash_labels: bool,
+    /// The number of names in a header that serves many grids.
+    pub header_width: Option<usize>,
+}
+
+/// A table with one record a row, and the grid as JSON in one column.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Table {
+    pub separator: u8,
+    pub width: usize,
+    pub grid: usize,
+    pub id: Option<usize>,
+    pub expected: Option<usize>,
+    /// The columns of [`PathKey::ALL`](crate::read::record::PathKey::ALL).
+    pub path: [Option<usize>; 3],
+}
+
+impl Dialect {
+    pub fn plain(separator: u8, options: &ReadOptions) -> Self {
+        Self {
+            separator,
+            trailing: 0,
+            mark: options.decimal.unwrap_or(DecimalMark::Point),
+            id_column: None,
+            labels: 0,
+            has_hash_labels: false,
+            header_width: None,
+        }
+    }
+
+    /// The number of labels and ids in a row.
+    pub fn names(&self) -> usize {
+        self.labels + usize::from(self.id_column.is_some())
+    }
+
+    /// Empty when there is no id column.
+    #[inline]
+    pub fn id_of<'a>(&self, line: &'a [u8]) -> Field<'a> {
+        let id = self.id_column.map(|column| Fields::new(line, self.separator).get(column));
+        id.unwrap_or_default()
+    }
+
+    /// A row's labels, then its cells.
+    pub fn fields<'a>(&self, line: &'a [u8]) -> impl Iterator<Item = Field<'a>> + Clone + use<'a> {
+        let (fields, id_column) = (Fields::new(line, self.separator).enumerate(), self.id_column);
+        fields.filter(move |(column, _)| Some(*column) != id_column).map(|(_, field)| field)
+    }
+
+    pub fn cells<'a>(&self, line: &'a [u8]) -> impl Iterator<Item = Field<'a>> + Clone + use<'a> {
+        let mut line = line;
+        for _ in 0..self.trailing {
+            line = without_trailing(line, self.separator).unwrap_or(line);
+        }
+        self.fields(line).skip(self.labels)
+    }
+}
+
+/// The line without the separator that ends it, if one does.
+pub(super) fn without_trailing(line: &[u8], separator: u8) -> Option<&[u8]> {
+    let last = line.iter().rposition(|&byte| byte == separator || !b" \t".contains(&byte))?;
+    (line[last] == separator && separator != b' ').then(|| &line[..last])
+}

@@ -1,0 +1,272 @@
+//! Reads a grid's rows by its dialect.
+
+use super::dialect::{Dialect, without_trailing};
+use super::fields::{self, Field, Fields};
+use super::line::Line;
+use super::sample::row_across_quotes;
+use super::sniff::{self, CommentRole, Total};
+use crate::error::CellFault;
+use crate::error::{Error, Result};
+use crate::grid::{Cell, RowBuffer};
+use crate::read::bytes::{Cursor, LineSpan};
+use crate::read::cell::number::{Grammar, trim};
+use crate::read::cell::scan::{Scanner, Stop};
+use crate::read::intake::RowReader;
+use crate::read::options::{BlankLines, InputFormat, ReadOptions};
+use crate::read::record::Record;
+
+/// The rows of one grid.
+pub(super) struct DelimitedRows<'a> {
+    dialect: Dialect,
+    options: &'a ReadOptions,
+    scanner: Scanner<'a>,
+    /// What the id column holds.
+    id: Vec<u8>,
+    skips_blank_lines: bool,
+}
+
+impl<'a> DelimitedRows<'a> {
+    pub fn new(dialect: Dialect, options: &'a ReadOptions) -> Self {
+        let grammar = Grammar {
+            blocked: &options.blocked,
+            mark: dialect.mark,
+            grouping: options.decimal.is_some(),
+        };
+        Self {
+            dialect,
+            options,
+            scanner: Scanner { separator: dialect.separator, bracketed: false, grammar },
+            id: Vec::new(),
+            skips_blank_lines: options.blank_lines == Some(BlankLines::Skip),
+        }
+    }
+
+    /// The rows that have the id of the one at the cursor.
+    pub fn with_id_at(
+        cursor: &mut Cursor<'_>,
+        dialect: Dialect,
+        options: &'a ReadOptions,
+    ) -> Result<Self> {
+        let rows = Self::new(dialect, options);
+        let line = cursor.line_at(0)?.unwrap_or_default();
+        let line = rows.whole_row(cursor, line)?;
+        Ok(Self { id: dialect.id_of(&cursor.bytes()[..line.end]).text().to_vec(), ..rows })
+    }
+
+    pub fn id(&self) -> &[u8] {
+        &self.id
+    }
+
+    /// For grids whose end is told by an id or a size.
+    pub fn across_blank_lines(self) -> Self {
+        Self { skips_blank_lines: self.options.blank_lines != Some(BlankLines::Split), ..self }
+    }
+
+    /// Moves to the grid's next row and returns its line, or stops at what ends the grid.
+    #[inline]
+    pub fn seek_row(
+        &self,
+        cursor: &mut Cursor<'_>,
+        cols: Option<usize>,
+        record: &mut Record,
+    ) -> Result<Option<LineSpan>> {
+        while let Some(line) = cursor.line_at(0)? {
+            let text = &cursor.bytes()[..line.end];
+            let role = match Line::of(text, Some(self.dialect.separator), self.options) {
+                Line::Fields if self.dialect.names() == 0 => return Ok(Some(line)),
+                Line::Fields => CommentRole::Row(None),
+                Line::Comment => sniff::comment_role(text, &self.dialect, cols, self.options),
+                Line::Blank if self.skips_blank_lines => CommentRole::Prose,
+                _ => break,
+            };
+            match role {
+                CommentRole::Prose => {}
+                CommentRole::Doubtful(warning) => record.warn(warning),
+                CommentRole::Row(warning) => {
+                    let row = self.whole_row(cursor, line)?;
+                    if self.dialect.id_of(&cursor.bytes()[..row.end]).text() != self.id {
+                        break;
+                    }
+                    warning.into_iter().for_each(|warning| record.warn(warning));
+                    return Ok(Some(row));
+                }
+            }
+            cursor.consume_line(line);
+        }
+        Ok(None)
+    }
+
+    fn whole_row(&self, cursor: &mut Cursor<'_>, line: LineSpan) -> Result<LineSpan> {
+        row_across_quotes(cursor, 0, line, self.dialect.separator)
+    }
+
+    /// Whether a row's label names a total, unless the user has vouched for the labels.
+    #[inline]
+    pub fn total_in(&self, row: &[u8]) -> Option<Total> {
+        if self.dialect.labels == 0 || self.options.row_labels.is_some() {
+            return None;
+        }
+        self.dialect.fields(row).take(self.dialect.labels).find_map(|label| sniff::total_in(&label))
+    }
+
+    /// Appends the cells of the line that `bytes` starts with and that ends at `end`.
+    #[inline]
+    pub fn read_cells(
+        &self,
+        bytes: &[u8],
+        end: usize,
+        row: usize,
+        buffer: &mut RowBuffer,
+    ) -> Result<()> {
+        if self.options.format == Some(InputFormat::Digits) {
+            return self.read_digits(trim(&bytes[..end]), row, buffer);
+        }
+        let end = self.before_trailing(&bytes[..end], row)?;
+        if self.read_unquoted(bytes, end, row, buffer)? {
+            return Ok(());
+        }
+        buffer.abandon_row();
+        for (column, field) in Fields::new(&bytes[..end], self.dialect.separator).enumerate() {
+            check_quotes(&field, column).map_err(|error| error.in_cell(row, None))?;
+        }
+        let mut cells = self.dialect.fields(&bytes[..end]).skip(self.dialect.labels);
+        cells.try_for_each(|cell| self.push(cell.text(), row, buffer))
+    }
+
+    /// The vector scan, with the grammar for each cell it declines. False if the line needs
+    /// splitting in earnest.
+    #[inline]
+    fn read_unquoted(
+        &self,
+        bytes: &[u8],
+        end: usize,
+        row: usize,
+        buffer: &mut RowBuffer,
+    ) -> Result<bool> {
+        let Dialect { separator, id_column, labels, .. } = self.dialect;
+        if id_column.is_some_and(|column| column > labels) {
+            return Ok(false);
+        }
+        let mut fields = Fields::new(&bytes[..end], separator);
+        let mut names = fields.by_ref().take(self.dialect.names());
+        let has_fault = names.any(|name| name.quote_fault().is_some());
+        let mut position = match fields.rest() {
+            Some(cells) if !has_fault => end - cells.len(),
+            _ => return Ok(false),
+        };
+        while position <= end {
+            match self.scanner.scan(&bytes[position..], buffer) {
+                Stop::RowEnd(_) => break,
+                Stop::BeforeCell(length) => position += length,
+            }
+            let Some(rest) = bytes.get(position..end) else { break };
+            let field =
+                rest.split(|&byte| fields::separates(byte, separator)).next().unwrap_or(rest);
+            if field.contains(&b'"') {
+                return Ok(false);
+            }
+            if separator != b' ' || !field.is_empty() {
+                self.push(field, row, buffer)?;
+            }
+            position += field.len() + 1;
+        }
+        Ok(true)
+    }
+
+    #[inline]
+    fn before_trailing(&self, mut line: &[u8], row: usize) -> Result<usize> {
+        for _ in 0..self.dialect.trailing {
+            line = without_trailing(line, self.dialect.separator).ok_or_else(|| {
+                Error::input(format!(
+                    "row {} does not end with a separator, as the first rows do",
+                    row + 1
+                ))
+            })?;
+        }
+        Ok(line.len())
+    }
+
+    fn push(&self, text: &[u8], row: usize, buffer: &mut RowBuffer) -> Result<()> {
+        let fault = match self.scanner.grammar.cell(text) {
+            Ok(cell) => {
+                buffer.push(cell);
+                return Ok(());
+            }
+            Err(fault) => fault,
+        };
+        let error = Error::bad_cell(fault, trim(text), row, buffer.row_len());
+        let hint = match (fault, row, buffer.row_len()) {
+            (CellFault::NotANumber, 0, 0) => {
+                "for a label or a header, see `row_labels=true`, `header=true` and `skip_rows`"
+            }
+            (CellFault::NotANumber, 0, _) | (CellFault::Missing, 0, 0) => {
+                "for a header or a title, see `header=true` and `skip_rows`"
+            }
+            (CellFault::IntegerTooLarge | CellFault::TooLong, _, 0) => {
+                "if each digit is a cell, say `format=digits`"
+            }
+            _ => return Err(error),
+        };
+        Err(error.with_hint(hint))
+    }
+
+    fn read_digits(&self, line: &[u8], row: usize, buffer: &mut RowBuffer) -> Result<()> {
+        if !self.options.blocked.has_numbers()
+            && line.iter().all(u8::is_ascii_digit)
+            && let Some(cells) = buffer.u8s_mut()
+        {
+            cells.extend(line.iter().map(|digit| digit - b'0'));
+            return Ok(());
+        }
+        line.chunks(1).try_for_each(|text| {
+            let cell: Cell = self
+                .scanner
+                .grammar
+                .cell(text)
+                .map_err(|fault| Error::bad_cell(fault, text, row, buffer.row_len()))?;
+            buffer.push(cell);
+            Ok(())
+        })
+    }
+}
+
+pub(super) fn check_quotes(field: &Field<'_>, column: usize) -> Result<()> {
+    let Some(fault) = field.quote_fault() else { return Ok(()) };
+    Err(Error::input(format!("the field in column {} has {fault}", column + 1)))
+}
+
+impl RowReader for DelimitedRows<'_> {
+    fn align(&self, cursor: &mut Cursor<'_>, until: u64) -> Result<bool> {
+        Ok(cursor.skip_line()? && cursor.offset() < until)
+    }
+
+    fn read_row(&self, cursor: &mut Cursor<'_>, buffer: &mut RowBuffer) -> Result<bool> {
+        let mut record = Record::default();
+        let Some(line) = self.seek_row(cursor, buffer.known_cols(), &mut record)? else {
+            return Ok(false);
+        };
+        if !record.warnings.is_empty() || self.total_in(&cursor.bytes()[..line.end]).is_some() {
+            return Ok(false);
+        }
+        self.read_cells(cursor.bytes(), line.end, 0, buffer)?;
+        cursor.consume_line(line);
+        Ok(true)
+    }
+
+    #[inline]
+    fn read_short_rows(
+        &self,
+        cursor: &mut Cursor<'_>,
+        buffer: &mut RowBuffer,
+        most: usize,
+        bytes: usize,
+    ) {
+        let only_cells =
+            matches!(self.dialect, Dialect { trailing: 0, id_column: None, labels: 0, .. });
+        if only_cells && self.options.format != Some(InputFormat::Digits) {
+            let (rows, length) = self.scanner.scan_short_rows(cursor.first(bytes), buffer, most);
+            cursor.consume(length);
+            cursor.line += rows as u64;
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Buffers the lines that a grid's layout is guessed from: what stands above it, and its first rows.
+
+use super::fields::{MAX_LINE_BREAKS, across_quotes};
+use super::line::Line;
+use super::sniff::{self, SampleLine};
+use crate::error::Result;
+use crate::error::unless_fatal;
+use crate::read::bytes::{Cursor, LineSpan};
+use crate::read::options::{BlankLines, ReadOptions};
+
+/// How much is gathered of the text above the rows, and again of the rows.
+const MAX_LINES: usize = 100;
+const MAX_BYTES: usize = 1 << 20;
+/// With the comments and blank lines among them.
+const MAX_ALL_LINES: usize = 10_000;
+/// However long they are, a header is kept with the rows below it.
+const FEWEST_LINES_ABOVE: usize = 8;
+
+#[derive(Default)]
+pub(super) struct Sample {
+    /// Each line starts where the one before ends.
+    spans: Vec<LineSpan>,
+    pub end: SampleEnd,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum SampleEnd {
+    #[default]
+    Limit,
+    Block,
+    Input,
+}
+
+impl Sample {
+    /// Adds the lines up to the end of the next block of rows. It waits for no more than that, so
+    /// that a grid in a pipe is answered at once.
+    pub fn extend(&mut self, cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<()> {
+        let (mut in_rows, mut under_table_header) = (false, false);
+        let (mut lines, mut first_byte) = (0, 0);
+        self.spans.reserve(MAX_LINES);
+        self.end = loop {
+            let start = self.start_of(self.spans.len());
+            let is_long = start - first_byte >= MAX_BYTES
+                && (in_rows || self.spans.len() >= FEWEST_LINES_ABOVE);
+            if is_long || lines == MAX_LINES || self.spans.len() >= MAX_ALL_LINES {
+                break SampleEnd::Limit;
+            }
+            let span = match unless_fatal(line_at(cursor, start, options))? {
+                Ok(Some(span)) => span,
+                Ok(None) => break SampleEnd::Input,
+                // A row that is too long is reported when the reader comes to it.
+                Err(_) if in_rows => break SampleEnd::Limit,
+                Err(error) => return Err(error),
+            };
+            let text = &cursor.bytes()[start..span.end];
+            match Line::of(text, None, options) {
+                Line::Fields | Line::Comment if under_table_header && text.contains(&b'[') => {
+                    self.spans.push(span);
+                    break SampleEnd::Block;
+                }
+                Line::Fields if in_rows => lines += 1,
+                Line::Fields if sniff::is_row(text, options) => {
+                    in_rows = true;
+                    lines = 1;
+                    first_byte = start;
+                }
+                Line::Fields => {
+                    under_table_header |= sniff::table_under(text, options).is_some();
+                    lines += 1;
+                }
+                Line::Comment => {}
+                Line::Blank if options.blank_lines == Some(BlankLines::Skip) => {}
+                _ if in_rows => break SampleEnd::Block,
+                _ => {}
+            }
+            self.spans.push(span);
+        };
+        Ok(())
+    }
+
+    pub fn len(&self) -> usize {
+        self.spans.len()
+    }
+
+    /// How far ahead of the cursor a line starts.
+    pub fn start_of(&self, line: usize) -> usize {
+        line.checked_sub(1).map_or(0, |before| self.spans[before].next)
+    }
+
+    pub fn lines<'a>(&self, cursor: &'a Cursor<'_>, options: &ReadOptions) -> Vec<SampleLine<'a>> {
+        let line = |(index, span): (usize, &LineSpan)| {
+            let text = &cursor.bytes()[self.start_of(index)..span.end];
+            SampleLine { text, kind: Line::of(text, None, options) }
+        };
+        self.spans.iter().enumerate().map(line).collect()
+    }
+}
+
+#[inline]
+fn line_at(
+    cursor: &mut Cursor<'_>,
+    start: usize,
+    options: &ReadOptions,
+) -> Result<Option<LineSpan>> {
+    let Some(line) = cursor.line_at(start)? else { return Ok(None) };
+    cursor.memory.check(2 * line.next, "a line this long")?;
+    let text = &cursor.bytes()[start..line.end];
+    if memchr::memchr(b'"', text).is_none() {
+        return Ok(Some(line));
+    }
+    let separator = options.delimiter.unwrap_or_else(|| sniff::separator_of(&[text]));
+    row_across_quotes(cursor, start, line, separator).map(Some)
+}
+
+/// A header or a row, with the line breaks in its quoted names. A stray quote swallows no row.
+pub(super) fn row_across_quotes(
+    cursor: &mut Cursor<'_>,
+    start: usize,
+    line: LineSpan,
+    separator: u8,
+) -> Result<LineSpan> {
+    let joined = across_quotes(cursor, start, line, separator, MAX_LINE_BREAKS)?;
+    let swallows_row = joined.end != line.end
+        && sniff::quotes_hide_a_row(&cursor.bytes()[start..joined.end], separator);
+    Ok(if swallows_row { line } else { joined })
+}

@@ -1,0 +1,275 @@
+//! JSON's tokens, read from a cursor so that no value has to fit in memory.
+//!
+//! Every `Err` from here is a syntax error or a failure to read. Unlike strict JSON, `NaN` and
+//! `Infinity` are accepted, because Python writes them.
+
+use std::borrow::Cow;
+
+use crate::error::{Error, Result, quoted};
+use crate::read::bytes::Cursor;
+use crate::read::cell::number::MAX_CELL_BYTES;
+
+pub(super) const MAX_DEPTH: usize = 128;
+/// How far ahead the brackets that tell a grid from a list of grids are looked for.
+const MAX_LOOKAHEAD: usize = 4096;
+
+/// Consumes white space, and returns the byte after it.
+#[inline(always)]
+pub(super) fn skip_space(cursor: &mut Cursor<'_>) -> Result<Option<u8>> {
+    match *cursor.bytes() {
+        [byte, ..] if byte > b' ' => Ok(Some(byte)),
+        [b' ', byte, ..] if byte > b' ' => {
+            cursor.consume(1);
+            Ok(Some(byte))
+        }
+        _ => skip_much_space(cursor),
+    }
+}
+
+fn skip_much_space(cursor: &mut Cursor<'_>) -> Result<Option<u8>> {
+    loop {
+        match cursor.peek()? {
+            Some(b' ' | b'\t') => cursor.consume(1),
+            Some(b'\n' | b'\r') => {
+                let length = cursor.line_end_at(0)?;
+                cursor.consume(length);
+                cursor.line += 1;
+            }
+            other => return Ok(other),
+        }
+    }
+}
+
+/// The number of `[` that come next, up to three, and the byte after them.
+#[inline]
+pub(super) fn opening(cursor: &mut Cursor<'_>) -> Result<(usize, Option<u8>)> {
+    let mut brackets = 0;
+    for index in 0..MAX_LOOKAHEAD {
+        match cursor.peek_at(index)? {
+            Some(b'[') if brackets < 3 => brackets += 1,
+            Some(b' ' | b'\t' | b'\n' | b'\r') => {}
+            other => return Ok((brackets, other)),
+        }
+    }
+    Ok((brackets, None))
+}
+
+/// Whether the array at the cursor is a list of records and not a grid, and if so whether they
+/// are objects. Empty grids and nulls at its start tell nothing.
+#[inline]
+pub(super) fn holds_objects(cursor: &mut Cursor<'_>) -> Result<Option<bool>> {
+    let mut depth = 0;
+    for index in 0..MAX_LOOKAHEAD {
+        match (cursor.peek_at(index)?, depth) {
+            (Some(b'['), 2) => return Ok(Some(false)),
+            (Some(b'{'), 1) => return Ok(Some(true)),
+            (Some(b'['), _) => depth += 1,
+            (Some(b']'), 2) => depth -= 1,
+            (Some(b' ' | b'\t' | b'\n' | b'\r'), _) | (Some(b',' | b'n' | b'u' | b'l'), 1) => {}
+            _ => break,
+        }
+    }
+    Ok(None)
+}
+
+#[inline(always)]
+pub(super) fn expect(cursor: &mut Cursor<'_>, byte: u8, wanted: &str) -> Result<()> {
+    if skip_space(cursor)? != Some(byte) {
+        return Err(unexpected(cursor, wanted));
+    }
+    cursor.consume(1);
+    Ok(())
+}
+
+/// Consumes an opening bracket. True if an item follows; otherwise the closing one is consumed too.
+#[inline(always)]
+pub(super) fn open(cursor: &mut Cursor<'_>, closer: u8) -> Result<bool> {
+    cursor.consume(1);
+    let is_empty = skip_space(cursor)? == Some(closer);
+    cursor.consume(usize::from(is_empty));
+    Ok(!is_empty)
+}
+
+/// Consumes what follows an item. True for a comma, false for the closing bracket.
+#[inline(always)]
+pub(super) fn more(cursor: &mut Cursor<'_>, closer: u8) -> Result<bool> {
+    match skip_space(cursor)? {
+        Some(byte) if byte == b',' || byte == closer => {
+            cursor.consume(1);
+            Ok(byte == b',')
+        }
+        _ => Err(unexpected(cursor, if closer == b']' { "',' or ']'" } else { "',' or '}'" })),
+    }
+}
+
+#[cold]
+pub(super) fn unexpected(cursor: &Cursor<'_>, wanted: &str) -> Error {
+    let found = match cursor.bytes().first() {
+        None => "the end of the input".into(),
+        Some(&byte) if byte.is_ascii_graphic() => quoted(&[byte]),
+        Some(byte) => format!("the byte {byte:#04x}"),
+    };
+    Error::input(format!("invalid JSON: expected {wanted}, found {found}"))
+}
+
+/// Buffers the number or other bare word at the cursor, and returns its length. One that is too
+/// long for a cell is cut just past that limit.
+pub(super) fn word_length(cursor: &mut Cursor<'_>, wanted: &str) -> Result<usize> {
+    let mut length = 0;
+    while length <= MAX_CELL_BYTES
+        && cursor.peek_at(length)?.is_some_and(|byte| byte > b' ' && !b",:[]{}\"".contains(&byte))
+    {
+        length += 1;
+    }
+    if length == 0 { Err(unexpected(cursor, wanted)) } else { Ok(length) }
+}
+
+/// Buffers the string at the cursor, and returns its length with its quotes.
+#[inline]
+pub(super) fn string_length(cursor: &mut Cursor<'_>) -> Result<usize> {
+    cross_string(cursor, true)
+}
+
+/// The length of the part of the string that is still buffered: all of it, if `hold`.
+#[inline(always)]
+fn cross_string(cursor: &mut Cursor<'_>, hold: bool) -> Result<usize> {
+    let (start, mut index, mut escaped) = (cursor.offset(), 1, false);
+    loop {
+        for &byte in &cursor.bytes()[index..] {
+            index += 1;
+            match byte {
+                b'\n' | b'\r' => return Err(unclosed_string()),
+                b'"' if !escaped => return Ok(index),
+                _ => escaped = byte == b'\\' && !escaped,
+            }
+        }
+        if hold {
+            cursor.check_line(index)?;
+        } else {
+            cursor.consume(std::mem::take(&mut index));
+            cursor.check_skipped(start)?;
+        }
+        if !cursor.fill()? {
+            return Err(unclosed_string());
+        }
+    }
+}
+
+fn unclosed_string() -> Error {
+    Error::input("invalid JSON: a string is not closed on its line")
+}
+
+/// The text of a string that is given with its quotes.
+#[inline(always)]
+pub(super) fn unescaped(string: &[u8]) -> Result<Cow<'_, [u8]>> {
+    let inner = &string[1..string.len() - 1];
+    if inner.iter().all(|&byte| byte != b'\\') { Ok(inner.into()) } else { without_escapes(string) }
+}
+
+fn without_escapes(string: &[u8]) -> Result<Cow<'_, [u8]>> {
+    match serde_json::from_str::<String>(&String::from_utf8_lossy(string)) {
+        Ok(text) => Ok(text.into_bytes().into()),
+        Err(_) => Err(Error::input(format!("invalid JSON: bad escape in {}", quoted(string)))),
+    }
+}
+
+/// Passes over values, checking their syntax.
+pub(super) struct Skipper {
+    /// Whether any bare word will do, as among the cells of a grid that is already in error.
+    any_word: bool,
+    /// Collects the tokens, without the space between them.
+    copy: Option<Vec<u8>>,
+    start: u64,
+}
+
+impl Skipper {
+    pub fn new(cursor: &Cursor<'_>, any_word: bool) -> Self {
+        Self { any_word, copy: None, start: cursor.offset() }
+    }
+
+    /// The next value's text. `depth` is the number of brackets open around it.
+    pub fn copy_value(cursor: &mut Cursor<'_>, depth: usize) -> Result<Vec<u8>> {
+        let mut skipper = Self { copy: Some(Vec::new()), ..Self::new(cursor, false) };
+        skipper.value(cursor, depth)?;
+        Ok(skipper.copy.unwrap_or_default())
+    }
+
+    pub fn value(&mut self, cursor: &mut Cursor<'_>, depth: usize) -> Result<()> {
+        cursor.check_skipped(self.start)?;
+        let length = match skip_space(cursor)? {
+            Some(opener @ (b'[' | b'{')) => return self.container(cursor, opener, depth + 1),
+            Some(b'"') => cross_string(cursor, self.copy.is_some())?,
+            _ => {
+                let length = word_length(cursor, "a value")?;
+                let word = &cursor.bytes()[..length];
+                let is_value = matches!(word, b"true" | b"false" | b"null")
+                    || fast_float2::parse::<f64, _>(word).is_ok();
+                if !(is_value || self.any_word) {
+                    return Err(Error::input(format!(
+                        "invalid JSON: {} is not a value",
+                        quoted(word)
+                    )));
+                }
+                length
+            }
+        };
+        if let Some(copy) = &mut self.copy {
+            copy.extend_from_slice(&cursor.bytes()[..length]);
+            cursor.check_line(copy.len())?;
+        }
+        cursor.consume(length);
+        Ok(())
+    }
+
+    fn container(&mut self, cursor: &mut Cursor<'_>, opener: u8, depth: usize) -> Result<()> {
+        check_depth(depth)?;
+        let closer = if opener == b'[' { b']' } else { b'}' };
+        self.note(opener);
+        let mut has_item = open(cursor, closer)?;
+        while has_item {
+            if opener == b'{' {
+                expect_key(cursor)?;
+                self.value(cursor, depth)?;
+                expect(cursor, b':', "':'")?;
+                self.note(b':');
+            }
+            self.value(cursor, depth)?;
+            has_item = more(cursor, closer)?;
+            if has_item {
+                self.note(b',');
+            }
+        }
+        self.note(closer);
+        Ok(())
+    }
+
+    /// Passes the items that follow the one just read, and the end of their array.
+    pub fn rest_of_array(&mut self, cursor: &mut Cursor<'_>, depth: usize) -> Result<()> {
+        while more(cursor, b']')? {
+            self.value(cursor, depth)?;
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, byte: u8) {
+        if let Some(copy) = &mut self.copy {
+            copy.push(byte);
+        }
+    }
+}
+
+#[inline]
+pub(super) fn expect_key(cursor: &mut Cursor<'_>) -> Result<()> {
+    if skip_space(cursor)? == Some(b'"') {
+        Ok(())
+    } else {
+        Err(unexpected(cursor, "a key in double quotes"))
+    }
+}
+
+pub(super) fn check_depth(depth: usize) -> Result<()> {
+    if depth > MAX_DEPTH {
+        return Err(Error::input(format!("JSON is nested deeper than the limit of {MAX_DEPTH}")));
+    }
+    Ok(())
+}

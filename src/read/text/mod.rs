@@ -1,0 +1,5 @@
+//! The text formats.
+
+pub(super) mod delimited;
+pub(super) mod json;
+pub(super) mod raster;
