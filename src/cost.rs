@@ -28,6 +28,7 @@ impl Cost {
         }
     }
 
+    #[cfg(any(feature = "cli", test))]
     pub(crate) fn plus(self, other: Self) -> Self {
         match (self, other) {
             (Self::Int(a), Self::Int(b)) => Self::Int(a + b),

@@ -12,6 +12,8 @@
 //! # Ok::<(), pathsum::Error>(())
 //! ```
 //!
+//! A [`GridView`] borrows cells that are already in memory, and a [`Workspace`] solves many.
+//!
 //! [`Batch`] streams grids from CSV, JSON, `.npy` and ESRI ASCII files through a thread pool:
 //!
 //! ```
@@ -26,12 +28,9 @@
 //!
 //! The default `cli` feature builds the `pathsum` program. A library user can turn it off.
 
-// Some of what the library keeps track of is read only by the program.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
-
 mod batch;
+mod cancel;
 mod choice;
-mod claim;
 mod cost;
 mod error;
 mod grid;
@@ -42,22 +41,23 @@ mod pool;
 mod program;
 mod read;
 mod simd;
+mod sizes;
 mod solve;
 #[cfg(test)]
 mod testing;
 
 pub use batch::{Batch, Outcome, Summary};
+pub use cancel::Cancel;
 pub use cost::Cost;
 pub use error::{Cause, CellFault, Error, ErrorKind, Hint, Setting, Warning};
-pub use grid::{Cell, Grid};
+pub use grid::{Cell, Element, Grid, GridView};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use program::main as __program_main;
 pub use read::{BlankLines, DecimalMark, InputFormat, ReadOptions};
-pub use solve::{Algorithm, Endpoint, Moves, Route, Solution, Solver, Unreachable, Weights};
-
-/// Tests and fuzzers shrink jobs, strips and reads, so that small inputs cross every boundary.
-const TINY_SIZES: bool = cfg!(any(test, fuzzing));
+pub use solve::{
+    Algorithm, Endpoint, Moves, Route, Solution, Solver, Unreachable, Weights, Workspace,
+};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -20,6 +20,7 @@ pub(crate) fn name_of(path: &Path) -> Arc<str> {
     name.into()
 }
 
+#[cfg(feature = "cli")]
 pub(crate) fn is_stdio(path: &Path) -> bool {
     path == Path::new("-")
 }

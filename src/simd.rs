@@ -54,12 +54,27 @@ pub(crate) mod tests {
         pub(super) static FORCED: Cell<Option<Level>> = const { Cell::new(None) };
     }
 
-    /// Runs `test` once at each level this CPU has. Helper threads stay at the best level.
+    /// What a new thread must run to take on this thread's level.
+    pub(crate) fn same_level() -> impl Fn(usize) + Send + Sync {
+        let level = FORCED.get();
+        move |_| FORCED.set(level)
+    }
+
+    /// Runs `test` once at each level this CPU has, on this thread and in the pools it starts.
     pub(crate) fn at_every_level(mut test: impl FnMut(&str)) {
         for (name, level) in supported() {
             FORCED.set(Some(level));
             test(name);
         }
         FORCED.set(None);
+    }
+
+    #[test]
+    fn a_pool_runs_at_the_level_that_was_forced() {
+        at_every_level(|name| {
+            let shown = || format!("{:?}", level());
+            let pool = crate::pool::Pool::new(2);
+            assert_eq!(pool.rayon().unwrap().install(shown), shown(), "{name}");
+        });
     }
 }

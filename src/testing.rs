@@ -4,6 +4,7 @@ use std::io::{self, Read};
 
 use proptest::test_runner::{Config, RngSeed};
 
+use crate::sizes::Sizes;
 use crate::{Batch, Outcome, ReadOptions, Solver};
 
 /// The same cases on every run. `PROPTEST_RNG_SEED` and `PROPTEST_CASES` choose others.
@@ -21,6 +22,11 @@ pub(crate) fn seeded(cases: u32) -> Config {
     }
 }
 
+/// With tiny jobs, strips and bands, a small input takes every path that a huge one does.
+pub(crate) fn in_tiny_pieces(solver: Solver) -> Solver {
+    Solver { sizes: &Sizes::TINY, ..solver }
+}
+
 /// Gives at most `step` bytes at a time.
 struct Trickle {
     bytes: io::Cursor<Vec<u8>>,
@@ -36,7 +42,7 @@ impl Read for Trickle {
 
 /// Everything about an outcome but its source.
 pub(crate) fn described(outcome: &Outcome) -> String {
-    format!("{} {:?}", outcome.index(), outcome.finding)
+    format!("{} {:?}", outcome.index(), outcome.answer)
 }
 
 /// The outcomes for `input`, after checking that files and streams, and every number of threads
@@ -45,7 +51,9 @@ pub(crate) fn read_every_way(input: &[u8], options: &ReadOptions, solver: &Solve
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, input).unwrap();
     let batch = |threads| {
-        Batch::new().read_options(options.clone()).solver(solver.clone().threads(threads))
+        Batch::new()
+            .read_options(options.clone())
+            .solver(in_tiny_pieces(solver.clone()).threads(threads))
     };
     let stream = |threads, step| {
         batch(threads).reader("-", Trickle { bytes: io::Cursor::new(input.to_vec()), step })

@@ -380,3 +380,90 @@ fn saved_generated_files_still_open() {
         assert_eq!(fields(&records, "cost"), json!(GENERATED_COSTS.map(|cost| [cost])));
     }
 }
+
+#[test]
+fn borrowed_grids_are_solved_in_a_workspace() -> Result<(), Error> {
+    use pathsum::{Cancel, Element, GridView, Unreachable, Workspace};
+
+    fn square<T: Element>(cells: &[T]) -> GridView<'_> {
+        GridView::new(cells, 2, 2).unwrap()
+    }
+    let (solver, mut workspace) = (Solver::new(), Workspace::new());
+    let transposed = GridView::strided(&[1u16, 2, 3, 4, 5, 6], 0, (3, 2), (1, 3))?;
+    assert_eq!((transposed.rows(), transposed.cols()), (3, 2));
+    assert_eq!(workspace.solve(&solver, transposed)?.cost(), Some(Cost::Int(12)));
+    assert_eq!(
+        workspace.solve(&solver, &Grid::from_rows(VALLEY)?)?,
+        solver.solve(&Grid::from_rows(VALLEY)?)?
+    );
+
+    let wall = f32::INFINITY;
+    let walled = [[wall, 1.0, 1.0, 1.0], [1.0, 1.0, 1.0, wall], [1.0, wall, wall, 1.0]];
+    let solutions = workspace.solve_many(&solver, &walled.each_ref().map(|cells| square(cells)))?;
+    let reasons: Vec<_> =
+        solutions.iter().flatten().filter_map(Solution::why_unreachable).collect();
+    assert_eq!(
+        reasons,
+        [Unreachable::StartBlocked, Unreachable::EndBlocked, Unreachable::NoWayThrough]
+    );
+    assert!(reasons[0].message().contains("start"));
+
+    let cancel = Cancel::new();
+    cancel.cancel();
+    assert!(cancel.is_cancelled());
+    let error = workspace.solve(&solver.cancel_on(&cancel), square(&[true; 4])).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Cancelled);
+    Ok(())
+}
+
+#[test]
+fn errors_and_warnings_are_data() {
+    use pathsum::{Cause, CellFault, Hint, Setting, Warning};
+
+    let outcome = |text: &'static str| {
+        Batch::new().reader("in.csv", text.as_bytes()).collect().unwrap().remove(0)
+    };
+    let spell =
+        |setting: Setting| format!("<{}:{}>", setting.name(), setting.value().unwrap_or(""));
+
+    let error = outcome("1,2,3\n4,,6\n").result().unwrap_err().clone();
+    assert!(matches!(error.reason(), Cause::BadCell { fault: CellFault::Missing, .. }));
+    assert_eq!((error.line(), error.row(), error.col()), (Some(2), Some(1), Some(1)));
+    let settings: Vec<_> = error.hints().iter().flat_map(Hint::settings).map(spell).collect();
+    assert_eq!(settings, ["<blocked:missing>"]);
+    assert!(error.hints()[0].worded(&spell).contains("<blocked:missing>"));
+    assert!(error.worded(&spell).contains("<blocked:missing>"));
+    let ragged = outcome("1,2,3\n4,5\n").result().unwrap_err().clone();
+    assert!(matches!(ragged.reason(), Cause::RaggedRow { cells: 2, wanted: 3, .. }));
+
+    let labelled = outcome("0,1,2\n5,3,8\n9,4,7\n");
+    let warnings: &[Warning] = labelled.warnings();
+    assert!(Warning::worded(warnings, &spell).starts_with(warnings[0].fact()));
+    assert!(warnings[0].hint().is_some());
+
+    let missing = Batch::new().path("no such file").collect().unwrap_err();
+    let source =
+        std::error::Error::source(&missing).and_then(|it| it.downcast_ref::<std::io::Error>());
+    assert_eq!(source.map(std::io::Error::kind), Some(std::io::ErrorKind::NotFound));
+}
+
+#[test]
+fn choices_have_names() {
+    macro_rules! assert_names {
+        ($choice:ty, $names:expr) => {
+            for name in $names.split(' ') {
+                let choice: $choice = name.parse().unwrap();
+                assert!(<$choice>::ALL.contains(&choice));
+                assert_eq!([choice.name(), &choice.to_string()], [name; 2]);
+            }
+        };
+    }
+    assert_names!(Algorithm, "auto scalar wavefront");
+    assert_names!(Moves, "right-down diagonal seam three-way four-way eight-way");
+    assert_names!(Weights, "cell symmetric2 geometric");
+    assert_names!(InputFormat, "csv json npy");
+    assert_names!(BlankLines, "split skip");
+    assert_names!(DecimalMark, "point comma");
+    assert_eq!("top".parse(), Ok(Endpoint::Top));
+    assert_eq!("2,-1".parse(), Ok(Endpoint::Cell(2, -1)));
+}

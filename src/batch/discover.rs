@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use globset::{Glob, GlobSet, GlobSetBuilder};
 use walkdir::WalkDir;
 
-use super::Input;
+use super::input::Input;
 use crate::error::{Error, ErrorKind, Result};
 use crate::names::{has_extension, name_of, without_archive_extension};
 
@@ -121,11 +121,13 @@ impl Discovery {
         }
     }
 
+    #[cfg(feature = "cli")]
     pub fn left_out(&self) -> impl Iterator<Item = &Path> {
         self.left_out.iter().map(PathBuf::as_path)
     }
 
     /// Whether a glob excludes this path below a root, or a directory that it is in.
+    #[cfg(feature = "cli")]
     pub fn excludes(&self, relative: &Path) -> bool {
         let mut parts = relative.ancestors().filter(|part| part.file_name().is_some());
         parts.any(|part| {
@@ -134,6 +136,7 @@ impl Discovery {
     }
 
     /// Whether the globs are why a file was not read. It may be one that is gone.
+    #[cfg(feature = "cli")]
     pub fn globs_leave_out(&self, path: &Path) -> bool {
         let would_take = |root: &PathBuf| {
             let Ok(relative) = path.strip_prefix(root.strip_prefix(".").unwrap_or(root)) else {

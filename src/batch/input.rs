@@ -1,7 +1,7 @@
 //! One input of a run: a file or a stream.
 
 use std::ffi::OsStr;
-use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -9,10 +9,12 @@ use crate::error::{Error, Result, Warning};
 use crate::names::name_of;
 use crate::pool::lock;
 use crate::read::{Decoding, Source, Stream};
+use crate::sizes::Sizes;
 
 pub(crate) struct Input {
     pub name: Arc<str>,
     /// A file's number on its device, where the system has them.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program reads it"))]
     pub inode: u64,
     kind: InputKind,
 }
@@ -21,6 +23,7 @@ enum InputKind {
     /// `depth` is how far below a walked directory it lies, or 0 if it was named.
     File {
         path: PathBuf,
+        #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program reads it"))]
         depth: usize,
         is_regular: bool,
     },
@@ -48,6 +51,7 @@ impl Input {
         Self { name: name_of(path), inode: 0, kind: InputKind::Dangling }
     }
 
+    #[cfg(feature = "cli")]
     pub fn error(&self) -> Option<&Error> {
         if let InputKind::Unreadable(error) = &self.kind { Some(error) } else { None }
     }
@@ -58,22 +62,23 @@ impl Input {
             .then(|| Warning::new("the link leads nowhere", hint))
     }
 
+    #[cfg(feature = "cli")]
     pub fn was_walked(&self) -> bool {
         matches!(self.kind, InputKind::File { depth: 1.., .. })
     }
 
     /// The path below the directory that was walked, or the name of a file that was named.
+    #[cfg(feature = "cli")]
     pub fn relative_path(&self) -> Option<PathBuf> {
         let InputKind::File { path, depth, .. } = &self.kind else { return None };
         Some(path.iter().skip(path.iter().count().saturating_sub(*depth.max(&1))).collect())
     }
 
     /// `None` for a stream.
+    #[cfg(feature = "cli")]
     pub fn size(&self) -> Option<u64> {
-        match self.kind {
-            InputKind::Unreadable(_) | InputKind::Dangling => Some(0),
-            _ => Some(fs::metadata(self.regular_path()?).map_or(0, |metadata| metadata.len())),
-        }
+        let size = |path| std::fs::metadata(path).map_or(0, |metadata| metadata.len());
+        self.is_regular().then(|| self.path().map_or(0, size))
     }
 
     pub fn path(&self) -> Option<&Path> {
@@ -84,25 +89,24 @@ impl Input {
         self.path().map_or(OsStr::new(&*self.name), Path::as_os_str)
     }
 
-    /// The path, unless it is a pipe or a device, which must be opened only once and in turn.
-    pub fn regular_path(&self) -> Option<&Path> {
-        if let InputKind::File { path, is_regular: true, .. } = &self.kind {
-            Some(path)
-        } else {
-            None
-        }
+    /// Whether it can be opened at any time, and again.
+    pub(super) fn is_regular(&self) -> bool {
+        !matches!(self.kind, InputKind::Stream(_) | InputKind::File { is_regular: false, .. })
     }
 
-    pub fn open(&self, decoding: Decoding) -> Result<Source> {
-        match &self.kind {
-            InputKind::File { path, .. } => Source::open(path, decoding),
-            InputKind::Stream(stream) => Source::stream(
-                lock(stream).take().unwrap_or(Box::new(std::io::empty())),
-                true,
-                decoding,
-            ),
-            InputKind::Unreadable(error) => Err(error.clone()),
-            InputKind::Dangling => Source::stream(Box::new(std::io::empty()), false, decoding),
-        }
+    /// See [`Source::open`].
+    pub(super) fn open(
+        &self,
+        decoding: Decoding,
+        sizes: &Sizes,
+        buffer: &mut Vec<u8>,
+    ) -> Result<(Source, Range<usize>)> {
+        let stream = match &self.kind {
+            InputKind::File { path, .. } => return Source::open(path, decoding, sizes, buffer),
+            InputKind::Unreadable(error) => return Err(error.clone()),
+            InputKind::Stream(stream) => lock(stream).take(),
+            InputKind::Dangling => None,
+        };
+        Ok((Source::pipe(stream.unwrap_or(Box::new(std::io::empty())), decoding, sizes)?, 0..0))
     }
 }

@@ -1,37 +1,39 @@
 //! Reads one grid into memory, for the commands that need all of it.
 
-use super::Input;
-use crate::error::{ErrorKind, Result};
-use crate::grid::{Grid, RowBuffer};
-use crate::memory::MemoryLimit;
-use crate::read::{Cursor, Discard, Intake, ReadOptions, Reader, Record, Sequence};
+use super::input::Input;
+use crate::error::Result;
+use crate::grid::Grid;
+use crate::read::{Cursor, Intake, Progress, ReadOptions, Reader, Record, Sequence};
+use crate::solve::Solver;
 
 /// The first grid whose index and record are `wanted`.
 pub(crate) fn load_grid(
     input: &Input,
     options: &ReadOptions,
-    memory: MemoryLimit,
+    solver: &Solver,
     wanted: impl Fn(u64, &Record) -> bool,
 ) -> Result<Option<(Record, Grid)>> {
-    let (source, mut text, mut buffer) =
-        (input.open(options.decoding())?, Vec::new(), RowBuffer::default());
-    let mut cursor = Cursor::leading(&source, &mut text, memory, &|| {});
+    let mut text = Vec::new();
+    let (source, buffered) = input.open(options.decoding(), solver.sizes, &mut text)?;
+    let mut cursor = Cursor::new(&source, &mut text, solver.memory, solver.sizes);
+    cursor.lead(buffered, &|| Ok(()));
     let mut reader = Reader::open(&mut cursor, options)?;
-    let (mut index, mut sequence, mut sink) = (0, Sequence::default(), Discard);
+    let refuses_negative = !solver.problem.moves.is_sweep();
+    let mut intake = Intake { keeps_whole: true, refuses_negative, ..Intake::default() };
+    let (mut index, mut sequence) = (0, Sequence::default());
     while reader.seek_record(&mut cursor, options)? {
-        let (mut record, mut intake) = (Record::default(), Intake::new(&mut buffer, &mut sink));
-        intake.keeps_whole = true;
+        let mut record = Record::default();
         let read = reader.read(&mut cursor, options, &mut intake, &mut record);
-        let cells = read.as_ref().ok().map(|&found| u64::from(found) * buffer.len() as u64);
+        let has_grid = read.map(|progress| !matches!(progress, Progress::NoGrid));
+        let cells = has_grid.as_ref().ok().map(|&it| u64::from(it) * intake.buffer.len() as u64);
+        record.conclude(options);
         record.warnings.extend(sequence.review(&record.clues, cells));
-        match read {
+        match has_grid {
             Ok(false) => {}
             Ok(true) if wanted(index, &record) => {
-                return Ok(Some((record, Grid::from_buffer(buffer))));
+                return Ok(Some((record, Grid::from_buffer(intake.buffer))));
             }
-            Err(error) if error.kind() == ErrorKind::Io || wanted(index, &record) => {
-                return Err(error);
-            }
+            Err(error) if error.is_fatal() || wanted(index, &record) => return Err(error),
             _ => index += 1,
         }
     }

@@ -1,35 +1,42 @@
 //! Many grids at once: finds the inputs, has the pool read and solve them, and reports in order.
 
+mod delivery;
 mod discover;
-mod emitter;
-mod files;
+mod fold;
 mod input;
+mod lead;
 #[cfg(feature = "cli")]
 mod load;
+mod long_rows;
+mod outbox;
 mod outcome;
+mod packing;
 mod records;
-mod rows;
 mod run;
+mod schedule;
+mod strips;
 #[cfg(test)]
 mod tests;
 mod worker;
 
-use std::cell::RefCell;
 use std::fmt;
 use std::io::Read;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
+pub(crate) use delivery::Observer;
 pub(crate) use discover::Discovery;
-use emitter::Emitter;
-pub(crate) use emitter::Observer;
 pub(crate) use input::Input;
-#[cfg(feature = "cli")]
-pub(crate) use load::load_grid;
+use outbox::Outbox;
 pub use outcome::{Outcome, Summary};
-use run::{Run, Shared};
+use run::Run;
+pub(crate) use run::{Inspector, Printer};
+#[cfg(feature = "cli")]
+pub(crate) use {load::load_grid, outbox::Printed, outcome::Answer, run::Note};
 
+use crate::cancel::Cancel;
 use crate::error::Result;
+use crate::pool::Pool;
 use crate::read::{Needs, ReadOptions};
 use crate::solve::{Solver, Weights};
 
@@ -110,6 +117,7 @@ impl Batch {
     ///
     /// # Errors
     /// If a path is not there, or the settings are not valid. Nothing has been read then.
+    /// Also if the solver is cancelled.
     pub fn run(self, each: impl FnMut(&Outcome) -> ControlFlow<()>) -> Result<Summary> {
         struct Calls<F>(F);
         impl<F: FnMut(&Outcome) -> ControlFlow<()>> Observer for Calls<F> {
@@ -125,7 +133,8 @@ impl Batch {
                 Named::Stream(input) => discovery.inputs.push(input),
             }
         }
-        Ok(self.settings.run(&discovery.inputs, &mut Calls(each)))
+        let summary = self.settings.run(&discovery.inputs, None, None, &mut Calls(each));
+        self.settings.solver.check_cancel().map(|()| summary)
     }
 
     /// Returns all the outcomes at once.
@@ -153,29 +162,61 @@ pub(crate) struct Settings {
     pub solver: Solver,
     pub options: ReadOptions,
     pub strict: bool,
+    #[cfg(test)]
+    shared: std::sync::Arc<run::SharedWork>,
 }
 
 impl Settings {
+    #[cfg(feature = "cli")]
+    pub fn new(solver: Solver, options: ReadOptions, strict: bool) -> Result<Self> {
+        let settings = Self {
+            solver,
+            options,
+            strict,
+            #[cfg(test)]
+            shared: Default::default(),
+        };
+        settings.validate().map(|()| settings)
+    }
+
     pub fn validate(&self) -> Result<()> {
         self.solver.problem.validate().and(self.options.validate())
     }
 
-    pub fn run(&self, inputs: &[Input], observer: &mut dyn Observer) -> Summary {
-        let needs = Needs { answers: self.options.needs.answers, ..needs_of(&self.solver) };
-        let options = ReadOptions { needs, ..self.options.clone() };
-        let shared = Shared::new(&options, &self.solver);
-        let run =
-            Run { shared: &shared, emitter: RefCell::new(Emitter::new(observer, self.strict)) };
-        // Only the observer stops a run, so it needs no telling.
-        let _ = files::read_all(&run, inputs);
-        run.emitter.into_inner().summary
+    /// The options, with what the solver and an inspector ask of a reader.
+    pub fn options(&self, has_inspector: bool) -> ReadOptions {
+        let square_cells = self.solver.problem.weights == Weights::Geometric;
+        ReadOptions {
+            needs: Needs { answers: has_inspector, square_cells },
+            ..self.options.clone()
+        }
     }
-}
 
-pub(crate) fn needs_of(solver: &Solver) -> Needs {
-    Needs {
-        answers: false,
-        no_negative_cells: !solver.problem.moves.is_sweep(),
-        square_cells: solver.problem.weights == Weights::Geometric,
+    pub fn run(
+        &self,
+        inputs: &[Input],
+        inspector: Option<&dyn Inspector>,
+        printer: Option<&dyn Printer>,
+        observer: &mut dyn Observer,
+    ) -> Summary {
+        let (cancel, pool) =
+            (Cancel::child_of(self.solver.cancel.clone()), Pool::new(self.solver.threads));
+        let waiting_bytes = (pool.threads() as u64 * self.solver.sizes.max_job_bytes())
+            .min(self.solver.memory.0 / 16);
+        let run = Run {
+            options: self.options(inspector.is_some()),
+            solver: self.solver.clone().cancel_on(&cancel),
+            strict: self.strict,
+            inspector,
+            printer,
+            cancel,
+            outbox: Outbox::new(pool.threads(), waiting_bytes as usize),
+            pool,
+            texts: Default::default(),
+            buffers: Default::default(),
+            #[cfg(test)]
+            shared: &self.shared,
+        };
+        schedule::run(&run, inputs, observer)
     }
 }

@@ -1,62 +1,96 @@
 //! What a batch reports: an outcome for each grid, and a summary of them all.
 
+use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
-use crate::claim::Claim;
-use crate::error::{Error, Result, Warning};
-use crate::read::{Clues, Expected, Id, Usage};
+use crate::error::{Error, ErrorKind, Result, Warning};
+use crate::read::{Clues, Expected, Id, Record, Usage};
 use crate::solve::Solution;
 
 /// What became of one grid in a [`Batch`](crate::Batch).
 #[derive(Clone, Debug)]
 pub struct Outcome {
-    pub(crate) source: Arc<str>,
-    pub(crate) index: u64,
-    pub(crate) finding: Finding,
+    source: Arc<str>,
+    index: u64,
+    pub(crate) answer: Answer,
     /// The warnings in words, once they are asked for.
-    pub(super) warning: OnceLock<String>,
+    warning: OnceLock<String>,
 }
 
 /// An outcome before it has its place in the order.
 #[derive(Clone, Debug)]
-pub(crate) struct Finding {
+pub(crate) struct Answer {
     pub result: Result<Solution>,
     pub line: Option<u64>,
     pub id: Option<Id>,
     pub warnings: Vec<Warning>,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program reads it"))]
     pub expected: Option<Expected>,
-    pub claims: Vec<Claim>,
+    /// From the run's inspector.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program reads it"))]
+    pub note: Option<Arc<dyn Any + Send + Sync>>,
     pub clues: Clues,
     pub usage: Usage,
-    /// False for text that was skipped, which may still call for a warning.
+    /// False for text that was skipped, which may still call for a warning. `result` is then void.
     pub is_grid: bool,
 }
 
-impl Finding {
-    pub fn failed(error: Error) -> Self {
-        let (line, result) = (error.line(), Err(error));
-        let (id, warnings, expected, claims, clues, usage) = Default::default();
-        Self { result, line, id, warnings, expected, claims, clues, usage, is_grid: true }
-    }
-
-    /// About how much memory it holds.
-    pub fn bytes(&self) -> usize {
-        let solution = self.result.as_ref().map_or(256, Solution::heap_bytes);
-        let warning = 256 * self.warnings.len();
-        size_of::<Self>() + self.id.as_ref().map_or(0, |id| id.text.len()) + solution + warning
-    }
-
-    /// For a finding whose lines were counted from somewhere within the source.
+impl Answer {
     #[inline]
-    pub fn shift_lines(&mut self, by: impl Fn(u64) -> u64) {
-        self.line = self.line.map(&by);
+    pub fn of(
+        record: Record,
+        result: Result<Solution>,
+        note: Option<Arc<dyn Any + Send + Sync>>,
+    ) -> Self {
+        let Record { line, id, warnings, expected, clues, usage, .. } = record;
+        let result = result.map_err(|error| line.into_iter().fold(error, Error::at));
+        Self { result, line, id, warnings, expected, note, clues, usage, is_grid: true }
+    }
+
+    pub fn failed(error: Error) -> Self {
+        Self::of(Record { line: error.line(), ..Record::default() }, Err(error), None)
+    }
+
+    pub fn no_grid() -> Self {
+        Self { is_grid: false, ..Self::failed(Error::input(String::new())) }
+    }
+
+    /// `None` for an error.
+    #[inline]
+    pub fn cells(&self) -> Option<u64> {
+        self.result.as_ref().ok().map(|solution| (solution.rows() * solution.cols()) as u64)
+    }
+
+    #[inline]
+    pub fn error_kind(&self) -> Option<ErrorKind> {
+        self.result.as_ref().err().map(Error::kind)
+    }
+
+    /// About how much memory it points to.
+    #[inline]
+    pub fn heap_bytes(&self) -> usize {
+        const MESSAGE_BYTES: usize = 256;
+        let solution = self.result.as_ref().map_or(MESSAGE_BYTES, Solution::heap_bytes);
+        let id = self.id.as_ref().map_or(0, |id| id.text.len());
+        solution + id + MESSAGE_BYTES * self.warnings.len()
+    }
+
+    /// For an answer whose lines were counted from somewhere within the source. The sum wraps.
+    #[inline]
+    pub fn shift_lines(&mut self, by: u64) {
+        let shifted = |line: Option<u64>| line.map(|line| line.wrapping_add(by));
+        self.line = shifted(self.line);
         if let Err(error) = &mut self.result {
-            *error = error.clone().with_line(error.line().map(&by));
+            *error = error.clone().with_line(shifted(error.line()));
         }
     }
 }
 
 impl Outcome {
+    pub(super) fn new(source: Arc<str>, index: u64, answer: Answer) -> Self {
+        Self { source, index, answer, warning: OnceLock::new() }
+    }
+
     /// The file's path as it was given or found, or the reader's name.
     pub fn source(&self) -> &str {
         &self.source
@@ -69,12 +103,12 @@ impl Outcome {
 
     /// The id that the input gives the grid. A number is given as it was written.
     pub fn id(&self) -> Option<&str> {
-        self.finding.id.as_ref().map(|id| id.text.as_str())
+        self.answer.id.as_ref().map(|id| id.text.as_str())
     }
 
     /// The answer, or why there is none.
     pub fn result(&self) -> Result<&Solution, &Error> {
-        self.finding.result.as_ref()
+        self.answer.result.as_ref()
     }
 
     /// The guess that the grid was read on, and how to settle it.
@@ -85,7 +119,7 @@ impl Outcome {
 
     /// The same one by one, for a front end to put into its own words.
     pub fn warnings(&self) -> &[Warning] {
-        &self.finding.warnings
+        &self.answer.warnings
     }
 }
 

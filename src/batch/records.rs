@@ -1,147 +1,193 @@
-//! Many grids in one source: a job is a range of bytes, and solves the records that start in it.
+//! Many grids in one source: a unit of work is a range of bytes, and the records that start in it.
 //!
-//! A worker has to guess where its first record starts. The leader takes the findings only if it
-//! arrives at that offset in the same state, and reads for itself whatever no job accounts for.
+//! A thread has to guess where its first record starts. In its turn it learns where the records
+//! before really ended, and reads its range again if the guess was wrong.
 
 use std::ops::{ControlFlow, Range};
 
-use super::outcome::Finding;
-use super::run::{End, JOB_BYTES, Leader, MAX_JOB_BYTES, Shared};
+use super::outbox::{Address, Parcel};
+use super::outcome::Answer;
+use super::packing::{Numbering, Packer, pack};
+use super::run::Run;
+use super::worker::Worker;
+use crate::error::ErrorKind;
+use crate::pool::{Spares, Ticket};
 use crate::read::{Cursor, Reader, Source};
 
-/// Larger records are shared out by rows instead.
-const MAX_RECORD_BYTES: u64 = MAX_JOB_BYTES / 2;
 /// A job reads about one record twice, so it should have several.
 const FEWEST_RECORDS: u64 = 8;
 const MOST_RECORDS: u64 = 2048;
+/// The answers of tiny grids are far larger than their text.
+const MAX_ANSWER_BYTES: usize = 4 << 20;
 
 /// A place between records. A job counts lines from wherever it starts.
-struct Place {
-    offset: u64,
-    line: u64,
-    reader: Reader,
+#[derive(Clone)]
+pub(super) struct Place {
+    pub offset: u64,
+    pub line: u64,
+    pub reader: Reader,
 }
 
 impl Place {
-    fn at(reader: &Reader, cursor: &Cursor<'_>) -> Self {
+    pub fn at(reader: &Reader, cursor: &Cursor<'_>) -> Self {
         Self { offset: cursor.offset(), line: cursor.line, reader: reader.clone() }
     }
-}
 
-struct Reply {
-    range: Range<u64>,
-    /// Before the first record and after the last, if there are any.
-    span: Option<(Place, Place)>,
-    findings: Vec<Finding>,
-}
-
-struct Round<'l, 'a, 'r> {
-    leader: &'l mut Leader<'a, 'r>,
-    next: u64,
-    jobs_done: usize,
-    flow: ControlFlow<End>,
-}
-
-/// Has the pool read on for as long as that pays. The leader is at a record before and after.
-pub(super) fn read_ahead(leader: &mut Leader<'_, '_>) -> ControlFlow<End> {
-    let (shared, first) = (leader.run.shared, leader.cursor.offset());
-    let Some(source) =
-        leader.cursor.source().filter(|_| shared.pool.threads() > 1 && is_promising(leader))
-    else {
-        return ControlFlow::Continue(());
-    };
-    if source.available() < first + 2 * job_bytes(leader) {
-        return ControlFlow::Continue(());
+    /// A reader seldom changes, and its clone may touch memory that other threads share.
+    #[inline]
+    pub fn move_to(&mut self, reader: &Reader, cursor: &Cursor<'_>) {
+        self.offset = cursor.offset();
+        self.line = cursor.line;
+        if self.reader != *reader {
+            self.reader = reader.clone();
+        }
     }
-    let reader = leader.reader.clone();
-    let next_job = |round: &mut Round<'_, '_, '_>, under_way| {
-        let (start, bytes) =
-            (round.next.max(round.leader.cursor.offset()), job_bytes(round.leader));
-        let range = source.ready_range(start, bytes, round.leader.record_bytes)?;
-        shared.has_room(under_way, bytes, round.jobs_done).then(|| {
-            round.next = range.end;
-            range
-        })
-    };
-    let work =
-        |range: Range<u64>| read_range(shared, source, reader.clone(), range.start == first, range);
-    let mut round = Round { leader, next: first, jobs_done: 0, flow: ControlFlow::Continue(()) };
-    shared.pool.ordered_map(&mut round, next_job, work, |round, reply| {
-        round.jobs_done += 1;
-        round.flow = catch_up(round.leader, reply);
-        let goes_on =
-            round.flow.is_continue() && is_promising(round.leader) && round.leader.reader == reader;
-        if goes_on { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-    });
-    round.flow
 }
 
-fn is_promising(leader: &Leader<'_, '_>) -> bool {
-    (1..=MAX_RECORD_BYTES).contains(&leader.record_bytes) && leader.reader.can_guess()
+/// What is passed from turn to turn.
+struct Order<'a> {
+    place: Place,
+    numbering: &'a mut Numbering,
+    address: &'a mut Address,
+    bytes_read: &'a mut u64,
+    has_stopped: bool,
 }
 
-fn job_bytes(leader: &Leader<'_, '_>) -> u64 {
-    let record_bytes = leader.record_bytes.max(1);
-    JOB_BYTES.clamp(FEWEST_RECORDS * record_bytes, MOST_RECORDS * record_bytes).min(MAX_JOB_BYTES)
+#[derive(Default)]
+struct Job {
+    worker: Option<Worker>,
+    answers: Vec<Answer>,
 }
 
-fn read_range(
-    shared: &Shared<'_>,
+/// The size of a unit, if records of this size are worth sharing out. Larger ones go by rows.
+pub(super) fn unit_bytes(run: &Run<'_>, record_bytes: u64) -> Option<u64> {
+    let sizes = run.solver.sizes;
+    let bytes = sizes.job_bytes.clamp(FEWEST_RECORDS * record_bytes, MOST_RECORDS * record_bytes);
+    (1..=sizes.max_job_bytes() / 2)
+        .contains(&record_bytes)
+        .then(|| bytes.min(sizes.max_job_bytes()))
+}
+
+/// Has all threads read on from a record for as long as that goes well, and returns where they got.
+/// The packer must have nothing left to post.
+pub(super) fn share(
+    run: &Run<'_>,
     source: &Source,
-    mut reader: Reader,
-    at_record: bool,
-    range: Range<u64>,
-) -> Reply {
-    let mut findings = shared.findings.take().unwrap_or_default();
-    let span = shared.with_worker(|worker, text| {
-        let from = range.start - u64::from(!at_record);
-        let mut cursor =
-            Cursor::ahead(source, text, shared.job_memory(), from..range.end, MAX_JOB_BYTES);
-        let guessed =
-            at_record || reader.guess_record(&mut cursor, shared.options, range.end).ok()?;
-        if !guessed || !reader.seek_record(&mut cursor, shared.options).ok()? {
-            return None;
+    start: Place,
+    (unit_bytes, record_bytes): (u64, u64),
+    packer: &mut Packer<'_>,
+) -> Place {
+    let (name, jobs) = (&*packer.source, Spares::<Job>::default());
+    let work = |range: Range<u64>, ticket: Ticket<'_, &mut Order<'_>>| {
+        let mut job = jobs.take();
+        let guess = (range.start == start.offset).then_some(&start);
+        let mut span = job.read(run, source, &start.reader, guess, &range);
+
+        let mut order = ticket.wait();
+        if order.has_stopped || order.place.offset >= range.end {
+            jobs.give(job);
+            return if order.has_stopped {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            };
         }
-        let (before, mut after) = (Place::at(&reader, &cursor), None);
-        let done = |reader: &Reader, cursor: &Cursor<'_>| after = Some(Place::at(reader, cursor));
-        worker.read_until(
-            range.end,
-            (&mut reader, &mut cursor),
-            shared.options,
-            &mut findings,
-            done,
-        );
-        Some((before, after?))
-    });
-    Reply { range, span, findings }
+        let is_right = |(before, _): &(Place, Place)| {
+            before.offset == order.place.offset && before.reader == order.place.reader
+        };
+        if !span.as_ref().is_some_and(is_right) {
+            span = job.read(run, source, &order.place.reader, Some(&order.place), &range);
+        }
+        let first_line = order.place.line;
+        let (before, after) = span.unwrap_or_else(|| (order.place.clone(), order.place.clone()));
+        order.has_stopped =
+            after.offset < range.end || after.reader != start.reader || run.cancel.is_cancelled();
+        order.place = Place { line: after.line - before.line + first_line, ..after };
+        job.answers.iter_mut().for_each(|it| it.shift_lines(first_line.wrapping_sub(before.line)));
+        let index = order.numbering.number(&mut job.answers, run.strict);
+        let (address, next) =
+            (*order.address, Address { number: order.address.number + 1, ..*order.address });
+        *order.address = next;
+        let bytes_read = source.stored_before(order.place.offset).saturating_sub(*order.bytes_read);
+        *order.bytes_read += bytes_read;
+        source.release_before(order.place.offset);
+        let has_stopped = order.has_stopped;
+        drop(order);
+
+        #[cfg(test)]
+        run.shared.records.fetch_add(job.answers.len(), std::sync::atomic::Ordering::Relaxed);
+        let mut parcel = Parcel { bytes_read, next, ..Parcel::default() };
+        pack(run, name, index, &mut job.answers, &mut parcel);
+        jobs.give(job);
+        run.outbox.post(address, parcel);
+        run.wait_until(|| run.outbox.has_room(next));
+        if has_stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let mut ranges = source.ranges(start.offset..u64::MAX, unit_bytes, record_bytes);
+    let mut order = Order {
+        place: start.clone(),
+        numbering: &mut packer.numbering,
+        address: &mut packer.address,
+        bytes_read: &mut packer.bytes_read,
+        has_stopped: false,
+    };
+    run.pool.pipeline(run.threads_for(unit_bytes), &mut order, || {}, || ranges.next(), work);
+    order.place
 }
 
-/// Brings the leader to the first record after the job's.
-fn catch_up(
-    leader: &mut Leader<'_, '_>,
-    Reply { range, span, mut findings }: Reply,
-) -> ControlFlow<End> {
-    let job_start = span.as_ref().map_or(range.end, |(before, _)| before.offset);
-    while leader.cursor.offset() < job_start {
-        leader.read_record()?;
-        leader.seek_record()?;
+impl Job {
+    /// Answers the records that start in `range`, from the `known` place or else from a guess.
+    /// Returns the places before the first and after the last.
+    ///
+    /// It stops short at whatever the source's own reader, with more memory and the right to wait,
+    /// might do better at.
+    fn read(
+        &mut self,
+        run: &Run<'_>,
+        source: &Source,
+        reader: &Reader,
+        known: Option<&Place>,
+        range: &Range<u64>,
+    ) -> Option<(Place, Place)> {
+        self.answers.clear();
+        let (mut text, sizes) = (run.texts.take(), run.solver.sizes);
+        let mut cursor = Cursor::new(source, &mut text, run.job_memory(), sizes);
+        let from = known.map_or(range.start.saturating_sub(1), |place| place.offset);
+        cursor.confine(from..range.end, sizes.max_job_bytes());
+        let mut reader = reader.clone();
+        let is_at_record = known.is_some()
+            || reader.guess_record(&mut cursor, &run.options, range.end) == Ok(true)
+                && reader.seek_record(&mut cursor, &run.options) == Ok(true);
+        let span =
+            is_at_record.then(|| self.read_records(run, &mut reader, &mut cursor, range.end));
+        run.texts.give(text);
+        span
     }
-    let is_right = |(before, _): &(Place, Place)| {
-        before.offset == leader.cursor.offset() && before.reader == leader.reader
-    };
-    if let Some((before, after)) = span.filter(is_right) {
-        let first_line = leader.cursor.line;
-        leader.record_bytes = (after.offset - before.offset) / findings.len().max(1) as u64;
-        for mut finding in findings.drain(..) {
-            finding.shift_lines(|line| line - before.line + first_line);
-            leader.emit(finding)?;
+
+    fn read_records(
+        &mut self,
+        run: &Run<'_>,
+        reader: &mut Reader,
+        cursor: &mut Cursor<'_>,
+        until: u64,
+    ) -> (Place, Place) {
+        let worker = self.worker.get_or_insert_with(|| Worker::new(run, run.job_memory()));
+        let before = Place::at(reader, cursor);
+        let (mut after, mut bytes) = (before.clone(), 0);
+        while bytes < MAX_ANSWER_BYTES && reader.seek_record(cursor, &run.options) == Ok(true) {
+            if cursor.offset() >= until {
+                after.move_to(reader, cursor);
+                break;
+            }
+            if let Some(answer) = worker.answer(run, reader, cursor, None) {
+                if answer.is_grid && answer.error_kind().is_some_and(|it| it != ErrorKind::Input) {
+                    break;
+                }
+                bytes += size_of::<Answer>() + answer.heap_bytes();
+                self.answers.push(answer);
+            }
+            after.move_to(reader, cursor);
         }
-        leader.cursor.skip_ahead(after.offset, after.line - before.line);
-        leader.reader = after.reader;
-        leader.report_progress();
-        leader.seek_record()?;
+        (before, after)
     }
-    findings.clear();
-    leader.run.shared.findings.give(findings);
-    ControlFlow::Continue(())
 }

@@ -1,15 +1,15 @@
-//! Work ahead of the leader changes nothing, however the input is broken.
-//!
-//! Jobs and strips are tiny in tests, so these small inputs take every path that a huge one does.
+//! Work is shared out, and that changes nothing, however the input is broken.
 
 use std::fs;
 use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use crate::testing::{read_every_way, seeded};
-use crate::{Batch, Cost, ErrorKind, ReadOptions, Solver};
+use crate::testing::{in_tiny_pieces, read_every_way, seeded};
+use crate::{Batch, Cancel, Cost, ErrorKind, ReadOptions, Solver};
 
 /// What starts a dataset, a grid and a row, and what ends a row, a grid and the dataset. `@` is the
 /// grid's number.
@@ -39,7 +39,7 @@ fn dataset(
 
 fn shapes() -> impl Strategy<Value = Vec<(usize, usize)>> {
     prop::collection::vec(
-        prop_oneof![30 => (1..5usize, 1..5usize), 1 => (20..200usize, 1..20usize)],
+        prop_oneof![30 => (1..5usize, 1..5usize), 1 => (20..200usize, 1..20usize), 1 => (1..6usize, 100..500usize)],
         1..150,
     )
 }
@@ -70,15 +70,49 @@ proptest! {
     }
 }
 
+/// The records, rows and long rows that went through a pipeline, at the sizes that users get.
+fn shared_work(layout: [&str; 6], shapes: &[(usize, usize)]) -> [usize; 3] {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, dataset(layout, shapes)).unwrap();
+    let batch = Batch::new().solver(Solver::new().threads(2)).path(file.path());
+    let shared = Arc::clone(&batch.settings.shared);
+    let outcomes = batch.collect().unwrap();
+    assert_eq!(outcomes.len(), shapes.len());
+    for (number, (outcome, (rows, cols))) in outcomes.iter().zip(shapes).enumerate() {
+        let cost = Cost::Int((number * (rows + cols - 1)) as i128);
+        assert_eq!(outcome.result().unwrap().cost(), Some(cost));
+    }
+    [&shared.records, &shared.rows, &shared.long_rows].map(|count| count.load(Ordering::Relaxed))
+}
+
 #[test]
-fn a_path_after_a_large_grid_is_priced() {
-    let moves = "R".repeat(19) + &"D".repeat(199);
-    let record = dataset(LAYOUTS[0], &[(1, 1), (200, 20)])
-        .replace("]]}", &format!("]],\"moves\":\"{moves}\"}}"));
-    let mut options = ReadOptions::new();
-    options.needs.answers = true;
-    let outcomes = read_every_way(record.as_bytes(), &options, &Solver::new());
-    assert_eq!(outcomes[1].finding.claims, [crate::claim::Claim::Costs(Cost::Int(219))]);
+fn most_of_a_large_input_is_shared_out() {
+    for layout in [LAYOUTS[0], LAYOUTS[3]] {
+        let [records, ..] = shared_work(layout, &[(8, 8); 10_000]);
+        assert!(records > 9000, "{records} records");
+        let [_, rows, _] = shared_work(layout, &[(1, 1), (1200, 3000)]);
+        assert!(rows > 1000, "{rows} rows");
+        let [.., long_rows] = shared_work(layout, &[(1, 1), (6, 400_000)]);
+        assert!(long_rows >= 4, "{long_rows} long rows");
+    }
+}
+
+#[test]
+fn a_cancelled_batch_stops_early_and_says_so() {
+    for threads in [1, 3] {
+        let (cancel, mut seen) = (Cancel::new(), 0);
+        let solver = in_tiny_pieces(Solver::new()).threads(threads).cancel_on(&cancel);
+        let endless = "[[1]]\n".repeat(100_000);
+        let run =
+            Batch::new().solver(solver).reader("-", std::io::Cursor::new(endless)).run(|outcome| {
+                assert!(outcome.result().is_ok());
+                seen += 1;
+                cancel.cancel();
+                ControlFlow::Continue(())
+            });
+        assert_eq!(run.unwrap_err().kind(), ErrorKind::Cancelled);
+        assert!((1..1000).contains(&seen), "{seen}");
+    }
 }
 
 #[test]
@@ -100,16 +134,19 @@ fn a_file_that_vanishes_or_shrinks_is_an_error() {
     fs::write(&shrinks, format!("[[1]]\n[[{}1]]\n", "1,".repeat(9000))).unwrap();
     fs::write(&vanishes, "1").unwrap();
     let mut messages = Vec::new();
-    let run = Batch::new().solver(Solver::new().threads(1)).path(folder.path()).run(|outcome| {
-        match outcome.result() {
-            Ok(_) => {
-                fs::File::options().write(true).open(&shrinks).unwrap().set_len(5000).unwrap();
-                fs::remove_file(&vanishes).unwrap();
+    let run = Batch::new()
+        .solver(in_tiny_pieces(Solver::new()).threads(1))
+        .path(folder.path())
+        .run(|outcome| {
+            match outcome.result() {
+                Ok(_) => {
+                    fs::File::options().write(true).open(&shrinks).unwrap().set_len(5000).unwrap();
+                    fs::remove_file(&vanishes).unwrap();
+                }
+                Err(error) => messages.push(error.message().to_string()),
             }
-            Err(error) => messages.push(error.message().to_string()),
-        }
-        ControlFlow::Continue(())
-    });
+            ControlFlow::Continue(())
+        });
     assert_eq!(run.unwrap().grids(), 3);
     assert_eq!(
         messages,
@@ -127,10 +164,12 @@ fn a_file_that_is_rewritten_in_place_is_an_error() {
     fs::write(&file, text("1,")).unwrap();
     file.as_file().set_modified(std::time::UNIX_EPOCH).unwrap();
     let mut kinds = Vec::new();
-    let run = Batch::new().solver(Solver::new().threads(1)).path(file.path()).run(|outcome| {
-        kinds.push(outcome.result().err().map(|error| error.kind()));
-        fs::write(&file, text("2,")).unwrap();
-        ControlFlow::Continue(())
-    });
+    let run = Batch::new().solver(in_tiny_pieces(Solver::new()).threads(1)).path(file.path()).run(
+        |outcome| {
+            kinds.push(outcome.result().err().map(|error| error.kind()));
+            fs::write(&file, text("2,")).unwrap();
+            ControlFlow::Continue(())
+        },
+    );
     assert_eq!((run.unwrap().errors(), kinds), (1, vec![None, Some(ErrorKind::Io)]));
 }

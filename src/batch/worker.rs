@@ -1,157 +1,168 @@
 //! Reads one record and solves its grid. Every thread does this the same way.
 
-use super::outcome::Finding;
-use super::rows;
+use super::outcome::Answer;
 use super::run::Run;
-use crate::claim;
-use crate::error::{Error, ErrorKind};
-use crate::grid::{RowBuffer, Strip};
+use super::strips;
+use crate::error::{Error, Result};
+use crate::memory::MemoryLimit;
 use crate::pool::Pool;
-use crate::read::{Cursor, Intake, ReadOptions, Reader, Record, Rows, Sink};
-use crate::solve::{Problem, Session, Solver};
+use crate::read::{Cursor, Intake, OpenGrid, Pause, Progress, Reader, Record};
+use crate::solve::{Session, Solver};
 
 /// The memory that a thread reuses from grid to grid.
+#[derive(Default)]
 pub(super) struct Worker {
-    problem: Problem,
-    buffer: RowBuffer,
+    /// The run's, with this thread's share of the memory.
+    solver: Solver,
+    intake: Intake,
     session: Session,
 }
 
+/// What the sequential reader of a source does that a job does not.
+pub(super) trait Leading {
+    /// Called between the strips of a large grid.
+    fn report_progress(&self, cursor: &Cursor<'_>);
+
+    /// Whether this source's turn has come, so that it may have the other threads help.
+    fn may_share(&self) -> bool;
+}
+
 impl Worker {
-    pub fn new(solver: &Solver) -> Self {
-        Self {
-            problem: solver.problem,
-            buffer: RowBuffer::default(),
-            session: Session::new(solver),
-        }
+    pub fn new(run: &Run<'_>, memory: MemoryLimit) -> Self {
+        let mut worker =
+            Self { solver: Solver { memory, ..run.solver.clone() }, ..Self::default() };
+        worker.intake.refuses_negative = !run.solver.problem.moves.is_sweep();
+        worker
     }
 
-    /// `None` if the record holds no grid. Only the leader passes its `run`, and may use the pool.
-    pub fn next_finding(
+    pub fn memory(&self) -> MemoryLimit {
+        self.solver.memory
+    }
+
+    /// `None` if the record holds no grid, and nothing to remark on.
+    #[inline]
+    pub fn answer(
         &mut self,
+        run: &Run<'_>,
         reader: &mut Reader,
         cursor: &mut Cursor<'_>,
-        options: &ReadOptions,
-        run: Option<&Run<'_>>,
-    ) -> Option<Finding> {
-        let start = options.needs.answers.then(|| (reader.clone(), cursor.offset(), cursor.line));
-        let mut feed =
-            Feed { session: &mut self.session, failure: None, run, wants_whole_grid: false };
+        leading: Option<&dyn Leading>,
+    ) -> Option<Answer> {
         let mut record = Record::default();
-        let mut intake = Intake::new(&mut self.buffer, &mut feed);
-        let mut read = reader.read(cursor, options, &mut intake, &mut record);
+        let start = run.inspector.map(|_| (reader.clone(), cursor.offset(), cursor.line));
+        self.intake.keeps_whole = false;
+        let mut has_grid = self.read(run, reader, cursor, &mut record, leading);
 
-        // A path that comes after a large grid can be priced only by reading that grid again.
-        if let Some((earlier, offset, line)) =
-            start.filter(|_| read.is_ok() && claim::needs_cells(&record) && !intake.is_whole())
+        // What comes after a large grid may show that its cells are needed after all.
+        if let Some((inspector, (earlier, offset, line))) = run.inspector.zip(start)
+            && has_grid == Ok(true)
+            && self.intake.rows_taken > 0
+            && inspector.needs_cells(&record)
         {
-            if cursor.known_len().is_some()
-                || cursor.offset() - offset <= options.decoding().rewind_bytes
-            {
-                (*reader, cursor.line, record) = (earlier, line, Record::default());
+            has_grid = if cursor.can_go_back_to(offset) {
+                *reader = earlier;
+                record = Record::default();
                 cursor.seek(offset);
-                feed.wants_whole_grid = true;
-                read = reader.read(
-                    cursor,
-                    options,
-                    &mut Intake::new(&mut self.buffer, &mut feed),
-                    &mut record,
-                );
+                cursor.line = line;
+                self.intake.keeps_whole = true;
+                self.read(run, reader, cursor, &mut record, leading)
             } else {
-                read = Err(Error::input(
-                    "a path cannot be checked after so large a grid in a pipe or an archive; put it before the grid, or read a plain file",
-                ));
-            }
+                let why = "a path cannot be checked after so large a grid in a pipe or an archive";
+                Err(Error::input(why).with_hint("put it before the grid, or read a plain file"))
+            };
         }
 
-        let mut claims = Vec::new();
-        let is_grid = read != Ok(false);
-        let result = match read.and_then(|found| feed.failure.map_or(Ok(found), Err)) {
+        let mut note = None;
+        let result = match has_grid {
             Ok(false) if record.warnings.is_empty() && record.clues.text_lines == 0 => return None,
-            Ok(false) => Err(Error::input("")),
+            Ok(false) => {
+                let Record { line, warnings, clues, .. } = record;
+                return Some(Answer { line, warnings, clues, ..Answer::no_grid() });
+            }
             Ok(true) => {
-                let strip = self.buffer.strip();
-                let solved =
-                    self.session.finish(strip, run.map_or(Pool::serial(), |run| &run.shared.pool));
-                if let (Ok(solution), false) = (&solved, record.paths.is_empty()) {
-                    claims = claim::claims(&record, &self.problem, solution, strip);
+                record.conclude(&run.options);
+                self.start_grid_if_new();
+                let is_shared = leading.is_some_and(|leading| leading.may_share());
+                let pool = if is_shared { &run.pool } else { Pool::serial() };
+                let cells = self.intake.buffer.strip();
+                let solved = self.session.finish(&self.solver, cells, pool);
+                if let (Some(inspector), Ok(solution)) = (run.inspector, &solved) {
+                    note = inspector.inspect(&record, solution, cells);
                 }
                 solved
             }
             Err(error) => Err(error),
         };
-        let Record { line, id, warnings, expected, clues, usage, .. } = record;
-        let result =
-            result.map_err(|error| if let Some(line) = line { error.at(line) } else { error });
-        Some(Finding { result, line, id, warnings, expected, claims, clues, usage, is_grid })
+        Some(Answer::of(record, result, note))
     }
 
-    /// Reads the records that start before `until`, away from the leader. It stops short at
-    /// whatever the leader, with more memory and the right to wait, might do better at.
-    ///
-    /// Calls `done` with the state after each record, and returns whether it got all the way.
-    pub fn read_until(
+    /// Leaves the grid's last rows in the intake, and returns whether there is a grid.
+    #[inline]
+    fn read(
         &mut self,
-        until: u64,
-        (reader, cursor): (&mut Reader, &mut Cursor<'_>),
-        options: &ReadOptions,
-        findings: &mut Vec<Finding>,
-        mut done: impl FnMut(&Reader, &Cursor<'_>),
-    ) -> bool {
-        // Tiny grids have findings that are far larger than their text.
-        const MAX_FINDING_BYTES: usize = 2 << 20;
-        let mut bytes: usize = findings.iter().map(Finding::bytes).sum();
-        while bytes < MAX_FINDING_BYTES {
-            match reader.seek_record(cursor, options) {
-                Ok(true) if cursor.offset() < until => {}
-                ended => return ended.is_ok(),
+        run: &Run<'_>,
+        reader: &mut Reader,
+        cursor: &mut Cursor<'_>,
+        record: &mut Record,
+        leading: Option<&dyn Leading>,
+    ) -> Result<bool> {
+        let mut grid = match reader.read(cursor, &run.options, &mut self.intake, record)? {
+            Progress::NoGrid => return Ok(false),
+            Progress::Grid => return Ok(true),
+            Progress::Paused(grid) => grid,
+        };
+        loop {
+            run.solver.check_cancel()?;
+            if self.intake.rows_taken == 0 && run.inspector.is_some_and(|it| it.needs_cells(record))
+            {
+                self.intake.keeps_whole = true;
+            } else {
+                self.take_strip(run, &*grid, cursor, leading);
             }
-            match self.next_finding(reader, cursor, options, None) {
-                Some(Finding { result: Err(error), .. }) if error.kind() != ErrorKind::Input => {
-                    break;
-                }
-                finding => {
-                    bytes += finding.as_ref().map_or(0, Finding::bytes);
-                    findings.extend(finding);
-                }
+            if grid.read(cursor, &mut self.intake, record)? == Pause::End {
+                return Ok(true);
             }
-            done(reader, cursor);
         }
-        false
-    }
-}
-
-/// Passes strips to the solver. After a failure the grid is still read, to find its end.
-pub(super) struct Feed<'a, 'r> {
-    session: &'a mut Session,
-    failure: Option<Error>,
-    run: Option<&'a Run<'r>>,
-    wants_whole_grid: bool,
-}
-
-impl Sink for Feed<'_, '_> {
-    fn restart(&mut self) {
-        self.session.reset();
-        self.failure = None;
     }
 
-    fn wants_whole_grid(&self) -> bool {
-        self.wants_whole_grid
+    /// Solves the strip in the intake, and with help as many more rows as can be shared out.
+    fn take_strip(
+        &mut self,
+        run: &Run<'_>,
+        grid: &dyn OpenGrid,
+        cursor: &mut Cursor<'_>,
+        leading: Option<&dyn Leading>,
+    ) {
+        self.start_grid_if_new();
+        let threads = if leading.is_some() { run.pool.threads() } else { 1 };
+        let Self { solver, intake, session } = self;
+        let strip = intake.buffer.strip();
+        let mut pass = session.admit(solver, strip, threads);
+        let mut sweep = || pass.take().into_iter().for_each(|pass| pass.sweep(strip));
+        let mut rows_read = intake.rows();
+        if let Some(leading) = leading {
+            leading.report_progress(cursor);
+            if let Some(later) = grid.later_rows()
+                && intake.buffer.row_len() == 0
+                && leading.may_share()
+            {
+                let mut rest = strips::Rest::new(run, solver, later, intake);
+                while rest.share(session, cursor, &mut sweep) {
+                    leading.report_progress(cursor);
+                }
+                rows_read = rest.rows_read;
+            }
+        }
+        sweep();
+        intake.remove_strip();
+        intake.rows_taken = rows_read;
     }
 
-    fn accept(&mut self, strip: Strip<'_>) {
-        advance(self.session, &mut self.failure, strip);
-    }
-
-    fn read_ahead(&mut self, cursor: &mut Cursor<'_>, rows: &Rows<'_>) -> usize {
-        let Self { session, failure, run: Some(run), .. } = self else { return 0 };
-        rows::read_ahead(run, cursor, rows, &mut |strip| advance(session, failure, strip))
-    }
-}
-
-/// A strip is too short for the threads to share: they are busy parsing the next ones.
-fn advance(session: &mut Session, failure: &mut Option<Error>, strip: Strip<'_>) {
-    if failure.is_none() {
-        *failure = session.advance(strip, Pool::serial()).err();
+    /// A record may give up on one grid for another, so the first strip says when one starts.
+    #[inline]
+    fn start_grid_if_new(&mut self) {
+        if self.intake.rows_taken == 0 {
+            self.session.start(None);
+        }
     }
 }

@@ -130,7 +130,7 @@ impl RowBuffer {
         with_integers!(&self.integers, cells => size_of_val(&cells[..])) + 8 * self.decimals.len()
     }
 
-    /// A decimal must be finite.
+    /// A decimal must be finite, or a wall.
     #[inline(always)]
     pub fn push(&mut self, cell: Cell) {
         match (cell, self.decimals.is_empty()) {
@@ -200,6 +200,53 @@ impl RowBuffer {
         match &mut self.integers {
             Integers::I32(cells) if self.decimals.is_empty() => Some(cells),
             _ => None,
+        }
+    }
+
+    /// Appends the values if all are far from needing more than an `i32`.
+    #[inline(always)]
+    pub fn extend_small_integers<T: Into<i128>>(
+        &mut self,
+        values: impl ExactSizeIterator<Item = T> + Clone,
+    ) -> bool {
+        // A power of two below the wall, so that one pass of additions and ors tests every value.
+        const SMALL: i32 = 1 << i32::WALL.ilog2();
+        let values = values.map(T::into);
+        let excess = |value: i128| {
+            ((value as i32).wrapping_add(SMALL) >> 30)
+                | i32::from(i128::from(value as i32) != value)
+        };
+        let is_small = values.clone().fold(0, |all, value| all | excess(value)) == 0;
+        match self.i32s_mut() {
+            Some(cells) if is_small => extend(cells, values.map(|value| value as i32)),
+            _ => return false,
+        }
+        true
+    }
+
+    /// Appends the values if each is a cost or positive infinity.
+    #[inline(always)]
+    pub fn extend_costs<T: Into<f64>>(
+        &mut self,
+        values: impl ExactSizeIterator<Item = T> + Clone,
+    ) -> bool {
+        let values = values.map(T::into);
+        let all_costs = values.clone().fold(true, |all, value| all & (value > f64::NEG_INFINITY));
+        if all_costs {
+            extend(self.decimals_mut(), values);
+        }
+        all_costs
+    }
+
+    /// Adds the cells of `piece`, which has no whole row, to the current row.
+    pub fn extend_row(&mut self, piece: &Self) {
+        debug_assert!(piece.cols.is_none());
+        match (self.i32s_mut(), piece.integers.cells()) {
+            (Some(cells), Cells::I32(more)) => cells.extend_from_slice(more),
+            (_, more) => with_cells!(more, more => more.iter().for_each(|it| self.push(it.cell()))),
+        }
+        if piece.has_decimals() {
+            self.decimals_mut().extend_from_slice(&piece.decimals);
         }
     }
 
@@ -308,13 +355,26 @@ impl RowBuffer {
 
     /// The whole rows. This takes a pass over them, to measure their extent.
     pub fn strip(&self) -> Strip<'_> {
-        let strip = self.strip_with(Extent::default());
-        let extent = Extent::of(strip.integers).union(Extent::of(strip.decimals.into()));
-        Strip { extent, ..strip }
+        self.strip_with(self.extent())
     }
 
-    pub(super) fn strip_with(&self, extent: Extent) -> Strip<'_> {
+    /// That of all the cells, those of the unfinished row included.
+    pub fn extent(&self) -> Extent {
+        Extent::of(self.integers.cells()).union(Extent::of(Cells::F64(&self.decimals)))
+    }
+
+    pub fn strip_with(&self, extent: Extent) -> Strip<'_> {
         let (rows, cols, integers) = (self.rows, self.cols(), self.integers.cells());
         Strip { rows, cols, integers, decimals: &self.decimals, extent }.split_at(rows).0
+    }
+}
+
+/// `Vec::extend` is not inlined, and so would miss the chosen instruction set.
+#[inline(always)]
+fn extend<T: Value>(cells: &mut Vec<T>, values: impl ExactSizeIterator<Item = T>) {
+    let first = cells.len();
+    cells.resize(first + values.len(), T::default());
+    for (cell, value) in cells[first..].iter_mut().zip(values) {
+        *cell = value;
     }
 }

@@ -2,11 +2,17 @@
 
 mod buffer;
 mod value;
+mod view;
 
 pub(crate) use buffer::RowBuffer;
 pub(crate) use value::{Cells, Extent, Value, with_cells};
 
+pub use view::{Element, GridView};
+
 use crate::error::{Cause, CellFault, Error, ErrorKind, Result, counted};
+
+/// The rows that the wavefront sweeps at once. Strips are kept to multiples of it.
+pub(crate) const STRIP_ROWS: usize = 16;
 
 /// One cell of a [`Grid`]. Every primitive number that fits converts into one.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -121,10 +127,6 @@ impl Grid {
     pub(crate) fn strip(&self) -> Strip<'_> {
         self.buffer.strip_with(self.extent)
     }
-
-    pub(crate) fn into_buffer(self) -> RowBuffer {
-        self.buffer
-    }
 }
 
 #[inline]
@@ -161,6 +163,10 @@ pub(crate) struct Strip<'a> {
 }
 
 impl Strip<'_> {
+    pub fn empty(cols: usize) -> Self {
+        Self { rows: 0, cols, integers: Cells::U8(&[]), decimals: &[], extent: Extent::default() }
+    }
+
     pub fn len(&self) -> usize {
         self.rows * self.cols
     }

@@ -20,6 +20,7 @@ pub(crate) enum Expected {
 impl Expected {
     /// `None` expects the end to be unreachable.
     #[inline]
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program asks for it"))]
     pub fn cost(&self) -> Result<Option<Cost>, String> {
         match self {
             Self::Cost(cost) => Ok(Some(*cost)),

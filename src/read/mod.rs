@@ -18,24 +18,28 @@ mod tests;
 mod text;
 mod usage;
 
-pub(crate) use bytes::{Cursor, Decoding, Opened, Source, Stream, open_file};
+pub(crate) use bytes::{Cursor, Decoding, Source, Stream};
 #[cfg(feature = "cli")]
 pub(crate) use bytes::{open_text, text};
 pub use cell::number::DecimalMark;
+pub(crate) use cell::number::MAX_CELL_BYTES;
+pub(crate) use cell::scan::{PieceEnd, Scanner};
 pub(crate) use expected::Expected;
 #[cfg(feature = "cli")]
-pub(crate) use intake::{Discard, MAX_COLS};
-pub(crate) use intake::{Intake, Rows, STRIP_ROWS, Sink};
+pub(crate) use intake::MAX_COLS;
+pub(crate) use intake::{Intake, LaterRows, OpenGrid, Pause, Progress};
 pub(crate) use options::Needs;
 pub use options::{BlankLines, InputFormat, ReadOptions};
-pub(crate) use record::{Id, PathKey, Record};
+#[cfg(feature = "cli")]
+pub(crate) use record::PathKey;
+pub(crate) use record::{Id, Record};
 pub(crate) use sequence::{Clues, Sequence};
 pub(crate) use usage::Usage;
 
 use binary::npy;
 use text::{delimited, json, raster};
 
-use crate::error::{Result, Warning};
+use crate::error::Result;
 
 /// All that is remembered between two records.
 #[derive(Clone, PartialEq)]
@@ -64,52 +68,27 @@ impl Reader {
             Self::Delimited(reader) => reader.seek_record(cursor, options),
             Self::Json(reader) => reader.seek_record(cursor),
             Self::Npy(reader) => reader.seek_record(cursor),
-            Self::Raster => Ok(raster::seek_line(cursor)?.is_some()),
+            Self::Raster => raster::seek_record(cursor),
         }
     }
 
-    /// Reads one record, and returns whether it held a grid. After any error that is
-    /// not fatal, the cursor is past the record and reading can go on.
+    /// Reads one record, or as far as its first strip. After any error that is not fatal, the
+    /// cursor is past the record and reading can go on.
     #[inline]
-    pub fn read(
-        &mut self,
+    pub fn read<'a>(
+        &'a mut self,
         cursor: &mut Cursor<'_>,
-        options: &ReadOptions,
-        intake: &mut Intake<'_>,
+        options: &'a ReadOptions,
+        intake: &mut Intake,
         record: &mut Record,
-    ) -> Result<bool> {
+    ) -> Result<Progress<'a>> {
         record.line = self.has_lines().then_some(cursor.line);
-        intake.refuses_negative = options.needs.no_negative_cells;
-        let found = match self {
+        match self {
             Self::Delimited(reader) => reader.read(cursor, options, intake, record),
-            Self::Json(reader) => {
-                record.usage = Usage::JSON;
-                reader.read(cursor, options, intake, record).map(|()| true)
-            }
-            Self::Npy(reader) => {
-                record.usage = Usage::ARRAY;
-                reader.read(cursor, intake).map(|()| true)
-            }
-            Self::Raster => {
-                record.usage = Usage::RASTER;
-                raster::read(cursor, options, intake, record).map(|()| true)
-            }
-        };
-        if let Some(id) = &record.id {
-            if record.usage != Usage::ROWS {
-                record.usage = record.usage.with(Usage::KEYED_ID);
-            }
-            if id.is_garbled() {
-                let fact = "the id has bytes that could not be decoded";
-                record.warn(Warning::new(fact, "name the input's encoding with `encoding`"));
-            }
+            Self::Json(reader) => reader.read(cursor, options, intake, record),
+            Self::Npy(reader) => reader.read(cursor, intake, record),
+            Self::Raster => raster::read(cursor, options, intake, record),
         }
-        if let Some(warning) = options.blocked.list_warning(record.has_decimal_commas)
-            && found == Ok(true)
-        {
-            record.warn(warning);
-        }
-        found
     }
 
     /// Moves from an arbitrary offset to the first likely start of a record after it, if there is

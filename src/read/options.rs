@@ -85,8 +85,6 @@ pub struct ReadOptions {
 pub(crate) struct Needs {
     /// The expected costs and paths that records state.
     pub answers: bool,
-    /// Only a reader can tell the line of a negative cell.
-    pub no_negative_cells: bool,
     pub square_cells: bool,
 }
 

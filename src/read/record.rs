@@ -3,6 +3,7 @@
 use compact_str::CompactString;
 
 use super::expected::Expected;
+use super::options::ReadOptions;
 use super::sequence::Clues;
 use super::usage::Usage;
 use crate::error::{Error, Result, Warning};
@@ -30,6 +31,23 @@ impl Record {
     pub fn warn(&mut self, warning: Warning) {
         if self.warnings.iter().all(|earlier| earlier.hint() != warning.hint()) {
             self.warnings.push(warning);
+        }
+    }
+
+    /// Adds what holds for a whole record of any format.
+    #[inline]
+    pub fn conclude(&mut self, options: &ReadOptions) {
+        if let Some(id) = &self.id {
+            if self.usage != Usage::ROWS {
+                self.usage = self.usage.with(Usage::KEYED_ID);
+            }
+            if id.is_garbled() {
+                let fact = "the id has bytes that could not be decoded";
+                self.warn(Warning::new(fact, "name the input's encoding with `encoding`"));
+            }
+        }
+        if let Some(warning) = options.blocked.list_warning(self.has_decimal_commas) {
+            self.warn(warning);
         }
     }
 

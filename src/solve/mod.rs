@@ -3,6 +3,7 @@
 //! There are two engines. [`sweep`] serves the move sets that never go up, and takes rows as they
 //! arrive. [`search`] serves the rest, and needs the whole grid. A [`Session`] feeds either.
 
+#[cfg(any(feature = "cli", test))]
 mod price;
 mod problem;
 mod route;
@@ -12,19 +13,24 @@ mod solution;
 mod sweep;
 #[cfg(test)]
 mod tests;
+mod workspace;
 
 pub(crate) use problem::Problem;
 pub use problem::{Endpoint, Moves, Weights};
 pub use route::Route;
+#[cfg(feature = "cli")]
 pub(crate) use route::{Position, Step};
 pub(crate) use session::Session;
 pub use solution::{Solution, Unreachable};
+pub(crate) use sweep::Pass;
+pub use workspace::Workspace;
 
+use crate::cancel::Cancel;
 use crate::choice::named_choices;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::grid::Grid;
 use crate::memory::MemoryLimit;
-use crate::pool::Pool;
+use crate::sizes::Sizes;
 
 /// How rows are swept. Every choice gives the same answer, bit for bit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -61,6 +67,8 @@ pub struct Solver {
     pub(crate) algorithm: Algorithm,
     pub(crate) threads: usize,
     pub(crate) memory: MemoryLimit,
+    pub(crate) cancel: Option<Cancel>,
+    pub(crate) sizes: &'static Sizes,
 }
 
 impl Solver {
@@ -136,13 +144,27 @@ impl Solver {
         self
     }
 
-    /// Solves one grid. A grid with no path is a [`Solution`] without a cost.
+    /// Makes the work stop with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled) once `cancel`
+    /// asks it to.
+    pub fn cancel_on(mut self, cancel: &Cancel) -> Self {
+        self.cancel = Some(cancel.clone());
+        self
+    }
+
+    pub(crate) fn check_cancel(&self) -> Result<()> {
+        match &self.cancel {
+            Some(cancel) if cancel.is_cancelled() => Err(Error::cancelled()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Solves one grid. A grid with no path is a [`Solution`] without a cost. For many grids, or
+    /// borrowed cells, see [`Workspace`].
     ///
     /// # Errors
     /// If the settings contradict each other, an endpoint is outside the grid, a move set that can
     /// double back meets a negative cell, or the cost or the memory needed is too large.
     pub fn solve(&self, grid: &Grid) -> Result<Solution> {
-        self.problem.validate()?;
-        Session::new(self).finish(grid.strip(), &Pool::new(self.threads))
+        Workspace::new().solve(self, grid)
     }
 }

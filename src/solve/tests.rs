@@ -5,11 +5,12 @@ use std::collections::HashSet;
 use proptest::prelude::*;
 
 use super::route::Step;
+use super::search::Divide;
 use super::{Algorithm, Endpoint, Moves, Problem, Session, Solution, Solver, Weights};
 use crate::pool::Pool;
 use crate::simd::tests::at_every_level;
-use crate::testing::seeded;
-use crate::{Cell, Cost, Error, ErrorKind, Grid};
+use crate::testing::{in_tiny_pieces, seeded};
+use crate::{Cell, Cost, Element, Error, ErrorKind, Grid, GridView, Workspace};
 
 const ALL_MOVES: [Moves; 6] = [
     Moves::RightDown,
@@ -71,17 +72,20 @@ fn problems(moves: &'static [Moves]) -> impl Strategy<Value = Problem> {
 }
 
 fn solver(problem: Problem, algorithm: Algorithm, threads: usize) -> Solver {
-    Solver { problem, algorithm, threads, ..Solver::new() }
+    in_tiny_pieces(Solver { problem, algorithm, threads, ..Solver::new() })
 }
 
 fn in_strips(solver: &Solver, grid: &Grid, height: usize) -> Result<Solution, Error> {
-    let (mut session, mut rest) = (Session::new(solver), grid.strip());
+    let (mut session, mut rest) = (Session::default(), grid.strip());
+    session.start(None);
     while rest.rows >= height {
         let strip;
         (strip, rest) = rest.split_at(height);
-        session.advance(strip, Pool::serial())?;
+        if let Some(pass) = session.admit(solver, strip, 2) {
+            pass.sweep(strip);
+        }
     }
-    session.finish(rest, Pool::serial())
+    session.finish(solver, rest, Pool::serial())
 }
 
 fn cost_of(grid: &Grid, (row, col): (usize, usize)) -> Option<Cost> {
@@ -244,13 +248,114 @@ proptest! {
 
         let solution = solver(problem, Algorithm::Auto, 2).solve(&grid)?;
         prop_assert_eq!(solution.cost().map_or(f64::INFINITY, Cost::to_f64), wanted);
-        prop_assert_eq!(solution.route(), one_flood.route());
+        let on_one_thread = solver(problem, Algorithm::Auto, 1).solve(&grid)?;
+        prop_assert_eq!(solution.route(), on_one_thread.route());
+        prop_assert_eq!(solution.route().is_some(), wanted.is_finite());
         if let Some(route) = solution.route() {
             let cells: Vec<_> = route.cells().collect();
             prop_assert_eq!(cells.iter().collect::<HashSet<_>>().len(), cells.len(), "the path has a loop");
             prop_assert!(agree(problem.price(route.cells(), grid.strip()).ok(), solution.cost()));
         }
     }
+}
+
+/// Costs from 1 to 9 that repeat no pattern that a kernel has.
+fn rough_grid(rows: usize, cols: usize) -> Grid {
+    Grid::new(rows, cols, (0..rows * cols).map(|index| (index * index % 100_003 % 9 + 1) as i64))
+        .unwrap()
+}
+
+#[test]
+fn bands_of_the_real_width_give_the_scalar_loops_answer() {
+    let sizes = Solver::new().sizes;
+    let grid = rough_grid(3 * sizes.job_cells / (3 * sizes.band_cols), 3 * sizes.band_cols + 5);
+    for moves in [Moves::RightDown, Moves::Diagonal] {
+        let solver = Solver::new().moves(moves).route(true);
+        let wanted = solver.clone().algorithm(Algorithm::Scalar).threads(1).solve(&grid);
+        assert_eq!(solver.threads(3).solve(&grid), wanted);
+    }
+}
+
+#[test]
+fn floods_that_meet_at_the_real_distance_find_the_cost_of_one_flood() {
+    let solver = Solver::new().moves(Moves::FourWay).route(true).threads(2);
+    let side = solver.sizes.meet_side;
+    let grid = rough_grid(side + 1, side + 2);
+    let has_two_floods = |rows, cols| Divide::of(&solver, rows, cols).is_some();
+    assert!(has_two_floods(side + 1, side + 2) && !has_two_floods(side, side));
+
+    let solution = solver.solve(&grid).unwrap();
+    let wanted = bellman_ford(&solver.problem, &grid).pop().flatten();
+    assert_eq!(solution.cost(), wanted);
+    let route = solution.route().unwrap();
+    assert_eq!(solver.problem.price(route.cells(), grid.strip()).ok(), wanted);
+}
+
+/// Solves `cells` where they lie, in each order that an array library has, and as a copy.
+fn assert_views_match_copies<T: Element>(
+    solver: &Solver,
+    cells: &[T],
+    cols: usize,
+    to_cell: fn(T) -> Cell,
+) {
+    let (rows, width) = (cells.len() / cols, cols.cast_signed());
+    let layouts = [
+        (0, (rows, cols), (width, 1)),
+        (0, (cols, rows), (1, width)),
+        (rows * cols - 1, (rows, cols), (-width, -1)),
+        (0, (rows.div_ceil(2), cols.div_ceil(3)), (2 * width, 3)),
+        (0, (rows, cols), (0, 1)),
+    ];
+    let (mut views, mut wanted, mut workspace) = (Vec::new(), Vec::new(), Workspace::new());
+    for (first, (rows, cols), (down, across)) in layouts {
+        let offset = |index: usize| {
+            (index / cols).cast_signed() * down + (index % cols).cast_signed() * across
+        };
+        let copy =
+            (0..rows * cols).map(|index| to_cell(cells[first.wrapping_add_signed(offset(index))]));
+        wanted.push(solver.solve(&Grid::new(rows, cols, copy).unwrap()));
+        views.push(GridView::strided(cells, first, (rows, cols), (down, across)).unwrap());
+    }
+    let one_by_one: Vec<_> = views.iter().map(|&view| workspace.solve(solver, view)).collect();
+    assert_eq!(one_by_one, wanted);
+    assert_eq!(workspace.solve_many(solver, &views).unwrap(), wanted);
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn a_view_is_solved_as_its_copy_is(
+        (cols, numbers) in (1..60usize).prop_flat_map(|cols| (Just(cols), prop::collection::vec(0..=u8::MAX, cols..50 * cols))),
+        problem in problems(&ALL_MOVES),
+        threads in 1..4usize,
+    ) {
+        let solver = solver(problem, Algorithm::Auto, threads);
+        let numbers = || numbers.iter().copied();
+        assert_views_match_copies(&solver, &Vec::from_iter(numbers()), cols, Cell::from);
+        let cells = Vec::from_iter(numbers().map(|number| u16::from(number) * 257));
+        assert_views_match_copies(&solver, &cells, cols, Cell::from);
+        // The greatest `i32` is a wall inside the engines, and a cost like any other here.
+        let cells = Vec::from_iter(numbers().map(|number| i32::MAX - i32::from(number)));
+        assert_views_match_copies(&solver, &cells, cols, Cell::from);
+        let cells = Vec::from_iter(numbers().map(|number| 1.0 / f32::from(number)));
+        assert_views_match_copies(&solver, &cells, cols, |cell| f64::from(cell).into());
+        let cells = Vec::from_iter(numbers().map(|number| 1.0 / f64::from(number)));
+        assert_views_match_copies(&solver, &cells, cols, Cell::from);
+    }
+}
+
+#[test]
+fn a_view_refuses_what_is_no_cost_and_says_where() {
+    let mut cells = vec![1.0; 40 * 50];
+    cells[33 * 50 + 7] = f64::NAN;
+    let solver = in_tiny_pieces(Solver::new()).threads(3);
+    let error =
+        Workspace::new().solve(&solver, GridView::new(&cells, 40, 50).unwrap()).unwrap_err();
+    assert_eq!((error.row(), error.col()), (Some(33), Some(7)));
+    assert!(Workspace::new().solve(&solver, GridView::new(&[u64::MAX], 1, 1).unwrap()).is_err());
+    assert!(GridView::strided(&cells, 0, (40, 50), (-50, 1)).is_err());
+    assert!(GridView::strided(&cells, 1, (40, 50), (50, 1)).is_err());
 }
 
 #[test]

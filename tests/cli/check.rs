@@ -294,3 +294,12 @@ fn a_mistyped_answer_with_no_grid_is_an_error() {
         assert_eq!(run.column("status"), json!(["pass", "error"]));
     }
 }
+
+#[test]
+fn a_path_after_a_grid_of_many_strips_is_priced() {
+    let grid = json!(vec![vec![1; 400]; 400]);
+    let record = |moves: String| format!(r#"{{"grid":{grid},"expected":799,"moves":"{moves}"}}"#);
+    let records = [record("RD".repeat(399)), record("RD".repeat(398))].join("\n");
+    let run = Sandbox::with(&[("a", &records)]).run("check a", 1);
+    assert_eq!(run.column("status"), json!(["pass", "fail"]));
+}

@@ -1,5 +1,6 @@
 //! Holds outcomes against expected answers.
 
+mod claim;
 mod key;
 mod paired;
 mod saved;
@@ -7,14 +8,16 @@ mod saved;
 use std::path::Path;
 use std::sync::Arc;
 
+use claim::Claim;
+pub(crate) use claim::PathInspector;
 use key::Key;
 use paired::Paired;
 
-use crate::batch::{Discovery, Input, Outcome};
-use crate::claim::Claim;
+use crate::batch::{Answer, Discovery, Input, Outcome};
 use crate::cost::Cost;
 use crate::error::Result;
 use crate::read::{Expected, Id};
+use crate::solve::Solution;
 
 /// What is wrong with a grid, if anything is.
 pub(crate) enum Verdict {
@@ -44,7 +47,13 @@ pub(crate) struct Scope<'a> {
 
 pub(crate) struct Checker {
     answers: Answers,
-    tolerance: f64,
+    standard: Standard,
+}
+
+/// How an answer is held against what is expected.
+#[derive(Clone, Copy)]
+pub(crate) struct Standard {
+    pub tolerance: f64,
 }
 
 enum Answers {
@@ -55,13 +64,13 @@ enum Answers {
 
 impl Checker {
     /// `inputs` are all that were found, those of other shards too.
-    pub fn new(expected: Option<&Path>, tolerance: f64, inputs: &[Input]) -> Result<Self> {
+    pub fn new(expected: Option<&Path>, standard: Standard, inputs: &[Input]) -> Result<Self> {
         let answers = match expected {
             None => Answers::InRecords,
             Some(folder) if folder.is_dir() => Answers::Paired(Paired::index(folder, inputs)?),
             Some(file) => Answers::Key(Box::new(Key::load(file)?)),
         };
-        Ok(Self { answers, tolerance })
+        Ok(Self { answers, standard })
     }
 
     pub fn start_source(&mut self, input: &Input) {
@@ -74,7 +83,7 @@ impl Checker {
     #[inline]
     pub fn judge(&mut self, outcome: &Outcome) -> (Verdict, Option<Option<Cost>>) {
         let expected = match &mut self.answers {
-            Answers::InRecords => outcome.finding.expected.as_ref().ok_or(
+            Answers::InRecords => outcome.answer.expected.as_ref().ok_or(
                 "the grid has no expected cost; add one, or name it with --expected-key or --expected",
             ),
             Answers::Key(key) => key.claim(outcome).ok_or("the --expected file has no cost for this grid"),
@@ -86,14 +95,27 @@ impl Checker {
             (Err(_), _) => Verdict::Unanswered,
             (Ok(_), Err(why)) => Verdict::Error(why),
             (Ok(solution), Ok(expected)) => {
-                self.compare(solution.cost(), expected, &outcome.finding.claims)
+                self.standard.judge(solution, expected, &outcome.answer)
             }
         };
         (verdict, stated)
     }
 
+    /// The expected costs that found no grid.
+    pub fn orphans(self, scope: &Scope<'_>) -> Vec<Orphan> {
+        match self.answers {
+            Answers::InRecords => Vec::new(),
+            Answers::Key(key) => key.orphans(scope),
+            Answers::Paired(paired) => paired.orphans(scope),
+        }
+    }
+}
+
+impl Standard {
     #[inline]
-    fn compare(&self, cost: Option<Cost>, expected: Option<Cost>, claims: &[Claim]) -> Verdict {
+    pub fn judge(&self, solution: &Solution, expected: Option<Cost>, answer: &Answer) -> Verdict {
+        let cost = solution.cost();
+        let claims = answer.note.as_ref().and_then(|note| note.downcast_ref::<Vec<Claim>>());
         let shown = |cost: Option<Cost>| cost.map_or("unreachable".into(), |cost| cost.to_string());
         if !self.agree(cost, expected) {
             return Verdict::Fail(format!("expected {}, found {}", shown(expected), shown(cost)));
@@ -109,7 +131,7 @@ impl Checker {
                 shown(cost)
             ))),
         };
-        claims.iter().find_map(fault).unwrap_or(Verdict::Pass)
+        claims.into_iter().flatten().find_map(fault).unwrap_or(Verdict::Pass)
     }
 
     #[inline]
@@ -129,15 +151,6 @@ impl Checker {
                 scale.is_finite() && (found - expected).abs() <= self.tolerance * scale
             }
             (found, expected) => found.is_none() && expected.is_none(),
-        }
-    }
-
-    /// The expected costs that found no grid.
-    pub fn orphans(self, scope: &Scope<'_>) -> Vec<Orphan> {
-        match self.answers {
-            Answers::InRecords => Vec::new(),
-            Answers::Key(key) => key.orphans(scope),
-            Answers::Paired(paired) => paired.orphans(scope),
         }
     }
 }

@@ -70,7 +70,7 @@ impl ProblemFlags {
         let problem =
             Problem { moves, from, to, weights, exclude_start, maximize, ..Problem::default() };
         let memory = max_memory.map_or_else(MemoryLimit::default, MemoryLimit);
-        Solver { problem, memory, algorithm: Algorithm::Auto, threads: 0 }
+        Solver { problem, memory, ..Solver::new() }
     }
 }
 

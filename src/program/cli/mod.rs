@@ -4,6 +4,7 @@ mod bench;
 mod flags;
 mod generate;
 mod inputs;
+mod printer;
 mod progress;
 mod protect;
 mod report;

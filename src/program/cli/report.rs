@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::progress::Progress;
 use super::protect::holds_results;
 use super::{Stop, say};
-use crate::batch::{Input, Observer, Outcome, Summary};
+use crate::batch::{Input, Observer, Outcome, Printed, Summary};
 use crate::error::{Error, Warning, counted};
 use crate::program::check::{Checker, Scope, Verdict};
 use crate::program::wording;
@@ -97,7 +97,7 @@ impl Report<'_> {
         if row.status.is_bad() || row.warning.is_some() {
             self.diagnose(row);
         }
-        if self.state.pending.len() >= WRITE_BYTES { self.write_pending() } else { Ok(()) }
+        self.write_text(&[])
     }
 
     #[cold]
@@ -125,7 +125,7 @@ impl Report<'_> {
         self.state.noted[kind as usize] += 1;
         if self.state.noted[kind as usize] <= LISTED {
             if self.shares_screen {
-                self.pause();
+                self.catch_up();
             }
             self.progress.around(|| say(&line()));
         }
@@ -141,12 +141,27 @@ impl Report<'_> {
         self.progress.update(&self.state.so_far, || self.inputs.iter().map(Input::size).sum());
     }
 
-    fn write_pending(&mut self) -> Result<(), Stop> {
-        if self.state.pending.is_empty() {
+    /// Short texts are gathered, so that they share a write.
+    fn write_text(&mut self, text: &[u8]) -> Result<(), Stop> {
+        if text.len() < WRITE_BYTES / 4 {
+            self.state.pending.extend_from_slice(text);
+            return if self.state.pending.len() >= WRITE_BYTES {
+                self.write_pending(&[])
+            } else {
+                Ok(())
+            };
+        }
+        self.write_pending(text)
+    }
+
+    fn write_pending(&mut self, more: &[u8]) -> Result<(), Stop> {
+        if self.state.pending.is_empty() && more.is_empty() {
             return Ok(());
         }
         let mut write = || {
-            self.output.write(|out| out.write_all(&self.state.pending))?;
+            self.output.write(|out| {
+                out.write_all(&self.state.pending).and_then(|()| out.write_all(more))
+            })?;
             self.output.flush()
         };
         let written = if self.shares_screen { self.progress.around(write) } else { write() };
@@ -156,7 +171,7 @@ impl Report<'_> {
 
     fn flush(&mut self) -> Result<(), Stop> {
         self.formatter.flush(&mut self.state.pending);
-        self.write_pending()
+        self.write_pending(&[])
     }
 
     fn save_costs(&mut self, outcome: &Outcome) -> Result<(), Stop> {
@@ -212,6 +227,22 @@ impl Report<'_> {
         Ok(())
     }
 
+    /// Shows all that is known so far.
+    fn catch_up(&mut self) {
+        self.state.last_tick = Instant::now();
+        self.show_progress();
+        let result = self.flush();
+        self.remember(result);
+    }
+
+    fn flow(&self) -> ControlFlow<()> {
+        if self.state.failed_fast || self.state.stop.is_some() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
+    }
+
     fn remember(&mut self, result: Result<(), Stop>) {
         if let Err(stop) = result {
             self.state.stop.get_or_insert(stop);
@@ -221,7 +252,7 @@ impl Report<'_> {
 
 impl Observer for Report<'_> {
     fn outcome(&mut self, outcome: &Outcome) -> ControlFlow<()> {
-        let mut row = Row::of(outcome);
+        let mut row = Row::of(outcome.source(), outcome.index(), &outcome.answer);
         let judged = self.checker.as_mut().map(|checker| checker.judge(outcome));
         if let Some((verdict, expected)) = &judged {
             row.expected = *expected;
@@ -235,11 +266,20 @@ impl Observer for Report<'_> {
         let result = self.save_costs(outcome).and_then(|()| self.record(&row));
         self.remember(result);
         self.state.failed_fast = self.fail_fast && row.status.is_bad();
-        if self.state.failed_fast || self.state.stop.is_some() {
-            ControlFlow::Break(())
+        self.flow()
+    }
+
+    fn printed(&mut self, text: &[u8], answers: &Printed) -> ControlFlow<()> {
+        let statuses = &mut self.state.tally.statuses;
+        if self.checker.is_some() {
+            statuses[Status::Pass as usize] += answers.grids;
         } else {
-            ControlFlow::Continue(())
+            statuses[Status::Ok as usize] += answers.grids - answers.unreachable;
+            statuses[Status::Unreachable as usize] += answers.unreachable;
         }
+        let result = self.write_text(text);
+        self.remember(result);
+        self.flow()
     }
 
     fn source_started(&mut self, input: &Input) {
@@ -255,18 +295,12 @@ impl Observer for Report<'_> {
         self.note(Note::Warning, || format!("warning: {source}{line}: {warning}"));
     }
 
-    fn pause(&mut self) {
-        self.state.last_tick = Instant::now();
-        self.show_progress();
-        let result = self.flush();
-        self.remember(result);
-    }
-
-    fn progress(&mut self, so_far: &Summary) {
+    fn progress(&mut self, so_far: &Summary, is_paused: bool) -> ControlFlow<()> {
         self.state.so_far.bytes = so_far.bytes;
-        if self.state.last_tick.elapsed() >= TICK {
-            self.pause();
+        if is_paused || self.state.last_tick.elapsed() >= TICK {
+            self.catch_up();
         }
+        self.flow()
     }
 }
 

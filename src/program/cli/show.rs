@@ -8,7 +8,7 @@ use super::flags::{ProblemFlags, ReadFlags};
 use super::inputs::single_input;
 use super::protect::protect_inputs;
 use super::{Exit, Stop, say, stdout_has_colour, warn_of_extension};
-use crate::batch::{Input, load_grid, needs_of};
+use crate::batch::{Input, Settings, load_grid};
 use crate::error::{Error, ErrorKind};
 use crate::grid::Grid;
 use crate::program::wording;
@@ -54,14 +54,13 @@ pub(super) struct GridChoice {
 impl GridChoice {
     /// `None` if the grid is bad, which has then been said.
     pub fn load(&self, input: &Input, solver: &Solver) -> Result<Option<(Record, Grid)>, Error> {
-        let (mut options, index) = (self.read.options(), self.index.unwrap_or(0));
-        options.needs = needs_of(solver);
-        options.validate()?;
+        let options = Settings::new(solver.clone(), self.read.options(), false)?.options(false);
+        let index = self.index.unwrap_or(0);
         let is_wanted = |at: u64, record: &Record| match &self.id {
             Some(wanted) => record.id.as_ref().is_some_and(|id| id.text == wanted),
             None => at == index,
         };
-        match load_grid(input, &options, solver.memory, is_wanted) {
+        match load_grid(input, &options, solver, is_wanted) {
             Ok(Some((record, grid))) => {
                 for warning in record.warnings.iter().chain(&record.usage.unused(&options)) {
                     say(&format!("warning: {}: {}", input.name, wording::warning(warning)));

@@ -8,15 +8,16 @@ use clap::Args;
 
 use super::flags::{ALGORITHMS, ProblemFlags, ReadFlags};
 use super::inputs::InputFlags;
+use super::printer::PlainResults;
 use super::progress::{self, Progress};
 use super::report::{Report, State};
 use super::totals::Totals;
 use super::values::{self, one_of};
 use super::{Exit, Stop, definition, print, say, stdout_has_colour, warn_of_extension};
-use crate::batch::{Input, Settings};
+use crate::batch::{Input, Inspector, Printer, Settings};
 use crate::error::Error;
 use crate::names::is_stdio;
-use crate::program::check::{Checker, Scope};
+use crate::program::check::{Checker, PathInspector, Scope, Standard};
 use crate::program::wording;
 use crate::program::write::{Columns, Format, Formatter, Junit, Output, PathStyle};
 use crate::solve::Algorithm;
@@ -131,7 +132,7 @@ impl Solve {
             anstream::eprint!("{}", help.ansi());
             return Ok(Exit::NoRun);
         }
-        let (started, settings) = (Instant::now(), self.settings(is_check)?);
+        let (started, settings) = (Instant::now(), self.settings()?);
         let ResultFlags { output, summary, save_costs, .. } = &self.results;
         let (expected, junit) =
             answers.map_or((None, &None), |answers| (answers.expected.as_deref(), &answers.junit));
@@ -142,9 +143,10 @@ impl Solve {
         if self.input.list_files {
             return list_files(inputs);
         }
-        let checker = answers
-            .map(|answers| Checker::new(expected, answers.tolerance, &found.inputs))
-            .transpose()?;
+        let standard = answers.map(|answers| Standard { tolerance: answers.tolerance });
+        let checker = standard.map(|it| Checker::new(expected, it, &found.inputs)).transpose()?;
+        let (format, columns) =
+            (self.format(), Columns { expected: is_check, path: self.results.path });
         // Every output is opened before the work, so that a bad name costs no time.
         let create = |path: &Option<PathBuf>| {
             path.as_deref().map(|path| Output::create(Some(path))).transpose()
@@ -152,7 +154,11 @@ impl Solve {
         let (summary_file, junit_file) = (create(summary)?, create(junit)?);
         let mut report = Report {
             inputs,
-            formatter: self.formatter(is_check),
+            formatter: Formatter::new(
+                format,
+                columns,
+                self.writes_to_terminal() && stdout_has_colour(),
+            ),
             output: Output::create(output.as_deref())?,
             junit: junit.is_some().then(Junit::new),
             costs: create(save_costs)?,
@@ -164,7 +170,16 @@ impl Solve {
             state: State::default(),
         };
         report.start();
-        let read = settings.run(inputs, &mut report);
+        // These keep state from one record to the next, so they need each in its turn.
+        let needs_order = format == Format::Table
+            || expected.is_some()
+            || junit.is_some()
+            || save_costs.is_some();
+        let (inspector, printer) =
+            (PathInspector(settings.solver.problem), PlainResults { format, columns, standard });
+        let inspector = is_check.then_some(&inspector as &dyn Inspector);
+        let printer = (!needs_order).then_some(&printer as &dyn Printer);
+        let read = settings.run(inputs, inspector, printer, &mut report);
         let other_shards = self.input.other_shards(&found.inputs, inputs);
         // Another shard may have the input that an option is for.
         let unused =
@@ -203,7 +218,7 @@ impl Solve {
         Ok(totals.exit())
     }
 
-    fn settings(&self, is_check: bool) -> Result<Settings, Error> {
+    fn settings(&self) -> Result<Settings, Error> {
         let solver = self
             .problem
             .solver()
@@ -212,17 +227,14 @@ impl Solve {
         let solver = solver
             .route(self.results.path.is_some())
             .cumulative_costs(self.results.save_costs.is_some());
-        let mut settings =
-            Settings { solver, options: self.read.options(), strict: self.running.strict };
-        settings.options.needs.answers = is_check;
-        settings.validate().map(|()| settings)
+        Settings::new(solver, self.read.options(), self.running.strict)
     }
 
     fn writes_to_terminal(&self) -> bool {
         self.results.output.as_deref().is_none_or(is_stdio) && io::stdout().is_terminal()
     }
 
-    fn formatter(&self, is_check: bool) -> Formatter {
+    fn format(&self) -> Format {
         let by_place = match &self.results.output {
             _ if self.writes_to_terminal() => Format::Table,
             Some(path) => Format::for_file(path),
@@ -231,12 +243,7 @@ impl Solve {
         if self.results.format.is_none() {
             warn_of_extension(self.results.output.as_deref(), "NDJSON");
         }
-        let columns = Columns { expected: is_check, path: self.results.path };
-        Formatter::new(
-            self.results.format.unwrap_or(by_place),
-            columns,
-            self.writes_to_terminal() && stdout_has_colour(),
-        )
+        self.results.format.unwrap_or(by_place)
     }
 }
 

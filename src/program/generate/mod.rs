@@ -41,16 +41,16 @@ impl Dataset {
     pub fn answer(&self, number: u64, solver: &Solver) -> Result<Option<Cost>> {
         const STRIP_CELLS: usize = 1 << 18;
         let (mut session, mut buffer, mut rows) =
-            (Session::new(solver), RowBuffer::default(), self.grid(number));
+            (Session::default(), RowBuffer::default(), self.grid(number));
         while let Some(row) = rows.next_row() {
             row.iter().for_each(|&cell| buffer.push(Cell::from(cell)));
             buffer.end_row();
             if buffer.len() >= STRIP_CELLS {
-                session.advance(buffer.strip(), Pool::serial())?;
+                session.advance(solver, buffer.strip());
                 buffer.remove_rows(buffer.rows());
             }
         }
-        Ok(session.finish(buffer.strip(), Pool::serial())?.cost())
+        Ok(session.finish(solver, buffer.strip(), Pool::serial())?.cost())
     }
 
     pub fn write_start(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {

@@ -1,6 +1,6 @@
 //! Results as one JSON object a line.
 //!
-//! The punctuation is written by hand because this is the batch's serial stage.
+//! The punctuation is written by hand because millions of small grids spend a tenth of their time here.
 
 use super::text::{Spill, push_cells, push_cost, push_moves, push_number, push_position};
 use super::{Columns, PathStyle, Row, Status};

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::batch::Outcome;
+use crate::batch::Answer;
 use crate::cost::Cost;
 use crate::program::wording;
 use crate::read::Id;
@@ -44,24 +44,21 @@ pub(crate) struct Row<'a> {
 
 impl<'a> Row<'a> {
     #[inline]
-    pub fn of(outcome: &'a Outcome) -> Self {
-        let (status, line, message) = match outcome.result().map(Solution::why_unreachable) {
-            Ok(None) => (Status::Ok, outcome.finding.line, None),
-            Ok(Some(why)) => {
-                (Status::Unreachable, outcome.finding.line, Some(why.message().into()))
-            }
+    pub fn of(source: &'a str, index: u64, answer: &'a Answer) -> Self {
+        let (status, line, message) = match answer.result.as_ref().map(Solution::why_unreachable) {
+            Ok(None) => (Status::Ok, answer.line, None),
+            Ok(Some(why)) => (Status::Unreachable, answer.line, Some(why.message().into())),
             Err(error) => (Status::Error, error.line(), Some(wording::error(error).into())),
         };
         Self {
-            source: outcome.source(),
-            index: Some(outcome.index()),
-            id: outcome.finding.id.as_ref(),
+            source,
+            index: Some(index),
+            id: answer.id.as_ref(),
             status,
-            solution: outcome.result().ok(),
+            solution: answer.result.as_ref().ok(),
             line,
             message,
-            warning: (!outcome.warnings().is_empty())
-                .then(|| wording::warnings(outcome.warnings())),
+            warning: (!answer.warnings.is_empty()).then(|| wording::warnings(&answer.warnings)),
             expected: None,
         }
     }

@@ -4,18 +4,15 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr2};
 
-use super::Source;
+use super::source::Source;
 use crate::error::{Error, Result};
 use crate::memory::MemoryLimit;
+use crate::sizes::Sizes;
 
 /// The most that is held at once: a line of delimited text, or a JSON string.
 const MAX_HELD_BYTES: usize = 256 << 20;
 /// The most of a stream that is passed over in search of an end. A file has one to reach.
 const MAX_SKIPPED_BYTES: u64 = 2 << 30;
-/// Small enough to stay in the cache between the read and the parse.
-const READ_BYTES: usize = if crate::TINY_SIZES { 200 } else { 128 << 10 };
-/// What to read at a time beyond the range that a cursor expects to need.
-const SMALL_READ_BYTES: usize = if crate::TINY_SIZES { 1 } else { 4 << 10 };
 
 /// Where a line lies among a cursor's bytes.
 #[derive(Clone, Copy, Default)]
@@ -30,7 +27,7 @@ pub(crate) struct LineSpan {
 pub(crate) struct Cursor<'a> {
     /// `None` when the buffer is all there is.
     source: Option<&'a Source>,
-    on_pause: Option<&'a dyn Fn()>,
+    on_pause: Option<&'a dyn Fn() -> Result<()>>,
     buffer: &'a mut Vec<u8>,
     /// The unread part of the buffer.
     position: usize,
@@ -42,60 +39,61 @@ pub(crate) struct Cursor<'a> {
     limit: Range<u64>,
     pub line: u64,
     pub memory: MemoryLimit,
+    pub sizes: &'static Sizes,
 }
 
 impl<'a> Cursor<'a> {
-    /// The cursor that leads through a source. It calls `on_pause` before a long wait for input.
-    pub fn leading(
+    /// A cursor at the start of a source. It fails rather than wait for input.
+    pub fn new(
         source: &'a Source,
         buffer: &'a mut Vec<u8>,
         memory: MemoryLimit,
-        on_pause: &'a dyn Fn(),
+        sizes: &'static Sizes,
     ) -> Self {
         Self {
-            on_pause: Some(on_pause),
-            ..Self::ahead(source, buffer, memory, source.start()..u64::MAX, 0)
-        }
-    }
-
-    /// A cursor for work ahead of the leader. It expects to read `range`, may go `reach` further,
-    /// and fails rather than wait.
-    pub fn ahead(
-        source: &'a Source,
-        buffer: &'a mut Vec<u8>,
-        memory: MemoryLimit,
-        range: Range<u64>,
-        reach: u64,
-    ) -> Self {
-        let limit = range.end..range.end.saturating_add(reach);
-        let (source, base) = (Some(source), range.start);
-        Self {
-            source,
+            source: Some(source),
             on_pause: None,
             buffer,
             position: 0,
             end: 0,
-            base,
+            base: 0,
             at_end: false,
-            limit,
+            limit: u64::MAX..u64::MAX,
             line: 1,
             memory,
+            sizes,
         }
     }
 
-    pub fn over(bytes: &'a mut Vec<u8>, memory: MemoryLimit) -> Self {
-        let (end, limit) = (bytes.len(), u64::MAX..u64::MAX);
-        Self {
+    /// Makes it the cursor that leads through its source, whose opening has left `buffered` in the
+    /// buffer. It calls `on_pause` now and then while it waits for input.
+    pub fn lead(&mut self, buffered: Range<usize>, on_pause: &'a dyn Fn() -> Result<()>) {
+        self.position = buffered.start;
+        self.end = buffered.end;
+        self.at_end = self.known_len() == Some(buffered.end as u64);
+        self.on_pause = Some(on_pause);
+    }
+
+    /// Makes it a job's cursor, which expects to read `range` and may go `reach` further.
+    pub fn confine(&mut self, range: Range<u64>, reach: u64) {
+        self.seek(range.start);
+        self.limit = range.end..range.end.saturating_add(reach);
+    }
+
+    /// A cursor with this one's limits, over other bytes.
+    pub fn over<'b>(&self, bytes: &'b mut Vec<u8>) -> Cursor<'b> {
+        Cursor {
             source: None,
             on_pause: None,
-            buffer: bytes,
             position: 0,
-            end,
+            end: bytes.len(),
+            buffer: bytes,
             base: 0,
             at_end: true,
-            limit,
+            limit: u64::MAX..u64::MAX,
             line: 1,
-            memory,
+            memory: self.memory,
+            sizes: self.sizes,
         }
     }
 
@@ -124,17 +122,22 @@ impl<'a> Cursor<'a> {
 
     /// The length of the whole input, where that is known before reading it.
     pub fn known_len(&self) -> Option<u64> {
-        match self.source {
-            Some(Source::File(file)) => Some(file.len()),
-            Some(Source::Spool(_)) => None,
-            None => Some(self.end as u64),
-        }
+        self.source.map_or(Some(self.end as u64), Source::known_len)
+    }
+
+    pub fn can_go_back_to(&self, offset: u64) -> bool {
+        self.source.is_none_or(|source| self.offset() - offset <= source.rewind_bytes())
     }
 
     pub fn seek(&mut self, offset: u64) {
         match offset.checked_sub(self.base).filter(|&position| position <= self.end as u64) {
             Some(position) => self.position = position as usize,
-            None => (self.base, self.position, self.end, self.at_end) = (offset, 0, 0, false),
+            None => {
+                self.base = offset;
+                self.position = 0;
+                self.end = 0;
+                self.at_end = false;
+            }
         }
     }
 
@@ -142,13 +145,11 @@ impl<'a> Cursor<'a> {
         self.source
     }
 
-    /// Moves the leader over what was read ahead, so that a stream goes on being fetched.
+    /// Moves the leading cursor over what other threads have read.
     pub fn skip_ahead(&mut self, offset: u64, lines: u64) {
         self.seek(offset);
         self.line += lines;
-        if let Some(Source::Spool(spool)) = self.source {
-            spool.lead_to(offset);
-        }
+        self.source.inspect(|source| source.release_before(offset));
     }
 
     /// Consumes a line that [`line_at`](Self::line_at) found.
@@ -161,25 +162,29 @@ impl<'a> Cursor<'a> {
     /// Buffers more bytes, keeping the unread ones. False at the end of the input.
     #[inline(never)]
     pub fn fill(&mut self) -> Result<bool> {
-        let Some(source) = self.source.filter(|_| !self.at_end) else { return Ok(false) };
+        let (Some(source), false) = (self.source, self.at_end) else { return Ok(false) };
         let offset = self.base + self.end as u64;
         if offset >= self.limit.end {
             return Err(Error::cancelled());
         }
         if self.position > 0 {
             self.buffer.copy_within(self.position..self.end, 0);
-            (self.base, self.end, self.position) = (self.offset(), self.end - self.position, 0);
+            self.base = self.offset();
+            self.end -= self.position;
+            self.position = 0;
         }
-        let wanted =
-            offset.abs_diff(self.limit.start).clamp(SMALL_READ_BYTES as u64, READ_BYTES as u64);
+        let wanted = offset
+            .abs_diff(self.limit.start)
+            .clamp(self.sizes.small_read_bytes as u64, self.sizes.read_bytes as u64);
         let room = self.end..self.end + wanted as usize;
         if self.buffer.len() < room.end {
             self.buffer.resize(room.end, 0);
         }
-        let filled = source.read(offset, &mut self.buffer[room], self.on_pause)?;
-        self.end += filled.count;
-        self.at_end = filled.at_end;
-        Ok(filled.count > 0)
+        let count = source.read(offset, &mut self.buffer[room], self.on_pause)?;
+        self.end += count;
+        self.at_end =
+            count == 0 || source.known_len().is_some_and(|len| offset + count as u64 >= len);
+        Ok(count > 0)
     }
 
     /// The next `count` bytes or more, or fewer at the end of the input.

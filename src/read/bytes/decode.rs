@@ -1,16 +1,16 @@
 //! Takes gzip and zstd off a stream, and turns its text into UTF-8.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
-use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::GzDecoder;
 
-use super::Stream;
+use crate::error::Error;
 
-pub(super) const MAGIC_BYTES: usize = 4;
+pub(crate) type Stream = Box<dyn Read + Send>;
+
+const MAGIC_BYTES: usize = 4;
 /// An archive can contain itself.
 const MAX_LAYERS: usize = 4;
 /// What `zstd --long=31` needs.
@@ -48,9 +48,9 @@ impl Decoding {
     }
 
     /// Where the content starts, in a file that any thread can read as it lies.
-    pub(super) fn plain_start(self, head: &[u8]) -> Option<u64> {
+    pub(super) fn plain_start(self, head: &[u8]) -> Option<usize> {
         let is_plain = Wrapping::of(head).is_none() && self.encoding_of(head).is_none();
-        is_plain.then(|| Encoding::for_bom(head).map_or(0, |(_, length)| length as u64))
+        is_plain.then(|| Encoding::for_bom(head).map_or(0, |(_, length)| length))
     }
 
     pub fn apply(self, mut stream: Stream) -> io::Result<Stream> {
@@ -70,12 +70,18 @@ impl Decoding {
 }
 
 /// Opens a list or a file of answers, which may be wrapped in any way that a grid's file may.
-pub(crate) fn open_text(path: &Path) -> io::Result<BufReader<Stream>> {
-    text(Box::new(File::open(path)?))
+#[cfg(feature = "cli")]
+pub(crate) fn open_text(path: &std::path::Path) -> io::Result<BufReader<Stream>> {
+    text(Box::new(std::fs::File::open(path)?))
 }
 
+#[cfg(feature = "cli")]
 pub(crate) fn text(stream: Stream) -> io::Result<BufReader<Stream>> {
     Ok(BufReader::with_capacity(64 << 10, Decoding::default().apply(stream)?))
+}
+
+pub(super) fn read_error(cause: io::Error) -> Error {
+    Error::from_io("cannot read", cause)
 }
 
 /// The first bytes. A line end stops it early, so that a co-process's short first line is not

@@ -9,7 +9,7 @@ pub(crate) struct SteadyFile {
     len: u64,
     modified: Option<SystemTime>,
     /// Where [`Read`] goes on.
-    pub position: u64,
+    position: u64,
 }
 
 impl SteadyFile {

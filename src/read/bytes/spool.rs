@@ -1,28 +1,34 @@
 //! A sliding window over a stream, so that it can be read like a file.
 //!
-//! A thread reads and decodes ahead of the leading reader, and stops when the window is full.
+//! An archive is unpacked by whichever thread needs more of it. A pipe has a thread of its own,
+//! since a read of it may never return.
 
 use std::collections::VecDeque;
 use std::io::{self, Read};
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use super::{Decoding, Filled, Stream, read_error};
+use super::decode::{Decoding, Stream, read_error};
 use crate::error::{Error, Result};
 use crate::pool::lock;
+use crate::sizes::Sizes;
 
-/// The leader may have buffered this much beyond the offset that it goes back from.
+/// The leading cursor may have buffered this much beyond the offset that it goes back from.
 const BUFFERED_BYTES: u64 = 1 << 20;
+/// How far a pipe is read ahead.
 const AHEAD_BYTES: u64 = 8 << 20;
-const BLOCK_BYTES: usize = if crate::TINY_SIZES { 1000 } else { 256 << 10 };
-/// A wait this long counts as a pause in the input.
+/// A wait this long counts as a pause in the input, and a longer one is broken this often.
 const PAUSE: Duration = Duration::from_millis(1);
+const TICK: Duration = Duration::from_millis(50);
 
 pub(crate) struct Spool {
     shared: Arc<Shared>,
-    may_pause: bool,
+    /// `None` for a pipe, whose thread has it.
+    feed: Option<Mutex<Feed>>,
+    pub rewind_bytes: u64,
 }
 
 #[derive(Default)]
@@ -37,49 +43,81 @@ struct Window {
     /// All but the last are full.
     blocks: VecDeque<Vec<u8>>,
     spare_blocks: Vec<Vec<u8>>,
+    block_bytes: usize,
     start: u64,
     end: u64,
-    leader: u64,
-    /// How much is kept behind the leader.
+    /// No more than `behind` is kept before this offset.
+    released: u64,
     behind: u64,
     /// Set once the stream has ended.
     outcome: Option<Result<()>>,
-    abandoned: bool,
+    is_abandoned: bool,
+}
+
+struct Feed {
+    stream: Stream,
+    buffer: Vec<u8>,
 }
 
 impl Spool {
-    pub fn start(stream: Stream, may_pause: bool, decoding: Decoding) -> Result<Self> {
-        let shared = Arc::<Shared>::default();
-        lock(&shared.window).behind = decoding.rewind_bytes + BUFFERED_BYTES;
-        let pump = Arc::clone(&shared);
-        // The thread is never joined: it may be stuck in a read that nobody wants any more.
-        let started = thread::Builder::new().name("pathsum-input".into()).spawn(move || {
-            let counted = Box::new(Counted(stream, Arc::clone(&pump)));
-            let run = std::panic::AssertUnwindSafe(|| pump.pump(decoding.apply(counted)?));
-            let outcome = std::panic::catch_unwind(run)
-                .unwrap_or_else(|_| Err(io::Error::other("the reader panicked")));
-            lock(&pump.window).outcome = Some(outcome.map_err(read_error));
-            pump.changed.notify_all();
-        });
-        started.map_err(|cause| Error::from_io("cannot start a thread to read", cause))?;
-        Ok(Self { shared, may_pause })
+    fn new(decoding: Decoding, sizes: &Sizes) -> Self {
+        let (behind, block_bytes) = (decoding.rewind_bytes + BUFFERED_BYTES, sizes.block_bytes);
+        let window = Mutex::new(Window { behind, block_bytes, ..Window::default() });
+        let shared = Arc::new(Shared { window, ..Shared::default() });
+        Self { shared, feed: None, rewind_bytes: decoding.rewind_bytes }
     }
 
-    pub fn available(&self) -> u64 {
-        lock(&self.shared.window).end
+    pub fn on_demand(stream: Stream, decoding: Decoding, sizes: &Sizes) -> Result<Self> {
+        let mut spool = Self::new(decoding, sizes);
+        spool.feed =
+            Some(Mutex::new(Feed::new(stream, decoding, &spool.shared).map_err(read_error)?));
+        Ok(spool)
+    }
+
+    pub fn on_thread(stream: Stream, decoding: Decoding, sizes: &Sizes) -> Result<Self> {
+        let spool = Self::new(decoding, sizes);
+        let shared = Arc::clone(&spool.shared);
+        let pump = move || {
+            let run = AssertUnwindSafe(|| shared.pump(Feed::new(stream, decoding, &shared)?));
+            let outcome = panic::catch_unwind(run)
+                .unwrap_or_else(|_| Err(io::Error::other("the reader panicked")));
+            lock(&shared.window).outcome = Some(outcome.map_err(read_error));
+            shared.changed.notify_all();
+        };
+        // The thread is never joined: it may be stuck in a read that nobody wants any more.
+        let started = thread::Builder::new().name("pathsum-input".into()).spawn(pump);
+        started.map_err(|cause| Error::from_io("cannot start a thread to read", cause))?;
+        Ok(spool)
+    }
+
+    pub fn has_ready(&self, offset: u64) -> bool {
+        let window = || lock(&self.shared.window);
+        if let Some(feed) = &self.feed
+            && window().lacks(offset)
+        {
+            let mut feed = lock(feed);
+            while window().lacks(offset) {
+                match feed.read() {
+                    Ok([]) => window().outcome = Some(Ok(())),
+                    Ok(bytes) => window().append(bytes),
+                    Err(cause) => window().outcome = Some(Err(read_error(cause))),
+                }
+            }
+        }
+        offset <= window().end
     }
 
     /// An estimate while the stream is being read, and exact at its end.
     pub fn stored_before(&self, offset: u64) -> u64 {
         let stored = u128::from(self.shared.stored_bytes.load(Ordering::Relaxed));
-        let decoded = u128::from(self.available());
-        (stored * u128::from(offset)).checked_div(decoded).unwrap_or(stored) as u64
+        let decoded = u128::from(lock(&self.shared.window).end);
+        (stored * u128::from(offset)).checked_div(decoded).unwrap_or(stored).min(stored) as u64
     }
 
-    pub fn lead_to(&self, offset: u64) {
+    pub fn release_before(&self, offset: u64) {
         let mut window = lock(&self.shared.window);
-        let was_full = window.end >= window.leader + AHEAD_BYTES;
-        window.leader = window.leader.max(offset);
+        let was_full = window.is_full();
+        window.released = window.released.max(offset);
         drop(window);
         if was_full {
             self.shared.changed.notify_all();
@@ -90,93 +128,110 @@ impl Spool {
         &self,
         offset: u64,
         buffer: &mut [u8],
-        on_pause: Option<&dyn Fn()>,
-    ) -> Result<Filled> {
+        on_pause: Option<&dyn Fn() -> Result<()>>,
+    ) -> Result<usize> {
         if on_pause.is_some() {
-            self.lead_to(offset);
+            self.release_before(offset);
         }
-        let mut window = lock(&self.shared.window);
-        if let Some(on_pause) = on_pause {
-            let is_dry = |window: &mut Window| window.end <= offset && window.outcome.is_none();
-            let waited = self.shared.changed.wait_timeout_while(window, PAUSE, is_dry);
-            window = waited.unwrap_or_else(PoisonError::into_inner).0;
-            if is_dry(&mut window) && self.may_pause {
-                drop(window);
-                on_pause();
-                window = lock(&self.shared.window);
+        if !self.has_ready(offset + 1)
+            && let Some(on_pause) = on_pause
+        {
+            let mut patience = PAUSE;
+            while !self.shared.wait_for(offset + 1, patience) {
+                on_pause()?;
+                patience = TICK;
             }
-            window = self.shared.wait_while(window, is_dry);
         }
+        let window = lock(&self.shared.window);
         if offset < window.start {
             return Err(Error::io("cannot go back that far in a stream"));
         }
         if offset >= window.end {
-            let outcome = window.outcome.clone().unwrap_or(Err(Error::cancelled()));
-            return outcome.map(|()| Filled { count: 0, at_end: true });
+            return window.outcome.clone().unwrap_or(Err(Error::cancelled())).map(|()| 0);
         }
         let from_start = (offset - window.start) as usize;
-        let bytes = &window.blocks[from_start / BLOCK_BYTES][from_start % BLOCK_BYTES..];
+        let bytes =
+            &window.blocks[from_start / window.block_bytes][from_start % window.block_bytes..];
         let count = bytes.len().min(buffer.len());
         buffer[..count].copy_from_slice(&bytes[..count]);
-        Ok(Filled { count, at_end: false })
+        Ok(count)
     }
 }
 
 impl Drop for Spool {
     fn drop(&mut self) {
-        lock(&self.shared.window).abandoned = true;
+        lock(&self.shared.window).is_abandoned = true;
         self.shared.changed.notify_all();
     }
 }
 
-impl Shared {
-    fn pump(&self, mut stream: Stream) -> io::Result<()> {
-        let mut buffer = vec![0; BLOCK_BYTES];
+impl Feed {
+    fn new(stream: Stream, decoding: Decoding, shared: &Arc<Shared>) -> io::Result<Self> {
+        let stream = decoding.apply(Box::new(Counted(stream, Arc::clone(shared))))?;
+        Ok(Self { stream, buffer: Vec::new() })
+    }
+
+    /// Empty at the end. The buffer grows with the stream, as most archives in a directory are small.
+    fn read(&mut self) -> io::Result<&[u8]> {
+        self.buffer.resize((2 * self.buffer.len()).clamp(4 << 10, 256 << 10), 0);
         loop {
-            let count = match stream.read(&mut buffer) {
-                Ok(0) => return Ok(()),
-                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => continue,
-                result => result?,
-            };
-            let is_full = |window: &mut Window| {
-                window.end >= window.leader + AHEAD_BYTES && !window.abandoned
-            };
-            let mut window = self.wait_while(lock(&self.window), is_full);
-            if window.abandoned {
+            match self.stream.read(&mut self.buffer) {
+                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+                count => return Ok(&self.buffer[..count?]),
+            }
+        }
+    }
+}
+
+impl Shared {
+    fn pump(&self, mut feed: Feed) -> io::Result<()> {
+        loop {
+            let bytes = feed.read()?;
+            let must_wait = |window: &mut Window| window.is_full() && !window.is_abandoned;
+            let waited = self.changed.wait_while(lock(&self.window), must_wait);
+            let mut window = waited.unwrap_or_else(PoisonError::into_inner);
+            if bytes.is_empty() || window.is_abandoned {
                 return Ok(());
             }
-            window.append(&buffer[..count]);
+            window.append(bytes);
             drop(window);
             self.changed.notify_all();
         }
     }
 
-    fn wait_while<'a>(
-        &self,
-        window: MutexGuard<'a, Window>,
-        condition: impl FnMut(&mut Window) -> bool,
-    ) -> MutexGuard<'a, Window> {
-        self.changed.wait_while(window, condition).unwrap_or_else(PoisonError::into_inner)
+    /// Whether the bytes up to `offset`, or the end of the stream, came in time.
+    fn wait_for(&self, offset: u64, patience: Duration) -> bool {
+        let waited =
+            self.changed.wait_timeout_while(lock(&self.window), patience, |it| it.lacks(offset));
+        !waited.unwrap_or_else(PoisonError::into_inner).0.lacks(offset)
     }
 }
 
 impl Window {
+    fn lacks(&self, offset: u64) -> bool {
+        self.end < offset && self.outcome.is_none()
+    }
+
+    fn is_full(&self) -> bool {
+        self.end >= self.released + AHEAD_BYTES
+    }
+
     fn append(&mut self, mut bytes: &[u8]) {
-        while self.start + BLOCK_BYTES as u64 + self.behind <= self.leader.min(self.end) {
+        let block_bytes = self.block_bytes;
+        while self.start + block_bytes as u64 + self.behind <= self.released.min(self.end) {
             self.spare_blocks.extend(self.blocks.pop_front());
-            self.start += BLOCK_BYTES as u64;
+            self.start += block_bytes as u64;
         }
         self.end += bytes.len() as u64;
         while !bytes.is_empty() {
-            match self.blocks.back_mut().filter(|block| block.len() < BLOCK_BYTES) {
+            match self.blocks.back_mut().filter(|block| block.len() < block_bytes) {
                 Some(block) => {
-                    let (now, later) = bytes.split_at(bytes.len().min(BLOCK_BYTES - block.len()));
+                    let (now, later) = bytes.split_at(bytes.len().min(block_bytes - block.len()));
                     block.extend_from_slice(now);
                     bytes = later;
                 }
                 None => {
-                    let mut block =
-                        self.spare_blocks.pop().unwrap_or_else(|| Vec::with_capacity(BLOCK_BYTES));
+                    let mut block = self.spare_blocks.pop().unwrap_or_default();
                     block.clear();
                     self.blocks.push_back(block);
                 }

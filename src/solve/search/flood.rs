@@ -1,6 +1,6 @@
 //! A search as it spreads from one end of the path.
 
-use super::map::{Map, Node, Offsets, Toll};
+use super::map::{Map, Mark, Node, Offsets};
 use super::queue::{Queue, Sum};
 use crate::error::Result;
 use crate::grid::{Strip, Value};
@@ -33,8 +33,8 @@ pub(super) struct Front<Q: Queue> {
 
 impl<Q: Queue> Front<Q> {
     #[inline(never)]
-    fn arrive(&mut self, node: Node, way: u8, sum: Q::Sum, toll: Toll) {
-        if toll == Toll::WATCHED {
+    fn arrive(&mut self, node: Node, way: u8, sum: Q::Sum, mark: Mark) {
+        if mark == Mark::WATCHED {
             self.arrivals.push((sum, node));
         }
         self.enqueue(node, way, sum);
@@ -73,11 +73,11 @@ impl<'a, C: Value, Q: Queue> Flood<'a, C, Q> {
         };
         for start in problem.start().cells(grid.rows, grid.cols) {
             let start = flood.map.node(start);
-            let toll = flood.map.toll(start);
-            if toll != Toll::CLOSED {
+            let mark = flood.map.mark(start);
+            if mark != Mark::CLOSED {
                 let is_free = problem.exclude_start || geometric;
                 let sum = if is_free { zero } else { zero.plus(flood.cell(start)) };
-                flood.front.arrive(start, NO_STEP, sum, toll);
+                flood.front.arrive(start, NO_STEP, sum, mark);
                 if !geometric {
                     flood.map.close(start);
                 }
@@ -105,11 +105,11 @@ impl<'a, C: Value, Q: Queue> Flood<'a, C, Q> {
 
     fn reach<const WAYS: usize>(&mut self, sum: Q::Sum) {
         let Self { cells, front, .. } = self;
-        self.map.reach::<WAYS>(&self.batch, &self.offsets, |map, node, step, toll| {
+        self.map.reach::<WAYS>(&self.batch, &self.offsets, |map, node, step, mark| {
             let way = step as u8 + 1;
-            match toll.cost() {
+            match mark.cost() {
                 Some(cost) => front.enqueue(node, way, sum.plus(cost)),
-                None => front.arrive(node, way, sum.plus(cells[map.cell(node)]), toll),
+                None => front.arrive(node, way, sum.plus(cells[map.cell(node)]), mark),
             }
         });
     }
@@ -123,19 +123,19 @@ impl<'a, C: Value, Q: Queue> Flood<'a, C, Q> {
     /// With geometric weights a later neighbour may be a better one, so a node stays open until it
     /// leaves the queue. False if it has left before.
     fn settle(&mut self, node: Node, sum: Q::Sum) -> bool {
-        if self.map.toll(node) == Toll::CLOSED {
+        if self.map.mark(node) == Mark::CLOSED {
             return false;
         }
         self.map.close(node);
         let left = self.cell(node).to_f64();
         for (index, &step) in self.steps.iter().enumerate() {
             let next = Map::neighbour(node, index, &self.offsets);
-            let toll = self.map.toll(next);
-            if toll != Toll::CLOSED {
+            let mark = self.map.mark(next);
+            if mark != Mark::CLOSED {
                 let sum = sum.plus(step.geometric_cost(left, self.cell(next).to_f64()));
                 if self.front.ways[next as usize] == 0 || sum < self.sums[next as usize] {
                     self.sums[next as usize] = sum;
-                    self.front.arrive(next, index as u8 + 1, sum, toll);
+                    self.front.arrive(next, index as u8 + 1, sum, mark);
                 }
             }
         }

@@ -10,11 +10,11 @@ use crate::solve::route::{Position, Step};
 /// An index into the map.
 pub(super) type Node = u32;
 
-/// What the map knows of a cell: one more than its cost, or one of the three marks.
+/// What the map knows of a cell: one more than its cost, or one of the three constants.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Toll(u8);
+pub(super) struct Mark(u8);
 
-impl Toll {
+impl Mark {
     /// A wall, the border, or a cell whose cost is final.
     pub const CLOSED: Self = Self(0);
     /// A dear or decimal cell, which must be looked up in the grid.
@@ -33,8 +33,8 @@ impl Toll {
 /// Neighbours then mostly share a line, and the search's front touches far fewer pages.
 const BAND: usize = 8;
 
-/// Tolls are worked out along rows, where that vectorises, for this many columns at a time.
-const STAGE: usize = if crate::TINY_SIZES { 4 } else { 256 };
+/// Marks are worked out along rows, where that vectorises, for this many columns at a time.
+const STAGE: usize = 256;
 
 /// The neighbour table: what each step adds to a node, for each row of a band.
 pub(super) type Offsets = [[Node; 8]; BAND];
@@ -42,7 +42,7 @@ pub(super) type Offsets = [[Node; 8]; BAND];
 /// Keeping costs in the map spares the search a second cache miss for each cell, and the border
 /// spares it a test for the grid's edges.
 pub(super) struct Map {
-    tolls: Vec<u8>,
+    marks: Vec<u8>,
     cols: usize,
 }
 
@@ -59,33 +59,33 @@ impl Map {
     pub fn new<C: Value>(cells: &[C], cols: usize, is_decimal: bool) -> Result<Self> {
         let rows = cells.len() / cols;
         let size = Self::size(rows, cols)?;
-        let dear = C::from_i128(if is_decimal { 0 } else { i128::from(Toll::LOOK_UP.0) - 1 });
-        let toll = |&cell: &C| match cell {
-            _ if cell.is_wall() => Toll::CLOSED.0,
+        let dear = C::from_i128(if is_decimal { 0 } else { i128::from(Mark::LOOK_UP.0) - 1 });
+        let mark = |&cell: &C| match cell {
+            _ if cell.is_wall() => Mark::CLOSED.0,
             _ if cell < dear => cell.to_i128() as u8 + 1,
-            _ => Toll::LOOK_UP.0,
+            _ => Mark::LOOK_UP.0,
         };
-        let mut tolls = vec![Toll::CLOSED.0; size];
-        let mut staged = [[Toll::CLOSED.0; STAGE]; BAND];
-        for (band, nodes) in tolls.chunks_mut(BAND * (cols + 2)).enumerate() {
+        let mut marks = vec![Mark::CLOSED.0; size];
+        let mut staged = [[Mark::CLOSED.0; STAGE]; BAND];
+        for (band, nodes) in marks.chunks_mut(BAND * (cols + 2)).enumerate() {
             let columns = &mut nodes.as_chunks_mut::<BAND>().0[1..=cols];
             for (part, columns) in columns.chunks_mut(STAGE).enumerate() {
                 for (row, staged) in (band * BAND..).zip(&mut staged) {
                     if (1..=rows).contains(&row) {
                         let cells = &cells[(row - 1) * cols + part * STAGE..][..columns.len()];
-                        staged.iter_mut().zip(cells).for_each(|(slot, cell)| *slot = toll(cell));
+                        staged.iter_mut().zip(cells).for_each(|(slot, cell)| *slot = mark(cell));
                     } else {
-                        staged[..columns.len()].fill(Toll::CLOSED.0);
+                        staged[..columns.len()].fill(Mark::CLOSED.0);
                     }
                 }
                 interleave(&staged, columns);
             }
         }
-        Ok(Self { tolls, cols })
+        Ok(Self { marks, cols })
     }
 
     pub fn len(&self) -> usize {
-        self.tolls.len()
+        self.marks.len()
     }
 
     pub fn node(&self, (row, col): Position) -> Node {
@@ -130,54 +130,54 @@ impl Map {
     }
 
     #[inline]
-    pub fn toll(&self, node: Node) -> Toll {
-        Toll(self.tolls[node as usize])
+    pub fn mark(&self, node: Node) -> Mark {
+        Mark(self.marks[node as usize])
     }
 
     #[inline]
     pub fn close(&mut self, node: Node) {
-        self.tolls[node as usize] = Toll::CLOSED.0;
+        self.marks[node as usize] = Mark::CLOSED.0;
     }
 
     pub fn watch(&mut self, node: Node) {
-        if self.toll(node) != Toll::CLOSED {
-            self.tolls[node as usize] = Toll::WATCHED.0;
+        if self.mark(node) != Mark::CLOSED {
+            self.marks[node as usize] = Mark::WATCHED.0;
         }
     }
 
     /// Closes the open neighbours of `nodes`, and calls `arrive` with each, the index of the step
-    /// to it, and its toll.
+    /// to it, and its mark.
     ///
     /// Whether a neighbour is open cannot be predicted. So 64 are closed without a branch, and
-    /// without an address that depends on a toll, before the open ones are visited.
+    /// without an address that depends on a mark, before the open ones are visited.
     #[inline(always)]
     pub fn reach<const WAYS: usize>(
         &mut self,
         nodes: &[Node],
         offsets: &Offsets,
-        mut arrive: impl FnMut(&Self, Node, usize, Toll),
+        mut arrive: impl FnMut(&Self, Node, usize, Mark),
     ) {
         const SLOTS: usize = u64::BITS as usize;
         for part in nodes.chunks(SLOTS / WAYS) {
-            let (mut tolls, mut neighbours, map) =
-                ([Toll::CLOSED.0; SLOTS], [0; SLOTS], &mut self.tolls[..]);
-            let slots = tolls
+            let (mut marks, mut neighbours, map) =
+                ([Mark::CLOSED.0; SLOTS], [0; SLOTS], &mut self.marks[..]);
+            let slots = marks
                 .as_chunks_mut::<WAYS>()
                 .0
                 .iter_mut()
                 .zip(neighbours.as_chunks_mut::<WAYS>().0);
-            for (&node, (tolls, neighbours)) in part.iter().zip(slots) {
+            for (&node, (marks, neighbours)) in part.iter().zip(slots) {
                 *neighbours = std::array::from_fn(|way| Self::neighbour(node, way, offsets));
-                for (toll, &neighbour) in tolls.iter_mut().zip(&*neighbours) {
-                    *toll = std::mem::replace(&mut map[neighbour as usize], Toll::CLOSED.0);
+                for (mark, &neighbour) in marks.iter_mut().zip(&*neighbours) {
+                    *mark = std::mem::replace(&mut map[neighbour as usize], Mark::CLOSED.0);
                 }
             }
             let mut open = dispatch!(simd::level(), simd => {
-                u8x64::load_array_ref(simd, &tolls).simd_ne(Toll::CLOSED.0).to_bitmask()
+                u8x64::load_array_ref(simd, &marks).simd_ne(Mark::CLOSED.0).to_bitmask()
             });
             while open != 0 {
                 let slot = open.trailing_zeros() as usize;
-                arrive(self, neighbours[slot], slot % WAYS, Toll(tolls[slot]));
+                arrive(self, neighbours[slot], slot % WAYS, Mark(marks[slot]));
                 open &= open - 1;
             }
         }

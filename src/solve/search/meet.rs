@@ -11,7 +11,8 @@
 //! Where the floods stop depends only on the grid, so the path is the same for any thread count.
 
 use std::collections::HashMap;
-use std::ops::{ControlFlow, RangeInclusive};
+use std::ops::RangeInclusive;
+use std::sync::Mutex;
 
 use super::flood::Flood;
 use super::queue::Queue;
@@ -19,20 +20,16 @@ use super::{Found, Search};
 use crate::cost::Cost;
 use crate::error::Result;
 use crate::grid::Value;
+use crate::pool::lock;
 use crate::solve::route::Position;
-use crate::solve::{Endpoint, Problem};
-
-/// Ends that are closer than this do not repay a second map and thread.
-const MIN_GAP: i64 = if crate::TINY_SIZES { 5 } else { 256 };
-/// Nor does a grid with fewer rows or columns.
-const MIN_SIDE: usize = if crate::TINY_SIZES { 1 } else { 128 };
+use crate::solve::{Endpoint, Problem, Solver};
 
 /// A hash map's room for one entry, while it grows.
 const REMAINDER_BYTES: usize = 128;
 
 /// A straight or diagonal line, halfway between the start and the end.
 #[derive(Clone, Copy)]
-pub(super) struct Divide {
+pub(in crate::solve) struct Divide {
     /// What a row and a column add to a cell's height, which rises from the start to the end.
     slope: (i64, i64),
     /// The greatest height on the start's side.
@@ -40,8 +37,9 @@ pub(super) struct Divide {
 }
 
 impl Divide {
-    pub fn of(problem: &Problem, rows: usize, cols: usize) -> Option<Self> {
-        if rows.min(cols) < MIN_SIDE {
+    pub fn of(solver: &Solver, rows: usize, cols: usize) -> Option<Self> {
+        let Solver { problem, sizes, .. } = solver;
+        if rows.min(cols) < sizes.meet_side {
             return None;
         }
         let heights = |endpoint: Endpoint, (down, right): (i64, i64)| {
@@ -54,7 +52,7 @@ impl Divide {
             let start = heights(problem.start(), slope).into_iter().max()?;
             let gap = heights(problem.end(), slope).into_iter().min()? - start;
             let distance = gap as f64 / (slope.0 as f64).hypot(slope.1 as f64);
-            (gap >= MIN_GAP).then_some((distance, Self { slope, height: start + gap / 2 }))
+            (gap >= sizes.meet_gap).then_some((distance, Self { slope, height: start + gap / 2 }))
         });
         divides.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, divide)| divide)
     }
@@ -82,23 +80,17 @@ impl Search<'_> {
         queue: &Q,
         divide: Divide,
     ) -> Result<Found> {
-        let mut floods = Vec::new();
-        self.pool.ordered_map(
-            &mut [false, true].into_iter(),
-            |sides, _| Some((sides.next()?, queue.clone())),
-            |(is_backward, queue)| self.flood_to_fence(cells, queue, divide, is_backward),
-            |_, flood| {
-                floods.push(flood);
-                ControlFlow::Continue(())
-            },
-        );
-        let (mut forward, mut backward) = (floods.remove(0)?, floods.remove(0)?);
+        let flood = |is_backward| self.flood_to_fence(cells, queue.clone(), divide, is_backward);
+        let backward = Mutex::new(None);
+        let forward =
+            self.pool.together(1, || *lock(&backward) = Some(flood(true)), || flood(false));
+        let (mut forward, mut backward) = (forward?, lock(&backward).take().expect("it has run")?);
 
         // What remains of a path after each cell of the backward front.
         let (mut remainders, mut least, mut batch) = (HashMap::new(), None, Vec::new());
         while let Some(sum) = backward.front.queue.pop_cheapest(&mut batch) {
             least.get_or_insert(sum.into());
-            self.check_memory(REMAINDER_BYTES * (remainders.len() + batch.len()))?;
+            self.check_limits(REMAINDER_BYTES * (remainders.len() + batch.len()))?;
             for &node in &batch {
                 forward.map.watch(node);
                 remainders.insert(node, sum.into() - backward.cell(node).to_i128());
@@ -114,11 +106,10 @@ impl Search<'_> {
             if best.is_some_and(|(best, _)| best <= sum.into() + least) {
                 break;
             }
-            self.check_memory(forward.front.queue.bytes())?;
+            self.check_limits(forward.front.queue.bytes())?;
         }
-        let route = best.filter(|_| self.problem.wants_route).map(|(_, crossing)| {
-            forward.route_to(crossing).then_back_along(&backward.route_to(crossing))
-        });
+        let through = |(_, node)| forward.route_to(node).then_back_along(&backward.route_to(node));
+        let route = if self.problem.wants_route { best.map(through) } else { None };
         Ok(Found { cost: best.map(|(best, _)| Cost::Int(best)), route, costs: None })
     }
 
@@ -140,7 +131,7 @@ impl Search<'_> {
         let fence = divide.fence(fence, grid.rows, grid.cols);
         let mut flood = Flood::new(&problem, steps, (cells, grid), queue, fence.into_iter())?;
         while flood.front.arrivals.is_empty() && flood.spread().is_some() {
-            self.check_memory(2 * flood.front.queue.bytes())?;
+            self.check_limits(2 * flood.front.queue.bytes())?;
         }
         Ok(flood)
     }

@@ -12,32 +12,27 @@ mod queue;
 
 use flood::Flood;
 use map::{Map, Node};
-use meet::Divide;
+pub(super) use meet::Divide;
 use queue::{Buckets, FloatBits, Heap, Queue, Sum};
 
 use super::solution::{Extras, Unreachable, cumulative_cost};
-use super::{Endpoint, Problem, Route, Solution, Weights};
+use super::{Endpoint, Problem, Route, Solution, Solver, Weights};
 use crate::cost::Cost;
 use crate::error::{Error, Result};
 use crate::grid::{Cell, Cells, Strip, Value, with_cells};
-use crate::memory::MemoryLimit;
 use crate::pool::Pool;
 
 /// Beyond this cell cost, passing empty buckets takes longer than a heap would.
 const MAX_BUCKETS: usize = 4096;
 
 /// Solves a whole grid that has cells.
-pub(super) fn solve(
-    problem: &Problem,
-    grid: Strip<'_>,
-    memory: MemoryLimit,
-    pool: &Pool,
-) -> Result<Solution> {
+pub(super) fn solve(solver: &Solver, grid: Strip<'_>, pool: &Pool) -> Result<Solution> {
+    let problem = &solver.problem;
     if grid.extent.low < 0.0 {
         let index = first_negative(grid);
         return Err(Error::negative_cell(index / grid.cols, index % grid.cols));
     }
-    let Found { cost, route, costs } = Search::new(problem, grid, memory, pool)?.run()?;
+    let Found { cost, route, costs } = Search::new(solver, grid, pool)?.run()?;
     let is_blocked = |endpoint: Endpoint| {
         let (row, col) = (endpoint.rows(grid.rows).start, endpoint.cols(grid.cols).start);
         matches!((endpoint, grid.get(row, col)), (Endpoint::Cell(..), Some(Cell::Blocked)))
@@ -58,7 +53,7 @@ struct Search<'a> {
     pool: &'a Pool,
     /// Where the two floods meet, if there are two.
     divide: Option<Divide>,
-    memory: MemoryLimit,
+    solver: &'a Solver,
     /// What is needed besides the queues.
     bytes: usize,
 }
@@ -71,15 +66,11 @@ struct Found {
 }
 
 impl<'a> Search<'a> {
-    fn new(
-        problem: &'a Problem,
-        grid: Strip<'a>,
-        memory: MemoryLimit,
-        pool: &'a Pool,
-    ) -> Result<Self> {
+    fn new(solver: &'a Solver, grid: Strip<'a>, pool: &'a Pool) -> Result<Self> {
+        let problem = &solver.problem;
         let geometric = problem.weights == Weights::Geometric;
         let can_meet = grid.decimals.is_empty() && !geometric;
-        let divide = Divide::of(problem, grid.rows, grid.cols).filter(|_| can_meet);
+        let divide = if can_meet { Divide::of(solver, grid.rows, grid.cols) } else { None };
 
         let floods = 1 + usize::from(divide.is_some());
         let per_node =
@@ -94,12 +85,13 @@ impl<'a> Search<'a> {
         // A path may wind through half of the cells.
         let route = usize::from(problem.wants_route) * grid.len() / 2;
         let bytes = grid.bytes() + per_node * nodes + per_cell * grid.len() + ends + route;
-        let search = Self { problem, grid, pool, divide, memory, bytes };
-        search.check_memory(0).map(|()| search)
+        let search = Self { problem, grid, pool, divide, solver, bytes };
+        search.check_limits(0).map(|()| search)
     }
 
-    fn check_memory(&self, queued: usize) -> Result<()> {
-        self.memory.check(self.bytes + queued, "searching this grid")
+    fn check_limits(&self, queued: usize) -> Result<()> {
+        self.solver.check_cancel()?;
+        self.solver.memory.check(self.bytes + queued, "searching this grid")
     }
 
     /// Picks the queue that suits the cells.
@@ -156,9 +148,10 @@ impl<'a> Search<'a> {
             } else if best.is_some_and(|(best, _)| best <= sum) {
                 break;
             }
-            self.check_memory(flood.front.queue.bytes())?;
+            self.check_limits(flood.front.queue.bytes())?;
         }
-        let route = best.filter(|_| problem.wants_route).map(|(_, end)| flood.route_to(end));
+        let route =
+            if problem.wants_route { best.map(|(_, end)| flood.route_to(end)) } else { None };
         Ok(Found { cost: best.map(|(sum, _)| sum.cost()), route, costs })
     }
 }

@@ -9,7 +9,7 @@ use crate::cost::Cost;
 use crate::grid::Value;
 
 /// The cost of a path over cells that are not negative.
-pub(super) trait Sum: Copy + Ord + Default + Send {
+pub(super) trait Sum: Copy + Ord + Default + Send + Sync {
     fn plus<C: Value>(self, cell: C) -> Self;
     fn cost(self) -> Cost;
 }
@@ -45,7 +45,7 @@ impl Sum for FloatBits {
     }
 }
 
-pub(super) trait Queue: Clone + Send {
+pub(super) trait Queue: Clone + Send + Sync {
     type Sum: Sum;
 
     fn push(&mut self, sum: Self::Sum, node: Node);

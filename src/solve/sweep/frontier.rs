@@ -7,10 +7,9 @@ use super::load::Feeds;
 use super::tile::Tile;
 use super::trace::Trace;
 use super::wavefront::HEIGHT;
-use super::{bands, scalar, seam, wavefront};
+use super::{scalar, seam, wavefront};
 use crate::cost::Cost;
 use crate::grid::{Cells, Value, with_cells};
-use crate::pool::Pool;
 use crate::solve::{Algorithm, Moves, Problem, Weights};
 
 /// The variants are in the order that sums widen.
@@ -20,6 +19,12 @@ pub(super) enum Frontier {
     I128(Vec<i128>),
     F64(Vec<f64>),
     Extreme(Vec<Extreme>),
+}
+
+impl Default for Frontier {
+    fn default() -> Self {
+        Self::I32(Vec::new())
+    }
 }
 
 macro_rules! with_sums {
@@ -34,15 +39,18 @@ macro_rules! with_sums {
     };
 }
 
-/// Some rows to sweep, and how.
-pub(super) struct Pass<'a> {
+/// Some rows of a band to sweep, and how.
+pub(super) struct RowRun<'a> {
     pub problem: &'a Problem,
     pub algorithm: Algorithm,
-    pub pool: &'a Pool,
     pub rows: Range<usize>,
+    pub stride: usize,
     pub has_walls: bool,
-    /// The columns where a path may start. If there are any, the pass is of one row.
+    /// The columns where a path may start, in each of the rows.
     pub starts: Range<usize>,
+    /// The sides of the [`Tile`], in a form that fits every type of sum.
+    pub left: &'a [Option<Cost>],
+    pub right: &'a mut [Option<Cost>],
     pub trace: Option<&'a mut Trace>,
 }
 
@@ -102,90 +110,96 @@ impl Frontier {
     }
 
     /// Kernels exist for the common pairs of cell and sum type. Other cells are converted first.
-    pub fn advance(&mut self, cells: Cells<'_>, mut pass: Pass<'_>) {
-        match (self, cells, pass.problem.maximize) {
-            (Self::I32(sums), Cells::U8(cells), false) => pass.by_best_kernel(cells, sums),
-            (Self::I32(sums), Cells::I32(cells), false) => pass.by_best_kernel(cells, sums),
-            (Self::I64(sums), Cells::I32(cells), false) => pass.by_best_kernel(cells, sums),
-            (Self::I64(sums), Cells::I64(cells), false) => pass.by_best_kernel(cells, sums),
-            (Self::F64(sums), Cells::F64(cells), false) => pass.by_best_kernel(cells, sums),
-            (Self::I32(sums), ..) => pass.converting(cells, sums, Pass::by_best_kernel),
-            (Self::I64(sums), ..) => pass.converting(cells, sums, Pass::by_best_kernel),
-            (Self::F64(sums), ..) => pass.converting(cells, sums, Pass::by_best_kernel),
-            (Self::I128(sums), ..) => pass.converting(cells, sums, Pass::by_scalar_loop),
-            (Self::Extreme(sums), ..) => pass.converting(cells, sums, Pass::by_scalar_loop),
+    pub fn advance(&mut self, cells: Cells<'_>, run: RowRun<'_>) {
+        macro_rules! converted_for {
+            ($kernel:ident, $sums:ident) => {
+                with_cells!(cells, cells => run.on_tile(cells, $sums, |tile, choice| {
+                    converting(tile, choice, $kernel)
+                }))
+            };
+        }
+        match (self, cells, run.problem.maximize) {
+            (Self::I32(sums), Cells::U8(cells), false) => run.on_tile(cells, sums, best_kernel),
+            (Self::I32(sums), Cells::I32(cells), false) => run.on_tile(cells, sums, best_kernel),
+            (Self::I64(sums), Cells::I32(cells), false) => run.on_tile(cells, sums, best_kernel),
+            (Self::I64(sums), Cells::I64(cells), false) => run.on_tile(cells, sums, best_kernel),
+            (Self::F64(sums), Cells::F64(cells), false) => run.on_tile(cells, sums, best_kernel),
+            (Self::I32(sums), ..) => converted_for!(best_kernel, sums),
+            (Self::I64(sums), ..) => converted_for!(best_kernel, sums),
+            (Self::F64(sums), ..) => converted_for!(best_kernel, sums),
+            (Self::I128(sums), ..) => converted_for!(scalar_loop, sums),
+            (Self::Extreme(sums), ..) => converted_for!(scalar_loop, sums),
         }
     }
 }
 
-impl Pass<'_> {
-    /// Converts a few rows at a time to the type of the sums, negated when maximising.
-    fn converting<L: Lane>(
-        &mut self,
-        mut cells: Cells<'_>,
+/// What a kernel is chosen by.
+struct Choice<'a> {
+    problem: &'a Problem,
+    algorithm: Algorithm,
+    starts: Range<usize>,
+}
+
+impl RowRun<'_> {
+    fn on_tile<C, L: Lane>(
+        self,
+        cells: &[C],
         sums: &mut [L],
-        sweep: fn(&mut Self, &[L], &mut [L]),
+        kernel: impl FnOnce(Tile<'_, C, L>, &Choice<'_>),
     ) {
-        const BATCH_CELLS: usize = 1 << 20;
-        let (rows, negate) = (self.rows.clone(), self.problem.maximize);
-        let batch_rows = (BATCH_CELLS / sums.len()).clamp(1, 4 * HEIGHT);
-        let mut converted = Vec::new();
-        for first in rows.clone().step_by(batch_rows) {
-            self.rows = first..rows.end.min(first + batch_rows);
-            let batch;
-            (batch, cells) = cells.split_at(self.rows.len() * sums.len());
-            converted.clear();
-            with_cells!(batch, batch => converted.extend(batch.iter().map(|&cell| {
+        let Self { problem, algorithm, rows, stride, has_walls, starts, trace, .. } = self;
+        let left: Vec<_> = self.left.iter().map(|it| it.map_or(L::WALL, L::from_cost)).collect();
+        let mut right = vec![L::WALL; self.right.len()];
+        let tile =
+            Tile { cells, stride, rows, has_walls, sums, left: &left, right: &mut right, trace };
+        kernel(tile, &Choice { problem, algorithm, starts });
+        self.right.iter_mut().zip(right).for_each(|(cost, sum)| *cost = sum.cost());
+    }
+}
+
+/// Converts a few rows at a time to the type of the sums, negated when maximising.
+fn converting<C: Value, L: Lane>(
+    mut tile: Tile<'_, C, L>,
+    choice: &Choice<'_>,
+    kernel: fn(Tile<'_, L, L>, &Choice<'_>),
+) {
+    const BATCH_CELLS: usize = 1 << 20;
+    let (height, width, negate) = (tile.rows.len(), tile.sums.len(), choice.problem.maximize);
+    let batch_rows = (BATCH_CELLS / width).clamp(1, 4 * HEIGHT);
+    let mut converted = Vec::new();
+    for first in (0..height).step_by(batch_rows) {
+        let Tile { cells, stride, rows, has_walls, sums, left, right, trace } =
+            tile.rows(first..height.min(first + batch_rows));
+        converted.clear();
+        for row in cells.chunks(stride).take(rows.len()) {
+            converted.extend(row[..width].iter().map(|&cell| {
                 let sum: L = cell.widened();
                 if negate && !cell.is_wall() { sum.negated() } else { sum }
-            })));
-            sweep(self, &converted, sums);
+            }));
         }
+        let cells = &converted;
+        kernel(Tile { cells, stride: width, rows, has_walls, sums, left, right, trace }, choice);
     }
+}
 
-    fn by_scalar_loop<C: Value, L: Lane>(&mut self, cells: &[C], sums: &mut [L]) {
-        let (problem, starts) = (self.problem, self.starts.clone());
-        if starts.is_empty() {
-            scalar::sweep(problem, self.tile(cells, sums));
-        } else {
-            scalar::any_row(problem, self.tile(cells, sums), starts);
-        }
+fn scalar_loop<C: Value, L: Lane>(tile: Tile<'_, C, L>, choice: &Choice<'_>) {
+    scalar::sweep(choice.problem, tile, choice.starts.clone());
+}
+
+fn best_kernel<C: Feeds<L>, L: VectorLane>(mut tile: Tile<'_, C, L>, choice: &Choice<'_>) {
+    let Choice { problem, algorithm, starts } = choice;
+    let (rows, cols) = (tile.rows.len(), tile.sums.len());
+    let has_kernel = starts.is_empty() && problem.weights == Weights::Cell;
+    if !has_kernel || !is_vectorised(*algorithm, rows, cols) {
+        return scalar_loop(tile, choice);
     }
-
-    fn by_best_kernel<C: Feeds<L>, L: VectorLane>(&mut self, cells: &[C], sums: &mut [L]) {
-        let (problem, algorithm, pool) = (self.problem, self.algorithm, self.pool);
-        let has_kernel = self.starts.is_empty() && problem.weights == Weights::Cell;
-        if !has_kernel || !is_vectorised(algorithm, self.rows.len(), sums.len()) {
-            return self.by_scalar_loop(cells, sums);
-        }
-        let in_strips = |mut tile: Tile<'_, C, L>| {
-            let (rows, cols) = (tile.rows.len(), tile.sums.len());
-            let left_over =
-                if is_vectorised(algorithm, rows % HEIGHT, cols) { 0 } else { rows % HEIGHT };
-            wavefront::sweep(problem.moves == Moves::Diagonal, tile.rows(0..rows - left_over));
-            if left_over > 0 {
-                scalar::sweep(problem, tile.rows(rows - left_over..rows));
-            }
-        };
-        let tile = self.tile(cells, sums);
-        match problem.moves {
-            Moves::Seam => seam::sweep(tile),
-            Moves::Diagonal => in_strips(tile),
-            _ => bands::sweep(tile, pool, in_strips),
-        }
+    if problem.moves == Moves::Seam {
+        return seam::sweep(tile);
     }
-
-    fn tile<'a, C, L>(&'a mut self, cells: &'a [C], sums: &'a mut [L]) -> Tile<'a, C, L> {
-        Tile {
-            cells,
-            stride: sums.len(),
-            rows: self.rows.clone(),
-            first_col: 0,
-            has_walls: self.has_walls,
-            sums,
-            side: &mut [],
-            trace: self.trace.as_deref_mut(),
-        }
+    let left_over = if is_vectorised(*algorithm, rows % HEIGHT, cols) { 0 } else { rows % HEIGHT };
+    wavefront::sweep(problem.moves == Moves::Diagonal, tile.rows(0..rows - left_over));
+    if left_over > 0 {
+        scalar_loop(tile.rows(rows - left_over..rows), choice);
     }
 }
 

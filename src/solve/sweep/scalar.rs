@@ -10,29 +10,31 @@ use super::trace::{self, Layout};
 use crate::grid::Value;
 use crate::solve::{Moves, Problem, Weights};
 
-/// Sweeps rows in which no path starts.
-pub(super) fn sweep<C: Value, L: Lane>(problem: &Problem, mut tile: Tile<'_, C, L>) {
+/// Sweeps rows in each of which a path may start at the columns in `starts`.
+pub(super) fn sweep<C: Value, L: Lane>(
+    problem: &Problem,
+    mut tile: Tile<'_, C, L>,
+    starts: Range<usize>,
+) {
     let width = tile.sums.len();
-    let plain = tile.trace.is_none() && !tile.has_walls && problem.weights == Weights::Cell;
-    if plain && tile.side.is_empty() {
-        let rows = tile.cells.chunks(tile.stride).take(tile.rows.len()).map(|row| &row[..width]);
-        return match problem.moves {
-            Moves::Diagonal => rows.for_each(|row| diagonal(row, tile.sums)),
-            Moves::Seam => rows.for_each(|row| seam(row, tile.sums)),
-            _ => rows.for_each(|row| right_down(row, tile.sums)),
-        };
-    }
+    let is_plain = tile.trace.is_none() && !tile.has_walls && problem.weights == Weights::Cell;
     for row in 0..tile.rows.len() {
-        match problem.moves {
-            Moves::RightDown => right_down_in_full(tile.rows(row..row + 1)),
-            _ => any_row(problem, tile.rows(row..row + 1), 0..0),
+        let (cells, (corner, left)) = (&tile.cells[row * tile.stride..][..width], tile.before(row));
+        match (problem.moves, starts.is_empty(), is_plain) {
+            (Moves::RightDown, true, true) => right_down(cells, tile.sums, left),
+            (Moves::Diagonal, true, true) => diagonal(cells, tile.sums, corner, left),
+            (Moves::Seam, true, true) => seam(cells, tile.sums),
+            (Moves::RightDown, true, false) => right_down_in_full(tile.rows(row..row + 1)),
+            _ => any_row(problem, tile.rows(row..row + 1), starts.clone()),
+        }
+        if let Some(right) = tile.right.get_mut(row) {
+            *right = tile.sums[width - 1];
         }
     }
 }
 
 #[inline(always)]
-fn right_down<C: Value, L: Lane>(row: &[C], sums: &mut [L]) {
-    let mut left = L::WALL;
+fn right_down<C: Value, L: Lane>(row: &[C], sums: &mut [L], mut left: L) {
     for (sum, &cell) in sums.iter_mut().zip(row) {
         left = left.lesser(*sum).plus(L::from_value(cell));
         *sum = left;
@@ -40,8 +42,7 @@ fn right_down<C: Value, L: Lane>(row: &[C], sums: &mut [L]) {
 }
 
 #[inline(always)]
-fn diagonal<C: Value, L: Lane>(row: &[C], sums: &mut [L]) {
-    let (mut left, mut corner) = (L::WALL, L::WALL);
+fn diagonal<C: Value, L: Lane>(row: &[C], sums: &mut [L], mut corner: L, mut left: L) {
     for (sum, &cell) in sums.iter_mut().zip(row) {
         left = left.lesser(corner.lesser(*sum)).plus(L::from_value(cell));
         corner = mem::replace(sum, left);
@@ -58,10 +59,10 @@ fn seam<C: Value, L: Lane>(row: &[C], sums: &mut [L]) {
     }
 }
 
-/// One right-down row with walls, a side and a one-bit trace.
+/// One right-down row with walls and a one-bit trace.
 fn right_down_in_full<C: Value, L: Lane>(mut tile: Tile<'_, C, L>) {
     let mut codes = tile.take_codes(Layout::row(1)).into_iter().flatten();
-    let mut left = tile.side.first().copied().unwrap_or(L::WALL);
+    let mut left = tile.before(0).1;
     for (sums, cells) in tile.sums.chunks_mut(16).zip(tile.cells.chunks(16)) {
         let mut from_above = 0;
         for (bit, (sum, cell)) in sums.iter_mut().zip(cells).enumerate() {
@@ -73,18 +74,13 @@ fn right_down_in_full<C: Value, L: Lane>(mut tile: Tile<'_, C, L>) {
             *word = from_above;
         }
     }
-    tile.side.fill(left);
 }
 
 /// One row of any sweep, where a path may start at the columns in `starts`.
-pub(super) fn any_row<C: Value, L: Lane>(
-    problem: &Problem,
-    mut tile: Tile<'_, C, L>,
-    starts: Range<usize>,
-) {
+fn any_row<C: Value, L: Lane>(problem: &Problem, mut tile: Tile<'_, C, L>, starts: Range<usize>) {
     let mut codes = tile.take_codes(Layout::row(2));
+    let (mut corner, mut left) = tile.before(0);
     let (sums, zero) = (tile.sums, L::default());
-    let (mut left, mut corner) = (L::WALL, L::WALL);
     for col in 0..sums.len() {
         let (cell, above) = (tile.cells[col].widened::<L>(), sums[col]);
         // In the order of `Moves::steps`.

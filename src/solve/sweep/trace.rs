@@ -12,7 +12,6 @@ pub(super) const START: u8 = 3;
 #[derive(Default)]
 pub(super) struct Trace {
     runs: Vec<Run>,
-    bytes_before_last: usize,
 }
 
 /// The codes of a rectangle of cells, as bit planes in the order a kernel produces them.
@@ -22,7 +21,7 @@ pub(super) struct Trace {
 /// lanes. Each 16-bit word of the low plane is followed by that of the high one.
 struct Run {
     rows: Range<usize>,
-    cols: Range<usize>,
+    cols: usize,
     layout: Layout,
     words: Vec<u16>,
 }
@@ -54,22 +53,16 @@ impl Layout {
 impl Trace {
     pub fn clear(&mut self) {
         self.runs.clear();
-        self.bytes_before_last = 0;
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.bytes_before_last + self.runs.last().map_or(0, |run| 2 * run.words.len())
     }
 
     /// Zeroed room for the codes of one strip.
-    pub fn strip(&mut self, rows: Range<usize>, cols: Range<usize>, layout: Layout) -> &mut [u16] {
+    pub fn strip(&mut self, rows: Range<usize>, cols: usize, layout: Layout) -> &mut [u16] {
         let continues = self.runs.last().is_some_and(|run| {
-            (run.rows.end, &run.cols, run.layout) == (rows.start, &cols, layout)
+            (run.rows.end, run.layout) == (rows.start, layout)
                 && run.rows.len() % layout.height == 0
         });
-        let words = layout.words_per_strip(cols.len());
+        let words = layout.words_per_strip(cols);
         if !continues {
-            self.bytes_before_last = self.bytes();
             self.runs.push(Run { rows: rows.clone(), cols, layout, words: Vec::new() });
         }
         let last = self.runs.len() - 1;
@@ -80,18 +73,10 @@ impl Trace {
         &mut run.words[start..]
     }
 
-    /// Adds the codes of cells that lie below or to the right of all those so far.
-    pub fn append(&mut self, mut later: Self) {
-        if !later.runs.is_empty() {
-            self.bytes_before_last = self.bytes() + later.bytes_before_last;
-            self.runs.append(&mut later.runs);
-        }
-    }
-
     /// The step into a cell, or `None` for a start. It forgets later runs, so cells must be asked
     /// for from the end of the path backwards.
     pub fn step_into(&mut self, (row, col): (usize, usize), moves: Moves) -> Option<Step> {
-        while !self.runs.last().map(|run| run.rows.contains(&row) && run.cols.contains(&col))? {
+        while !self.runs.last()?.rows.contains(&row) {
             self.runs.pop();
         }
         let code = self.runs.last()?.code(row, col);
@@ -102,10 +87,10 @@ impl Trace {
 impl Run {
     fn code(&self, row: usize, col: usize) -> usize {
         let Layout { height, planes, .. } = self.layout;
-        let (row, col) = (row - self.rows.start, col - self.cols.start);
+        let row = row - self.rows.start;
         let (strip, lane) = (row / height, row % height);
         let bit = (col + self.layout.lag(lane)) * height + lane % 4 * 4 + lane / 4;
-        let word = strip * self.layout.words_per_strip(self.cols.len()) + bit / 16 * planes;
+        let word = strip * self.layout.words_per_strip(self.cols) + bit / 16 * planes;
         (0..planes)
             .map(|plane| usize::from(self.words[word + plane] >> (bit % 16) & 1) << plane)
             .sum()

@@ -34,7 +34,7 @@ use super::trace::Layout;
 use crate::simd;
 
 /// The rows in a strip.
-pub(super) const HEIGHT: usize = 16;
+pub(super) const HEIGHT: usize = crate::grid::STRIP_ROWS;
 /// Fewer columns do not repay a strip's slanted edges.
 pub(super) const MIN_COLS: usize = 3 * HEIGHT;
 
@@ -94,7 +94,10 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALL
         let mut wave =
             Self { simd, sums: walls, corners: walls, history: vec![walls[0]; delay], layout };
         let mut side = [L::WALL; HEIGHT];
-        side[..strip.side.len()].copy_from_slice(strip.side);
+        for (row, side) in side[..height].iter_mut().enumerate() {
+            *side = strip.before(row).1;
+        }
+        wave.corners[0] = L::Four::<S>::splat(simd, strip.before(0).0);
         for (group, sums) in wave.sums.iter_mut().enumerate() {
             *sums = SimdBase::from_fn(simd, |lane| side[4 * lane + group]);
         }
@@ -116,8 +119,8 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALL
             wave.four_steps_at_edge(&mut strip, &edge, step..steps, codes);
             step += 4;
         }
-        for (row, side) in strip.side.iter_mut().enumerate() {
-            *side = wave.sum_of(row);
+        for (row, right) in strip.right.iter_mut().enumerate() {
+            *right = wave.sum_of(row);
         }
     }
 

@@ -94,8 +94,8 @@ pub(super) fn write(
 fn figures<C>(contender: &Contender, field: &[Contender], grid: &Grid, cost: C) -> Figures<C> {
     let (seconds, strip) = (contender.median(), grid.strip());
     Figures {
-        solver: contender.algorithm.name(),
-        threads: contender.pool.threads(),
+        solver: contender.solver.algorithm.name(),
+        threads: contender.solver.threads,
         rows: grid.rows(),
         cols: grid.cols(),
         cell: match strip.integers {

@@ -21,7 +21,7 @@ use crate::grid::{Cell, Grid, RowBuffer};
 use crate::memory::MemoryLimit;
 use crate::pool::Pool;
 use crate::program::generate::{Dataset, Pattern};
-use crate::solve::{Algorithm, Session, Solver};
+use crate::solve::{Algorithm, Solver, Workspace};
 
 /// A small grid is solved again and again for this long, so that the clock can measure it.
 const SHORTEST_RUN: Duration = Duration::from_millis(10);
@@ -75,9 +75,8 @@ enum CellType {
 
 /// One solver on one number of threads.
 struct Contender {
-    algorithm: Algorithm,
-    pool: Pool,
-    session: Session,
+    solver: Solver,
+    workspace: Workspace,
     cost: Option<Cost>,
     seconds: Vec<f64>,
 }
@@ -87,9 +86,7 @@ impl Contender {
         let (started, mut solves, mut batch) = (Instant::now(), 0, 1u32);
         while started.elapsed() < SHORTEST_RUN {
             for _ in 0..batch {
-                self.session.reset();
-                self.cost =
-                    black_box(self.session.finish(black_box(grid).strip(), &self.pool)?.cost());
+                self.cost = black_box(self.workspace.solve(&self.solver, black_box(grid))?.cost());
             }
             (solves, batch) = (solves + batch, batch * 2);
         }
@@ -146,15 +143,11 @@ impl Bench {
         let others = self.solver.iter().filter(|&&algorithm| algorithm != Algorithm::Scalar);
         let others =
             others.flat_map(|&algorithm| threads.iter().map(move |&threads| (algorithm, threads)));
-        let contender = |(algorithm, threads)| {
-            let session = Session::new(&solver.clone().algorithm(algorithm));
-            Contender {
-                algorithm,
-                pool: Pool::new(threads),
-                session,
-                cost: None,
-                seconds: Vec::new(),
-            }
+        let contender = |(algorithm, threads)| Contender {
+            solver: solver.clone().algorithm(algorithm).threads(Pool::new(threads).threads()),
+            workspace: Workspace::new(),
+            cost: None,
+            seconds: Vec::new(),
         };
         [(Algorithm::Scalar, 1)].into_iter().chain(others).map(contender).collect()
     }

@@ -1,9 +1,9 @@
 //! The `.npy` header: `{'descr': '<i4', 'fortran_order': False, 'shape': (3, 3), }`.
 
-use super::{MAGIC, cut_short};
 use crate::error::{Error, Result, quoted};
 use crate::read::bytes::Cursor;
 
+pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy itself refuses far shorter ones.
 const MAX_HEADER_BYTES: usize = 1 << 20;
 /// Grids without cells take no bytes, so nothing else would bound their number.
@@ -128,4 +128,8 @@ fn cell_type(descr: &str) -> Result<(Kind, usize)> {
             quoted(descr.as_bytes())
         ))),
     }
+}
+
+pub(super) fn cut_short() -> Error {
+    Error::io("the .npy data is cut short: there are fewer cells than its header's shape needs")
 }

@@ -5,18 +5,21 @@ mod header;
 use std::sync::Arc;
 
 use fearless_simd::dispatch;
-use header::{Header, Kind};
+pub(crate) use header::MAGIC;
+use header::{Header, Kind, cut_short};
 
 use crate::error::CellFault;
 use crate::error::{Error, Result};
 use crate::grid::{Cell, RowBuffer, Value};
 use crate::read::bytes::Cursor;
 use crate::read::cell::blocked::Blocked;
-use crate::read::intake::{Intake, RowReader, check_cols};
+use crate::read::intake::{
+    Intake, LaterRows, OpenGrid, Pause, Progress, RowReader, begin, check_cols,
+};
 use crate::read::options::ReadOptions;
+use crate::read::record::Record;
+use crate::read::usage::Usage;
 use crate::simd;
-
-pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
 
 #[derive(Clone)]
 pub(crate) struct Reader {
@@ -90,39 +93,40 @@ impl Reader {
         cursor.offset() < until
     }
 
-    pub fn read(&mut self, cursor: &mut Cursor<'_>, intake: &mut Intake<'_>) -> Result<()> {
-        let (grid, start) = (self.next_grid(cursor), cursor.offset());
-        if grid >= self.header.grids {
+    pub fn read(
+        &mut self,
+        cursor: &mut Cursor<'_>,
+        intake: &mut Intake,
+        record: &mut Record,
+    ) -> Result<Progress<'_>> {
+        record.usage = Usage::ARRAY;
+        let (index, Header { grids, rows, cols, .. }) = (self.next_grid(cursor), self.header);
+        if index >= grids {
             self.failed = true;
             return Err(Error::input(
                 "more data follows the array; save each array to its own file",
             ));
         }
         self.grids_read += usize::from(!self.can_guess());
-        let end = start + self.header.grid_bytes() as u64;
+        let end = cursor.offset() + self.header.grid_bytes() as u64;
         if self.can_guess() && cursor.known_len().is_some_and(|len| len < end) {
             return Err(cut_short());
         }
-        let result = self.read_grid(grid, cursor, intake);
-        if result.is_err() && self.can_guess() {
-            self.failed = grid + 1 == self.header.grids;
-            cursor.seek(end.min(cursor.known_len().unwrap_or(end)));
-        }
-        result
-    }
-
-    fn read_grid(
-        &self,
-        grid: usize,
-        cursor: &mut Cursor<'_>,
-        intake: &mut Intake<'_>,
-    ) -> Result<()> {
-        let Header { grids, rows, cols, width, .. } = self.header;
         intake.start(cursor);
         intake.buffer.set_cols(cols);
         if cols == 0 {
             intake.buffer.end_rows(rows);
         }
+        begin(ArrayGrid { reader: self, index, end }, cursor, intake, record)
+    }
+
+    fn read_rows(
+        &self,
+        grid: usize,
+        cursor: &mut Cursor<'_>,
+        intake: &mut Intake,
+    ) -> Result<Pause> {
+        let Header { grids, rows, cols, width, .. } = self.header;
         cursor.memory.check(cols * width.max(4), "a row this long")?;
         let mut gathered = Vec::new();
         while intake.rows() < rows {
@@ -131,14 +135,16 @@ impl Reader {
                 gathered.clear();
                 let cells = columns[(row * grids + grid) * width..].chunks(rows * grids * width);
                 cells.for_each(|cell| gathered.extend_from_slice(&cell[..width]));
-                self.decode(&gathered, row, intake.buffer)?;
+                self.decode(&gathered, row, &mut intake.buffer)?;
             } else {
-                self.take_row(cursor, row, intake.buffer)?;
+                self.take_row(cursor, row, &mut intake.buffer)?;
             }
             intake.end_row()?;
-            intake.pass_on(cursor, self.columns.is_none().then_some(self), rows)?;
+            if intake.is_strip_due(cursor)? {
+                return Ok(Pause::Strip);
+            }
         }
-        Ok(())
+        Ok(Pause::End)
     }
 
     fn take_row(&self, cursor: &mut Cursor<'_>, row: usize, buffer: &mut RowBuffer) -> Result<()> {
@@ -161,9 +167,9 @@ impl Reader {
         let appended = dispatch!(simd::level(), _ => match (self.header.kind, self.header.width) {
             // NumPy takes any byte but 0 for true, and Pillow writes 255.
             (Kind::Bool, _) => self.append_integers(bytes.iter().map(|&byte| byte != 0), buffer),
-            (Kind::Unsigned, 1) => match buffer.u8s_mut().filter(|_| !self.blocked.has_numbers()) {
-                Some(cells) => { cells.extend_from_slice(bytes); Ok(()) }
-                None => as_type!(u8, append_integers),
+            (Kind::Unsigned, 1) => match buffer.u8s_mut() {
+                Some(cells) if !self.blocked.has_numbers() => { cells.extend_from_slice(bytes); Ok(()) }
+                _ => as_type!(u8, append_integers),
             },
             (Kind::Unsigned, 2) => as_type!(u16, append_integers),
             (Kind::Unsigned, 4) => as_type!(u32, append_integers),
@@ -185,21 +191,10 @@ impl Reader {
         values: impl ExactSizeIterator<Item = T> + Clone,
         buffer: &mut RowBuffer,
     ) -> Appended {
-        // A power of two below the wall, so that one pass of additions and ors tests every value.
-        const SMALL: i32 = 1 << i32::WALL.ilog2();
-        let values = values.map(T::into);
-        let excess = |value: i128| {
-            ((value as i32).wrapping_add(SMALL) >> 30)
-                | i32::from(i128::from(value as i32) != value)
-        };
-        let is_small = || values.clone().fold(0, |all, value| all | excess(value)) == 0;
-        if !self.blocked.has_numbers()
-            && is_small()
-            && let Some(cells) = buffer.i32s_mut()
-        {
-            extend(cells, values.map(|value| value as i32));
+        if !self.blocked.has_numbers() && buffer.extend_small_integers(values.clone()) {
             return Ok(());
         }
+        let values = values.map(T::into);
         for value in values {
             buffer.push(match i64::try_from(value) {
                 Ok(value) => self.blocked.apply(Cell::Int(value)),
@@ -216,14 +211,10 @@ impl Reader {
         values: impl ExactSizeIterator<Item = T> + Clone,
         buffer: &mut RowBuffer,
     ) -> Appended {
-        let values = values.map(T::into);
-        let cells = buffer.decimals_mut();
-        let all_costs =
-            || values.clone().fold(true, |all, value| all & (value > f64::NEG_INFINITY));
-        if !self.blocked.has_numbers() && all_costs() {
-            extend(cells, values);
+        if !self.blocked.has_numbers() && buffer.extend_costs(values.clone()) {
             return Ok(());
         }
+        let (values, cells) = (values.map(T::into), buffer.decimals_mut());
         for value in values {
             let cell = self.blocked.float(value).map_err(|fault| (fault, value.to_string()))?;
             cells.push(if cell == Cell::Blocked { f64::WALL } else { value });
@@ -232,13 +223,32 @@ impl Reader {
     }
 }
 
-/// `Vec::extend` is not inlined, and so would miss the chosen instruction set.
-#[inline(always)]
-fn extend<T: Value>(cells: &mut Vec<T>, values: impl ExactSizeIterator<Item = T>) {
-    let first = cells.len();
-    cells.resize(first + values.len(), T::default());
-    for (cell, value) in cells[first..].iter_mut().zip(values) {
-        *cell = value;
+/// One grid of an array.
+struct ArrayGrid<'a> {
+    reader: &'a mut Reader,
+    index: usize,
+    /// The offset after its cells.
+    end: u64,
+}
+
+impl OpenGrid for ArrayGrid<'_> {
+    fn read(
+        &mut self,
+        cursor: &mut Cursor<'_>,
+        intake: &mut Intake,
+        _: &mut Record,
+    ) -> Result<Pause> {
+        let result = self.reader.read_rows(self.index, cursor, intake);
+        if result.is_err() && self.reader.can_guess() {
+            self.reader.failed = self.index + 1 == self.reader.header.grids;
+            cursor.seek(self.end.min(cursor.known_len().unwrap_or(self.end)));
+        }
+        result
+    }
+
+    fn later_rows(&self) -> Option<LaterRows<'_>> {
+        let reader = &*self.reader;
+        reader.columns.is_none().then_some(LaterRows { reader, max_rows: reader.header.rows })
     }
 }
 
@@ -273,8 +283,4 @@ fn take(
         count -= length;
     }
     Ok(())
-}
-
-fn cut_short() -> Error {
-    Error::io("the .npy data is cut short: there are fewer cells than its header's shape needs")
 }

@@ -10,12 +10,14 @@
 
 mod long;
 mod pack;
+mod piece;
 mod rows;
 mod short;
 #[cfg(test)]
 mod tests;
 
 use fearless_simd::{Simd, dispatch};
+pub(crate) use piece::PieceEnd;
 
 use crate::grid::{RowBuffer, Value};
 use crate::read::cell::number::Grammar;

@@ -12,19 +12,18 @@ mod table;
 
 pub(crate) use sniff::is_row;
 
-use block::{read_group, read_rows, read_sized, skip_rows};
+use block::{Block, skip_rows};
 use dialect::{Dialect, Layout};
 use line::Line;
 use rows::DelimitedRows;
 
 use crate::error::unless_fatal;
-use crate::error::{Error, Result, Warning};
+use crate::error::{Error, Result};
 use crate::read::bytes::Cursor;
 use crate::read::cell::number::DecimalMark;
-use crate::read::intake::Intake;
+use crate::read::intake::{Intake, Progress, begin};
 use crate::read::options::ReadOptions;
 use crate::read::record::Record;
-use crate::read::sequence::Boundary;
 use crate::read::usage::Usage;
 
 pub(crate) fn names_grid_column(line: &[u8], options: &ReadOptions) -> bool {
@@ -57,17 +56,19 @@ impl Reader {
         }
     }
 
-    pub fn read(
+    pub fn read<'a>(
         &mut self,
         cursor: &mut Cursor<'_>,
-        options: &ReadOptions,
-        intake: &mut Intake<'_>,
+        options: &'a ReadOptions,
+        intake: &mut Intake,
         record: &mut Record,
-    ) -> Result<bool> {
+    ) -> Result<Progress<'a>> {
         record.usage = Usage::ROWS;
         let start = match unless_fatal(self.read_preamble(cursor, options, record))? {
             Ok(Some(start)) => start,
-            Ok(None) if record.id.is_none() && record.expected.is_none() => return Ok(false),
+            Ok(None) if record.id.is_none() && record.expected.is_none() => {
+                return Ok(Progress::NoGrid);
+            }
             Ok(None) => return Err(Error::input("no rows follow this grid's comment")),
             Err(error) => {
                 let (error, dialect) = (error.at(cursor.line), Dialect::plain(b',', options));
@@ -77,43 +78,27 @@ impl Reader {
             }
         };
         record.line = Some(cursor.line);
-        let is_described = start.has_heading || record.id.is_some() || record.expected.is_some();
-        match start.layout {
+        let block = match start.layout {
             Layout::Table(table) => {
                 record.usage = Usage::TABLE;
-                table.read(cursor, options, intake, record)?;
+                return table.read(cursor, options, intake, record).map(|()| Progress::Grid);
             }
             Layout::Sized => {
                 self.lasting = Some(Layout::Sized);
-                read_sized(cursor, options, intake)?;
-            }
-            Layout::Rows(dialect) if dialect.id_column.is_some() => {
-                self.lasting = Some(start.layout);
-                record.has_decimal_commas = dialect.mark == DecimalMark::Comma;
-                let result = read_group(dialect, cursor, options, intake, record);
-                record.clues.boundary =
-                    record.id.as_ref().map(|id| Boundary::change_of_id(&id.text));
-                result?;
+                Block::sized(cursor, options)?
             }
             Layout::Rows(dialect) => {
                 record.has_decimal_commas = dialect.mark == DecimalMark::Comma;
-                let rows = DelimitedRows::new(dialect, options);
-                let result = read_rows(&rows, cursor, intake, record, usize::MAX);
-                record.clues.boundary = Some(Boundary::BlankLine {
-                    cols: intake.buffer.cols() as u32,
-                    labels: dialect.labels as u8,
-                    is_bare: !is_described && options.blank_lines.is_none(),
-                    forced_header: start.forced_header,
-                });
-                result?;
-                if start.rows_if_sized == Some(intake.rows()) {
-                    let fact = "the first line could be the grid's size, and was read as a row";
-                    let hint = "say `format=sized` or `format=csv`";
-                    record.warn(Warning::new(fact, hint));
+                if dialect.id_column.is_some() {
+                    self.lasting = Some(start.layout);
+                    Block::of_one_id(dialect, cursor, options, record)?
+                } else {
+                    Block::up_to_blank_line(dialect, &start, options, record)
                 }
             }
-        }
-        Ok(true)
+        };
+        intake.start(cursor);
+        begin(block, cursor, intake, record)
     }
 
     pub fn can_guess(&self) -> bool {

@@ -53,6 +53,10 @@ impl<'a> DelimitedRows<'a> {
         Ok(Self { id: dialect.id_of(&cursor.bytes()[..line.end]).text().to_vec(), ..rows })
     }
 
+    pub fn dialect(&self) -> &Dialect {
+        &self.dialect
+    }
+
     pub fn id(&self) -> &[u8] {
         &self.id
     }
@@ -254,19 +258,8 @@ impl RowReader for DelimitedRows<'_> {
     }
 
     #[inline]
-    fn read_short_rows(
-        &self,
-        cursor: &mut Cursor<'_>,
-        buffer: &mut RowBuffer,
-        most: usize,
-        bytes: usize,
-    ) {
-        let only_cells =
-            matches!(self.dialect, Dialect { trailing: 0, id_column: None, labels: 0, .. });
-        if only_cells && self.options.format != Some(InputFormat::Digits) {
-            let (rows, length) = self.scanner.scan_short_rows(cursor.first(bytes), buffer, most);
-            cursor.consume(length);
-            cursor.line += rows as u64;
-        }
+    fn scanner(&self) -> Option<Scanner<'_>> {
+        let has_only_cells = self.dialect.trailing == 0 && self.dialect.names() == 0;
+        (has_only_cells && self.options.format != Some(InputFormat::Digits)).then_some(self.scanner)
     }
 }

@@ -52,6 +52,9 @@ impl Sample {
                 Err(_) if in_rows => break SampleEnd::Limit,
                 Err(error) => return Err(error),
             };
+            if !in_rows {
+                cursor.memory.check(2 * span.next, "a header this long")?;
+            }
             let text = &cursor.bytes()[start..span.end];
             match Line::of(text, None, options) {
                 Line::Fields | Line::Comment if under_table_header && text.contains(&b'[') => {
@@ -103,7 +106,6 @@ fn line_at(
     options: &ReadOptions,
 ) -> Result<Option<LineSpan>> {
     let Some(line) = cursor.line_at(start)? else { return Ok(None) };
-    cursor.memory.check(2 * line.next, "a line this long")?;
     let text = &cursor.bytes()[start..line.end];
     if memchr::memchr(b'"', text).is_none() {
         return Ok(Some(line));

@@ -17,7 +17,7 @@ impl Table {
         &self,
         cursor: &mut Cursor<'_>,
         options: &ReadOptions,
-        intake: &mut Intake<'_>,
+        intake: &mut Intake,
         record: &mut Record,
     ) -> Result<()> {
         let first = cursor.line_at(0)?.unwrap_or_default();
@@ -50,7 +50,7 @@ impl Table {
         fields: &[&[u8]],
         cursor: &Cursor<'_>,
         options: &ReadOptions,
-        intake: &mut Intake<'_>,
+        intake: &mut Intake,
         record: &mut Record,
     ) -> Result<()> {
         let filled = |column: Option<usize>| Some(fields[column?]).filter(|text| !text.is_empty());

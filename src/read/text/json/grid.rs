@@ -10,43 +10,81 @@ use crate::read::cell::scan::{Scanner, Stop};
 use crate::read::intake::{Intake, RowReader, check_cols};
 use crate::read::options::ReadOptions;
 
-/// The outer error is in the syntax, and the parser has lost its place. After an inner one the
-/// whole value has been passed, and only this grid is lost.
-pub(super) type Parsed = Result<Result<()>>;
+/// An error beside this is in the syntax, and the parser has lost its place.
+pub(super) enum Parsed {
+    Strip,
+    /// The whole value has been passed, so an error loses only this grid.
+    Done(Result<()>),
+}
 
 pub(super) const NOT_A_GRID: &str = "a grid is an array of rows, each an array of numbers";
 
-/// Reads the array at the cursor, which lies inside `depth` brackets.
-pub(super) fn read(
+/// The array at the cursor.
+pub(super) struct JsonGrid {
+    /// The number of brackets around it.
+    depth: usize,
+    is_open: bool,
+}
+
+impl JsonGrid {
+    pub fn new(depth: usize) -> Self {
+        Self { depth, is_open: false }
+    }
+
+    pub fn read(
+        &mut self,
+        cursor: &mut Cursor<'_>,
+        rows: &JsonRows<'_>,
+        intake: &mut Intake,
+    ) -> Result<Parsed> {
+        let mut has_row = if std::mem::replace(&mut self.is_open, true) {
+            lexer::more(cursor, b']')?
+        } else {
+            intake.start(cursor);
+            lexer::open(cursor, b']')?
+        };
+        while has_row {
+            let (first_byte, line) = (lexer::skip_space(cursor)?, cursor.line);
+            let row = if first_byte == Some(b'[') {
+                rows.read_cells(cursor, intake.rows(), &mut intake.buffer, self.depth + 2)?
+            } else {
+                Skipper::new(cursor, true).value(cursor, self.depth + 1)?;
+                Err(Error::input(format!(
+                    "row {} is not an array; {NOT_A_GRID}",
+                    intake.rows() + 1
+                )))
+            };
+            let is_strip_due = row.and_then(|()| intake.end_row()).and_then(|()| {
+                let most = intake.rows_to_next_strip();
+                rows.read_short_rows(cursor, &mut intake.buffer, most, usize::MAX);
+                intake.is_strip_due(cursor)
+            });
+            match is_strip_due {
+                Ok(true) => return Ok(Parsed::Strip),
+                Ok(false) => has_row = lexer::more(cursor, b']')?,
+                Err(fault) => {
+                    Skipper::new(cursor, true).rest_of_array(cursor, self.depth + 1)?;
+                    return Ok(Parsed::Done(Err(fault.at(line))));
+                }
+            }
+        }
+        Ok(Parsed::Done(Ok(())))
+    }
+}
+
+/// Passes the array at the cursor, and says whether it is a grid.
+pub(super) fn validate(
     cursor: &mut Cursor<'_>,
     options: &ReadOptions,
-    intake: &mut Intake<'_>,
     depth: usize,
-) -> Parsed {
-    let rows =
-        Rows(Scanner { separator: b',', bracketed: true, grammar: Grammar::new(&options.blocked) });
-    intake.start(cursor);
-    let mut has_row = lexer::open(cursor, b']')?;
-    while has_row {
-        let (first_byte, line) = (lexer::skip_space(cursor)?, cursor.line);
-        let row = if first_byte == Some(b'[') {
-            rows.read_cells(cursor, intake.rows(), intake.buffer, depth + 2)?
-        } else {
-            Skipper::new(cursor, true).value(cursor, depth + 1)?;
-            Err(Error::input(format!("row {} is not an array; {NOT_A_GRID}", intake.rows() + 1)))
-        };
-        let row = row.and_then(|()| intake.end_row());
-        if row.is_ok() {
-            let most = intake.rows_to_next_strip();
-            rows.read_short_rows(cursor, intake.buffer, most, usize::MAX);
+) -> Result<Result<()>> {
+    let (mut grid, mut intake) = (JsonGrid::new(depth), Intake::default());
+    loop {
+        match grid.read(cursor, &JsonRows::new(options), &mut intake)? {
+            Parsed::Strip => intake.remove_strip(),
+            Parsed::Done(result) => return Ok(result),
         }
-        if let Err(fault) = row.and_then(|()| intake.pass_on(cursor, Some(&rows), usize::MAX)) {
-            Skipper::new(cursor, true).rest_of_array(cursor, depth + 1)?;
-            return Ok(Err(fault.at(line)));
-        }
-        has_row = lexer::more(cursor, b']')?;
     }
-    Ok(Ok(()))
 }
 
 /// The length of a leading `grid = `, as coding sites write it.
@@ -73,26 +111,36 @@ pub(crate) fn read_grid_text(
     text: &[u8],
     outer: &Cursor<'_>,
     options: &ReadOptions,
-    intake: &mut Intake<'_>,
+    intake: &mut Intake,
 ) -> Result<()> {
     if !is_grid_text(text) {
         return Err(Error::input(format!("the text holds no grid; {NOT_A_GRID}")).at(outer.line));
     }
     let text = text.trim_ascii();
     let mut text = text[assignment_length(text)..].to_vec();
-    let mut cursor = Cursor::over(&mut text, outer.memory);
-    let whole = read(&mut cursor, options, intake, 0).flatten().and_then(|()| {
-        match lexer::skip_space(&mut cursor)? {
-            None => Ok(()),
-            Some(_) => Err(lexer::unexpected(&cursor, "nothing after the grid")),
+    let mut cursor = outer.over(&mut text);
+    let (mut grid, rows) = (JsonGrid::new(0), JsonRows::new(options));
+    // Its text is held whole already, so the grid is too.
+    let whole = loop {
+        match grid.read(&mut cursor, &rows, intake) {
+            Ok(Parsed::Strip) => {}
+            Ok(Parsed::Done(Ok(()))) if lexer::skip_space(&mut cursor)?.is_some() => {
+                break Err(lexer::unexpected(&cursor, "nothing after the grid"));
+            }
+            Ok(Parsed::Done(result)) => break result,
+            Err(error) => break Err(error),
         }
-    });
+    };
     whole.map_err(|error| error.with_line(Some(outer.line)))
 }
 
-struct Rows<'a>(Scanner<'a>);
+pub(super) struct JsonRows<'a>(Scanner<'a>);
 
-impl Rows<'_> {
+impl<'a> JsonRows<'a> {
+    pub fn new(options: &'a ReadOptions) -> Self {
+        Self(Scanner { separator: b',', bracketed: true, grammar: Grammar::new(&options.blocked) })
+    }
+
     /// Appends the cells of the array at the cursor, which is the `depth`th bracket open.
     #[inline]
     fn read_cells(
@@ -101,7 +149,7 @@ impl Rows<'_> {
         row: usize,
         buffer: &mut RowBuffer,
         depth: usize,
-    ) -> Parsed {
+    ) -> Result<Result<()>> {
         let mut has_cell = lexer::open(cursor, b']')?;
         while has_cell {
             match self.0.scan(cursor.bytes(), buffer) {
@@ -131,7 +179,7 @@ impl Rows<'_> {
         row: usize,
         buffer: &mut RowBuffer,
         depth: usize,
-    ) -> Parsed {
+    ) -> Result<Result<()>> {
         let col = buffer.row_len();
         let (length, is_string) = match lexer::skip_space(cursor)? {
             Some(b'[' | b'{') => {
@@ -163,7 +211,7 @@ impl Rows<'_> {
 }
 
 /// For reading ahead, a row starts just after the `]` of the one before.
-impl RowReader for Rows<'_> {
+impl RowReader for JsonRows<'_> {
     fn align(&self, cursor: &mut Cursor<'_>, until: u64) -> Result<bool> {
         cursor.skip_past(b']', until)
     }
@@ -175,13 +223,7 @@ impl RowReader for Rows<'_> {
     }
 
     #[inline]
-    fn read_short_rows(
-        &self,
-        cursor: &mut Cursor<'_>,
-        buffer: &mut RowBuffer,
-        most: usize,
-        bytes: usize,
-    ) {
-        cursor.consume(self.0.scan_short_rows(cursor.first(bytes), buffer, most).1);
+    fn scanner(&self) -> Option<Scanner<'_>> {
+        Some(self.0)
     }
 }

@@ -13,6 +13,8 @@ pub(super) enum Role<'a> {
     Grid,
     /// The grid if it holds one, directly or inside.
     Input(Scope<'a>),
+    /// An item of an `input`, which is the grid if it holds one.
+    Argument,
     /// With its precedence; lower wins.
     Id(usize),
     Expected(usize),

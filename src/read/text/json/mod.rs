@@ -8,16 +8,19 @@ mod keys;
 mod lexer;
 mod object;
 
+use grid::{JsonGrid, JsonRows, Parsed};
 pub(crate) use grid::{is_grid_text, read_grid_text};
 pub(crate) use keys::{EXPECTED_KEYS, GRID_KEYS, ID_KEYS};
+use object::Object;
 
 use crate::error::unless_fatal;
 use crate::error::{Error, Result};
 use crate::read::bytes::{Cursor, line_end};
 use crate::read::expected::Expected;
-use crate::read::intake::Intake;
+use crate::read::intake::{Intake, LaterRows, OpenGrid, Pause, Progress, begin};
 use crate::read::options::ReadOptions;
 use crate::read::record::Record;
+use crate::read::usage::Usage;
 
 /// How far back from a syntax error the next record is looked for.
 const RESUME_BYTES: u64 = 1 << 20;
@@ -94,54 +97,33 @@ impl Reader {
         }
     }
 
-    pub fn read(
-        &mut self,
+    #[inline]
+    pub fn read<'a>(
+        &'a mut self,
         cursor: &mut Cursor<'_>,
-        options: &ReadOptions,
-        intake: &mut Intake<'_>,
+        options: &'a ReadOptions,
+        intake: &mut Intake,
         record: &mut Record,
-    ) -> Result<()> {
+    ) -> Result<Progress<'a>> {
+        record.usage = Usage::JSON;
         if self.place == Place::BrokenArray {
-            (self.place, self.is_lost) = (Place::MaybeArray, true);
+            self.place = Place::MaybeArray;
+            self.is_lost = true;
             return Err(lexer::unexpected(cursor, "',' or ']' in the array of records"));
         }
-        let start = (cursor.offset(), cursor.line);
-        match unless_fatal(self.parse(cursor, options, intake, record))? {
-            Ok(result) => {
-                if let Place::Array { needs_comma, .. } = &mut self.place {
-                    *needs_comma = true;
-                }
-                result
-            }
-            Err(error) => Err(self.resume(cursor, start, error)?),
-        }
-    }
-
-    fn parse(
-        &self,
-        cursor: &mut Cursor<'_>,
-        options: &ReadOptions,
-        intake: &mut Intake<'_>,
-        record: &mut Record,
-    ) -> grid::Parsed {
-        let depth = usize::from(self.place != Place::Top);
+        let (start, depth) =
+            ((cursor.offset(), cursor.line), usize::from(self.place != Place::Top));
         if cursor.peek()?.is_some_and(|byte| byte.is_ascii_alphabetic()) {
             let length = assignment_at(cursor)?;
             cursor.consume(length);
         }
-        let result = match cursor.peek()? {
-            Some(b'{') => object::read(cursor, options, intake, record, depth)?,
-            Some(b'[') => grid::read(cursor, options, intake, depth)?,
-            _ if matches!(self.place, Place::Array { .. }) => {
-                lexer::Skipper::new(cursor, false).value(cursor, depth)?;
-                Err(Error::input("this item is neither a grid nor an object"))
-            }
-            _ => return Err(lexer::unexpected(cursor, "a record, which starts with '[' or '{'")),
+        let value = match cursor.peek()? {
+            Some(b'{') => Value::Object(Object::new(options, depth)),
+            Some(b'[') => Value::Grid(JsonGrid::new(depth)),
+            _ => Value::Other,
         };
-        if !matches!(self.place, Place::Array { .. }) {
-            self.finish_line(cursor, options, record)?;
-        }
-        Ok(result)
+        let rows = JsonRows::new(options);
+        begin(JsonRecord { reader: self, options, rows, start, value }, cursor, intake, record)
     }
 
     /// A stray bracket can end a grid early, so the record counts only if nothing odd follows it.
@@ -192,8 +174,8 @@ impl Reader {
                 .saturating_sub(count_lines(&bytes[..bytes.len().min(RESUME_BYTES as usize)]));
         }
         let was_in_array = self.place != Place::Top;
-        (self.place, self.is_lost) =
-            (if was_in_array { Place::MaybeArray } else { Place::Top }, true);
+        self.place = if was_in_array { Place::MaybeArray } else { Place::Top };
+        self.is_lost = true;
         cursor.skip_line()?;
 
         let swallowed_next = fault_line > first_line
@@ -230,6 +212,73 @@ impl Reader {
             }
         }
         Ok(false)
+    }
+}
+
+struct JsonRecord<'a> {
+    reader: &'a mut Reader,
+    options: &'a ReadOptions,
+    rows: JsonRows<'a>,
+    /// Its offset and its line.
+    start: (u64, u64),
+    value: Value<'a>,
+}
+
+enum Value<'a> {
+    Object(Object<'a>),
+    Grid(JsonGrid),
+    Other,
+}
+
+impl JsonRecord<'_> {
+    #[inline]
+    fn parse(
+        &mut self,
+        cursor: &mut Cursor<'_>,
+        intake: &mut Intake,
+        record: &mut Record,
+    ) -> Result<Parsed> {
+        let is_item = matches!(self.reader.place, Place::Array { .. });
+        let parsed = match &mut self.value {
+            Value::Object(object) => object.read(cursor, &self.rows, intake, record)?,
+            Value::Grid(grid) => grid.read(cursor, &self.rows, intake)?,
+            Value::Other if is_item => {
+                lexer::Skipper::new(cursor, false).value(cursor, 1)?;
+                Parsed::Done(Err(Error::input("this item is neither a grid nor an object")))
+            }
+            Value::Other => {
+                return Err(lexer::unexpected(cursor, "a record, which starts with '[' or '{'"));
+            }
+        };
+        if !is_item && matches!(parsed, Parsed::Done(_)) {
+            self.reader.finish_line(cursor, self.options, record)?;
+        }
+        Ok(parsed)
+    }
+}
+
+impl OpenGrid for JsonRecord<'_> {
+    #[inline]
+    fn read(
+        &mut self,
+        cursor: &mut Cursor<'_>,
+        intake: &mut Intake,
+        record: &mut Record,
+    ) -> Result<Pause> {
+        match unless_fatal(self.parse(cursor, intake, record))? {
+            Ok(Parsed::Strip) => Ok(Pause::Strip),
+            Ok(Parsed::Done(result)) => {
+                if let Place::Array { needs_comma, .. } = &mut self.reader.place {
+                    *needs_comma = true;
+                }
+                result.map(|()| Pause::End)
+            }
+            Err(error) => Err(self.reader.resume(cursor, self.start, error)?),
+        }
+    }
+
+    fn later_rows(&self) -> Option<LaterRows<'_>> {
+        Some(LaterRows { reader: &self.rows, max_rows: usize::MAX })
     }
 }
 

@@ -1,57 +1,25 @@
 //! A record that is an object: finds its grid, id and answer.
 
-use super::grid::{self, NOT_A_GRID, Parsed};
+use super::grid::{self, JsonGrid, JsonRows, NOT_A_GRID, Parsed};
 use super::keys::{Role, Scope};
 use super::lexer::{self, Skipper};
 use crate::error::{Error, ErrorKind, Result};
-use crate::grid::RowBuffer;
 use crate::read::bytes::Cursor;
 use crate::read::expected::Expected;
-use crate::read::intake::{Discard, Intake};
+use crate::read::intake::Intake;
 use crate::read::options::ReadOptions;
 use crate::read::record::{Id, MAX_ID_BYTES, Record};
 
 /// Each of the three keys twice.
 const MAX_PATH_KEYS: usize = 6;
 
-/// Reads the object at the cursor, which lies inside `depth` brackets.
-pub(super) fn read(
-    cursor: &mut Cursor<'_>,
-    options: &ReadOptions,
-    intake: &mut Intake<'_>,
-    record: &mut Record,
-    depth: usize,
-) -> Parsed {
-    let mut object = Object {
-        options,
-        intake,
-        record,
-        has_grid: false,
-        fault: None,
-        near_miss: None,
-        id_rank: usize::MAX,
-        expected_rank: usize::MAX,
-    };
-    object.members(cursor, Scope::of_record(options), depth + 1)?;
-    Ok(match object {
-        Object { fault: Some(fault), .. } => Err(fault),
-        Object { has_grid: true, .. } => Ok(()),
-        Object { near_miss: Some(near_miss), .. } => Err(near_miss),
-        _ => Err(match &options.grid_key {
-            Some(path) => {
-                let why = format!("{path} leads to no grid in this record");
-                Error::bad_setting(ErrorKind::Input, "grid_key", why)
-            }
-            None => Error::input(r#"the record has no grid under "grid", "matrix" or "input""#)
-                .with_hint("name its key with `grid_key`"),
-        }),
-    })
-}
-
-struct Object<'a, 'i> {
+/// It keeps its own stack of brackets, so that it can pause inside a grid.
+pub(super) struct Object<'a> {
     options: &'a ReadOptions,
-    intake: &'a mut Intake<'i>,
-    record: &'a mut Record,
+    inner: Container<'a>,
+    outer: Vec<Container<'a>>,
+    /// The grid that is being read, and whether its key must hold one.
+    open_grid: Option<(JsonGrid, bool)>,
     has_grid: bool,
     fault: Option<Error>,
     /// Why a value that might have been the grid is not, in case no other is.
@@ -60,50 +28,106 @@ struct Object<'a, 'i> {
     expected_rank: usize,
 }
 
-impl<'a> Object<'a, '_> {
-    fn members(&mut self, cursor: &mut Cursor<'_>, scope: Scope<'a>, depth: usize) -> Result<()> {
-        lexer::check_depth(depth)?;
-        let mut has_member = lexer::open(cursor, b'}')?;
-        while has_member {
-            lexer::expect_key(cursor)?;
-            let length = lexer::string_length(cursor)?;
-            let role = scope.role(&lexer::unescaped(&cursor.bytes()[..length])?, self.options);
-            cursor.consume(length);
-            lexer::expect(cursor, b':', "':'")?;
-            self.value(cursor, role, depth)?;
-            has_member = lexer::more(cursor, b'}')?;
+/// An object or an array that something wanted lies in.
+struct Container<'a> {
+    scope: Scope<'a>,
+    closer: u8,
+    /// The number of brackets that are open inside it, its own included.
+    depth: usize,
+    items: u64,
+}
+
+impl<'a> Object<'a> {
+    /// The object at the cursor, which lies inside `depth` brackets.
+    pub fn new(options: &'a ReadOptions, depth: usize) -> Self {
+        let scope = Scope::of_record(options);
+        Self {
+            options,
+            inner: Container { scope, closer: b'}', depth: depth + 1, items: 0 },
+            outer: Vec::new(),
+            open_grid: None,
+            has_grid: false,
+            fault: None,
+            near_miss: None,
+            id_rank: usize::MAX,
+            expected_rank: usize::MAX,
         }
-        Ok(())
     }
 
-    /// An item's key is its index. The items of an `input` are the arguments of a call.
-    fn items(&mut self, cursor: &mut Cursor<'_>, scope: Scope<'a>, depth: usize) -> Result<()> {
-        lexer::check_depth(depth)?;
-        let (mut has_item, mut index) = (lexer::open(cursor, b']')?, 0u64);
-        while has_item {
-            match scope.role(index.to_string().as_bytes(), self.options) {
-                Role::Skip if scope.is_input() => self.grid(cursor, depth, false)?,
-                role => self.value(cursor, role, depth)?,
+    pub fn read(
+        &mut self,
+        cursor: &mut Cursor<'_>,
+        rows: &JsonRows<'_>,
+        intake: &mut Intake,
+        record: &mut Record,
+    ) -> Result<Parsed> {
+        loop {
+            if let Some((grid, must)) = &mut self.open_grid {
+                let Parsed::Done(read) = grid.read(cursor, rows, intake)? else {
+                    return Ok(Parsed::Strip);
+                };
+                let must = *must;
+                self.open_grid = None;
+                self.note_grid(read, must);
             }
-            (has_item, index) = (lexer::more(cursor, b']')?, index + 1);
+            let Container { closer, items, .. } = self.inner;
+            let has_item = if items == 0 {
+                lexer::open(cursor, closer)?
+            } else {
+                lexer::more(cursor, closer)?
+            };
+            if has_item {
+                self.inner.items += 1;
+                let role = self.role(cursor, items)?;
+                self.value(cursor, role, intake, record)?;
+            } else if let Some(outer) = self.outer.pop() {
+                self.inner = outer;
+            } else {
+                return Ok(Parsed::Done(self.verdict()));
+            }
         }
-        Ok(())
     }
 
-    fn value(&mut self, cursor: &mut Cursor<'_>, role: Role<'a>, depth: usize) -> Result<()> {
+    /// Consumes a member's key. An item's key is its index.
+    #[inline]
+    fn role(&self, cursor: &mut Cursor<'_>, index: u64) -> Result<Role<'a>> {
+        let scope = &self.inner.scope;
+        if self.inner.closer == b']' {
+            return Ok(match scope.role(index.to_string().as_bytes(), self.options) {
+                Role::Skip if scope.is_input() => Role::Argument,
+                role => role,
+            });
+        }
+        lexer::expect_key(cursor)?;
+        let length = lexer::string_length(cursor)?;
+        let role = scope.role(&lexer::unescaped(&cursor.bytes()[..length])?, self.options);
+        cursor.consume(length);
+        lexer::expect(cursor, b':', "':'")?;
+        Ok(role)
+    }
+
+    /// Reads a value, or enters it.
+    #[inline]
+    fn value(
+        &mut self,
+        cursor: &mut Cursor<'_>,
+        role: Role<'a>,
+        intake: &mut Intake,
+        record: &mut Record,
+    ) -> Result<()> {
+        let depth = self.inner.depth;
         match (role, lexer::skip_space(cursor)?) {
-            (Role::Grid, _) => self.grid(cursor, depth, true)?,
-            (Role::Input(scope) | Role::Enter(scope), Some(b'{')) => {
-                self.members(cursor, scope, depth + 1)?
-            }
-            (Role::Enter(scope), Some(b'[')) => self.items(cursor, scope, depth + 1)?,
-            (Role::Input(scope), _) if lexer::opening(cursor)?.0 == 3 => {
-                self.items(cursor, scope, depth + 1)?
-            }
-            (Role::Input(_), _) => self.grid(cursor, depth, false)?,
+            (Role::Grid, _) => self.grid(cursor, intake, true)?,
+            (Role::Input(scope) | Role::Enter(scope), Some(b'{')) => self.enter(scope, b'}')?,
+            (Role::Enter(scope), Some(b'[')) => self.enter(scope, b']')?,
+            (Role::Input(scope), _) if lexer::opening(cursor)?.0 == 3 => self.enter(scope, b']')?,
+            (Role::Input(_) | Role::Argument, _) => self.grid(cursor, intake, false)?,
             (Role::Id(rank), _) if rank < self.id_rank => match read_id(cursor, depth)? {
                 Ok(None) => {}
-                Ok(id) => (self.record.id, self.id_rank) = (id, rank),
+                Ok(id) => {
+                    record.id = id;
+                    self.id_rank = rank;
+                }
                 Err(fault) => self.fail(fault),
             },
             (Role::Expected(rank), _)
@@ -116,78 +140,94 @@ impl<'a> Object<'a, '_> {
                     text[..].into()
                 };
                 if rank < self.expected_rank {
-                    self.record.expected = None;
+                    record.expected = None;
                     self.expected_rank = rank;
                 }
-                self.record.expect(Expected::parse(&text));
+                record.expect(Expected::parse(&text));
             }
-            (Role::Path(key), _) => {
-                self.record.paths.push((key, Skipper::copy_value(cursor, depth)?));
-                if self.record.paths.len() > MAX_PATH_KEYS {
-                    return Err(Error::input("the record repeats the keys of its path"));
-                }
+            (Role::Path(key), _) if record.paths.len() < MAX_PATH_KEYS => {
+                record.paths.push((key, Skipper::copy_value(cursor, depth)?));
+            }
+            (Role::Path(_), _) => {
+                return Err(Error::input("the record repeats the keys of its path"));
             }
             _ => Skipper::new(cursor, false).value(cursor, depth)?,
         }
         Ok(())
     }
 
-    /// Reads a value that may be the grid. If its key `must` hold one, a faulty one is an error.
-    fn grid(&mut self, cursor: &mut Cursor<'_>, depth: usize, must: bool) -> Result<()> {
-        self.intake.keeps_whole |= crate::claim::needs_cells(self.record);
-        let read = if self.has_grid {
-            read_grid(
-                cursor,
-                self.options,
-                &mut Intake::new(&mut RowBuffer::default(), &mut Discard),
-                depth,
-            )?
-        } else {
-            read_grid(cursor, self.options, self.intake, depth)?
+    fn enter(&mut self, scope: Scope<'a>, closer: u8) -> Result<()> {
+        let inner = Container { scope, closer, depth: self.inner.depth + 1, items: 0 };
+        lexer::check_depth(inner.depth)?;
+        self.outer.push(std::mem::replace(&mut self.inner, inner));
+        Ok(())
+    }
+
+    /// Opens or passes a value that may be the grid. If its key `must` hold one, a faulty one is an
+    /// error.
+    #[inline]
+    fn grid(&mut self, cursor: &mut Cursor<'_>, intake: &mut Intake, must: bool) -> Result<()> {
+        let depth = self.inner.depth;
+        let read = match lexer::opening(cursor)? {
+            (2.., _) | (1, Some(b']')) if self.has_grid => {
+                Some(grid::validate(cursor, self.options, depth)?)
+            }
+            (2.., _) | (1, Some(b']')) => {
+                self.open_grid = Some((JsonGrid::new(depth), must));
+                return Ok(());
+            }
+            (0, Some(b'"')) => {
+                let length = lexer::string_length(cursor)?;
+                let text = lexer::unescaped(&cursor.bytes()[..length])?;
+                let mut spare = Intake::default();
+                let intake = if self.has_grid { &mut spare } else { intake };
+                let read = grid::is_grid_text(&text)
+                    .then(|| grid::read_grid_text(&text, cursor, self.options, intake));
+                cursor.consume(length);
+                read
+            }
+            _ => Skipper::new(cursor, false).value(cursor, depth).map(|()| None)?,
         };
         match read {
-            Some(Ok(())) if self.has_grid => {
-                self.fail(
-                    Error::input("the record holds two grids")
-                        .with_hint("choose one with `grid_key`"),
-                );
-            }
-            Some(Ok(())) => self.has_grid = true,
-            Some(Err(fault)) if must => self.fail(fault),
-            Some(Err(fault)) => self.near_miss = Some(fault),
+            Some(read) => self.note_grid(read, must),
             None if must => {
-                self.near_miss =
-                    Some(Error::input(format!("the grid's key holds no grid; {NOT_A_GRID}")))
+                let why = format!("the grid's key holds no grid; {NOT_A_GRID}");
+                self.near_miss = Some(Error::input(why));
             }
             None => {}
         }
         Ok(())
     }
 
+    fn note_grid(&mut self, read: Result<()>, must: bool) {
+        match read {
+            Ok(()) if self.has_grid => {
+                let fault = Error::input("the record holds two grids");
+                self.fail(fault.with_hint("choose one with `grid_key`"));
+            }
+            Ok(()) => self.has_grid = true,
+            Err(fault) if must => self.fail(fault),
+            Err(fault) => self.near_miss = Some(fault),
+        }
+    }
+
     fn fail(&mut self, fault: Error) {
         self.fault.get_or_insert(fault);
     }
-}
 
-/// Passes a value, and reads it if it has the look of a grid.
-fn read_grid(
-    cursor: &mut Cursor<'_>,
-    options: &ReadOptions,
-    intake: &mut Intake<'_>,
-    depth: usize,
-) -> Result<Option<Result<()>>> {
-    lexer::skip_space(cursor)?;
-    match lexer::opening(cursor)? {
-        (2.., _) | (1, Some(b']')) => grid::read(cursor, options, intake, depth).map(Some),
-        (0, Some(b'"')) => {
-            let length = lexer::string_length(cursor)?;
-            let text = lexer::unescaped(&cursor.bytes()[..length])?;
-            let read = grid::is_grid_text(&text)
-                .then(|| grid::read_grid_text(&text, cursor, options, intake));
-            cursor.consume(length);
-            Ok(read)
+    fn verdict(&mut self) -> Result<()> {
+        self.fault.take().map_or(Ok(()), Err)?;
+        if self.has_grid {
+            return Ok(());
         }
-        _ => Skipper::new(cursor, false).value(cursor, depth).map(|()| None),
+        Err(self.near_miss.take().unwrap_or_else(|| match &self.options.grid_key {
+            Some(path) => {
+                let why = format!("{path} leads to no grid in this record");
+                Error::bad_setting(ErrorKind::Input, "grid_key", why)
+            }
+            None => Error::input(r#"the record has no grid under "grid", "matrix" or "input""#)
+                .with_hint("name its key with `grid_key`"),
+        }))
     }
 }
 

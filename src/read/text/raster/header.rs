@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use crate::error::CellFault;
 use crate::error::{Error, Result, quoted};
 use crate::grid::Cell;
-use crate::read::bytes::Cursor;
+use crate::read::bytes::{Cursor, LineSpan};
 use crate::read::cell::blocked::Blocked;
 use crate::read::cell::number::DecimalMark;
 use crate::read::cell::number::Grammar;
@@ -57,6 +57,18 @@ pub(super) struct Header {
     nodata: Vec<u8>,
 }
 
+/// Moves to the next line that is neither blank nor a comment.
+pub(super) fn seek_line(cursor: &mut Cursor<'_>) -> Result<Option<LineSpan>> {
+    while let Some(line) = cursor.line_at(0)? {
+        // Old DOS tools end a file with Ctrl-Z.
+        if !matches!(cursor.bytes()[..line.end].trim_ascii(), [] | [0x1a] | [b'#', ..]) {
+            return Ok(Some(line));
+        }
+        cursor.consume_line(line);
+    }
+    Ok(None)
+}
+
 fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
     let words = line.split_inclusive(|&byte| byte == b':' || byte.is_ascii_whitespace());
     words.map(<[u8]>::trim_ascii).filter(|word| !word.is_empty())
@@ -86,7 +98,7 @@ impl Header {
     pub fn read(cursor: &mut Cursor<'_>, blocked: &Blocked) -> Result<Self> {
         let mut values: [Option<Vec<u8>>; Keyword::Other as usize + 1] = Default::default();
         let mut awaiting: Option<Keyword> = None;
-        while let Some(line) = super::seek_line(cursor)? {
+        while let Some(line) = seek_line(cursor)? {
             let text = &cursor.bytes()[..line.end];
             let nodata = values[Keyword::Nodata as usize].as_deref();
             if awaiting.is_none() && (!is_text(text, blocked) || words(text).next() == nodata) {

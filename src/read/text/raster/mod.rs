@@ -6,121 +6,70 @@ mod header;
 use std::ops::RangeInclusive;
 
 pub(crate) use header::starts_header;
-use header::{Header, is_text};
+use header::{Header, is_text, seek_line};
 
 use crate::error::unless_fatal;
 use crate::error::{Error, Result, Warning, counted};
 use crate::grid::RowBuffer;
-use crate::read::bytes::{Cursor, LineSpan};
+use crate::read::bytes::Cursor;
 use crate::read::cell::blocked::Blocked;
 use crate::read::cell::number::DecimalMark;
 use crate::read::cell::number::Grammar;
 use crate::read::cell::scan::{Scanner, Stop};
-use crate::read::intake::{Intake, RowReader};
+use crate::read::intake::{Intake, LaterRows, OpenGrid, Pause, Progress, RowReader, begin};
 use crate::read::options::ReadOptions;
 use crate::read::record::Record;
+use crate::read::usage::Usage;
 
 /// How much of the cells is looked at to tell how they are written.
 const SAMPLE_BYTES: usize = 1 << 20;
 
-/// Moves to the next line that is neither blank nor a comment.
-pub(crate) fn seek_line(cursor: &mut Cursor<'_>) -> Result<Option<LineSpan>> {
-    while let Some(line) = cursor.line_at(0)? {
-        // Old DOS tools end a file with Ctrl-Z.
-        if !matches!(cursor.bytes()[..line.end].trim_ascii(), [] | [0x1a] | [b'#', ..]) {
-            return Ok(Some(line));
-        }
-        cursor.consume_line(line);
-    }
-    Ok(None)
+pub(crate) fn seek_record(cursor: &mut Cursor<'_>) -> Result<bool> {
+    // A line that is too long to look at is reported with its record.
+    Ok(unless_fatal(seek_line(cursor))?.map_or(true, |line| line.is_some()))
 }
 
-pub(crate) fn read(
+pub(crate) fn read<'a>(
     cursor: &mut Cursor<'_>,
-    options: &ReadOptions,
-    intake: &mut Intake<'_>,
+    options: &'a ReadOptions,
+    intake: &mut Intake,
     record: &mut Record,
-) -> Result<()> {
+) -> Result<Progress<'a>> {
+    record.usage = Usage::RASTER;
     let start = cursor.offset();
-    let read = unless_fatal(read_raster(cursor, options, intake, record))?;
-    let read = read.map_err(|error| error.at(cursor.line));
-    if cursor.offset() == start {
+    match unless_fatal(Raster::open(cursor, options, record))? {
+        Ok(raster) => {
+            intake.start(cursor);
+            intake.buffer.set_cols(raster.cols);
+            begin(raster, cursor, intake, record)
+        }
+        Err(error) => {
+            let error = error.at(cursor.line);
+            if cursor.offset() == start {
+                cursor.skip_line()?;
+            }
+            skip_to_header(cursor, &options.blocked).and(Err(error))
+        }
+    }
+}
+
+/// Rasters that were joined into one file each have a header. Returns whether cells were skipped.
+fn skip_to_header(cursor: &mut Cursor<'_>, blocked: &Blocked) -> Result<bool> {
+    let mut has_cells = false;
+    loop {
+        match unless_fatal(seek_line(cursor))? {
+            Ok(None) => return Ok(has_cells),
+            Ok(Some(line)) if starts_header(&cursor.bytes()[..line.end]) => return Ok(has_cells),
+            Ok(Some(line)) => has_cells |= starts_with_cell(&cursor.bytes()[..line.end], blocked),
+            Err(_) => {}
+        }
         cursor.skip_line()?;
     }
-    // Rasters that were joined into one file each have a header.
-    while let Ok(line) = unless_fatal(seek_line(cursor)).map(Result::ok).map(Option::flatten) {
-        let text = line.map(|line| &cursor.bytes()[..line.end]);
-        if text.is_some_and(starts_header) {
-            break;
-        }
-        if text.is_some_and(|text| starts_with_cell(text, &options.blocked)) && read.is_ok() {
-            let fact = "numbers follow the raster's last row, and were skipped as notes";
-            record.warn(Warning::new(fact, "if they are a raster too, give it a header"));
-        }
-        if !cursor.skip_line()? {
-            break;
-        }
-    }
-    read
 }
 
 fn starts_with_cell(line: &[u8], blocked: &Blocked) -> bool {
     let mut words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).take(2);
     words.all(|word| Grammar::new(blocked).is_value(word))
-}
-
-fn read_raster(
-    cursor: &mut Cursor<'_>,
-    options: &ReadOptions,
-    intake: &mut Intake<'_>,
-    record: &mut Record,
-) -> Result<()> {
-    let header = Header::read(cursor, &options.blocked)?;
-    let Header { rows, cols, .. } = header;
-    if header.is_oblong && options.needs.square_cells {
-        let fact = "the raster's cells are oblong, but steps were weighted as if they were square";
-        record.warn(Warning::new(fact, "resample it to square cells, as gdalwarp -tr does"));
-    }
-    let sample = sample(cursor, &options.blocked)?;
-    record.has_decimal_commas = sample.contains(&b',') && !sample.contains(&b'.');
-    let has_decimals = sample.iter().any(|byte| b".,eE".contains(byte));
-    let mut blocked = options.blocked.clone();
-    let near_nodata = header.block_nodata(has_decimals, &mut blocked)?;
-    let mark = if record.has_decimal_commas { DecimalMark::Comma } else { DecimalMark::Point };
-    let grammar = Grammar { mark: options.decimal.unwrap_or(mark), ..Grammar::new(&blocked) };
-    let scanner = Scanner { separator: b' ', bracketed: false, grammar };
-    let mut lines = RasterLines { scanner, near_nodata };
-
-    intake.start(cursor);
-    intake.buffer.set_cols(cols);
-    let mismatch = |more_or_fewer: &str| {
-        let (rows, cols) = (counted(rows, "row"), counted(cols, "column"));
-        Error::input(format!(
-            "the raster has {more_or_fewer} cells than its header's {rows} of {cols}"
-        ))
-    };
-    while let Some(line) = seek_line(cursor)? {
-        let text = &cursor.bytes()[..line.end];
-        if starts_header(text) || intake.rows() == rows && !starts_with_cell(text, &blocked) {
-            break;
-        }
-        let first = intake.buffer.len();
-        lines.read_cells(cursor.bytes(), line.end, intake.rows(), intake.buffer)?;
-        let (length, rows_left) = (intake.buffer.row_len(), rows - intake.rows());
-        if length.div_ceil(cols) > rows_left {
-            return Err(mismatch("more"));
-        }
-        intake.check_cells(first)?;
-        if let Some(value) = lines.near_nodata(intake.buffer, first) {
-            let fact = format!("the cell {value:e} nearly matches NODATA, and was read as a cost");
-            record.warn(Warning::new(fact, "if it means no data, name it with `blocked`"));
-            lines.near_nodata = None;
-        }
-        cursor.consume_line(line);
-        intake.buffer.end_rows(length / cols);
-        intake.pass_on(cursor, (length == cols).then_some(&lines), rows)?;
-    }
-    if intake.rows() < rows { Err(mismatch("fewer")) } else { Ok(()) }
 }
 
 /// The first lines of cells.
@@ -138,12 +87,76 @@ fn sample<'c>(cursor: &'c mut Cursor<'_>, blocked: &Blocked) -> Result<&'c [u8]>
     Ok(&cursor.bytes()[..length])
 }
 
-struct RasterLines<'a> {
-    scanner: Scanner<'a>,
+struct Raster {
+    rows: usize,
+    cols: usize,
+    blocked: Blocked,
+    mark: DecimalMark,
     near_nodata: Option<RangeInclusive<f64>>,
+    /// Whether the latest line was just one row.
+    has_row_per_line: bool,
 }
 
-impl RasterLines<'_> {
+impl Raster {
+    /// Consumes the header.
+    fn open(cursor: &mut Cursor<'_>, options: &ReadOptions, record: &mut Record) -> Result<Self> {
+        let header = Header::read(cursor, &options.blocked)?;
+        if header.is_oblong && options.needs.square_cells {
+            let fact =
+                "the raster's cells are oblong, but steps were weighted as if they were square";
+            record.warn(Warning::new(fact, "resample it to square cells, as gdalwarp -tr does"));
+        }
+        let sample = sample(cursor, &options.blocked)?;
+        record.has_decimal_commas = sample.contains(&b',') && !sample.contains(&b'.');
+        let has_decimals = sample.iter().any(|byte| b".,eE".contains(byte));
+        let mut blocked = options.blocked.clone();
+        let near_nodata = header.block_nodata(has_decimals, &mut blocked)?;
+        let found = if record.has_decimal_commas { DecimalMark::Comma } else { DecimalMark::Point };
+        let (Header { rows, cols, .. }, mark) = (header, options.decimal.unwrap_or(found));
+        Ok(Self { rows, cols, blocked, mark, near_nodata, has_row_per_line: false })
+    }
+
+    fn read_lines(
+        &mut self,
+        cursor: &mut Cursor<'_>,
+        intake: &mut Intake,
+        record: &mut Record,
+    ) -> Result<Pause> {
+        while let Some(line) = seek_line(cursor)? {
+            let (text, rows_left) = (&cursor.bytes()[..line.end], self.rows - intake.rows());
+            if starts_header(text) || rows_left == 0 && !starts_with_cell(text, &self.blocked) {
+                break;
+            }
+            let first = intake.buffer.len();
+            self.read_cells(cursor.bytes(), line.end, intake.rows(), &mut intake.buffer)?;
+            let length = intake.buffer.row_len();
+            if length.div_ceil(self.cols) > rows_left {
+                return Err(self.mismatch("more"));
+            }
+            intake.check_cells(first)?;
+            if let Some(value) = self.near_nodata(&intake.buffer, first) {
+                let fact =
+                    format!("the cell {value:e} nearly matches NODATA, and was read as a cost");
+                record.warn(Warning::new(fact, "if it means no data, name it with `blocked`"));
+                self.near_nodata = None;
+            }
+            cursor.consume_line(line);
+            intake.buffer.end_rows(length / self.cols);
+            self.has_row_per_line = length == self.cols;
+            if intake.is_strip_due(cursor)? {
+                return Ok(Pause::Strip);
+            }
+        }
+        if intake.rows() < self.rows { Err(self.mismatch("fewer")) } else { Ok(Pause::End) }
+    }
+
+    fn mismatch(&self, more_or_fewer: &str) -> Error {
+        let (rows, cols) = (counted(self.rows, "row"), counted(self.cols, "column"));
+        Error::input(format!(
+            "the raster has {more_or_fewer} cells than its header's {rows} of {cols}"
+        ))
+    }
+
     /// Appends the cells of the line that `bytes` starts with and that ends at `end`.
     fn read_cells(
         &self,
@@ -152,11 +165,13 @@ impl RasterLines<'_> {
         rows_above: usize,
         buffer: &mut RowBuffer,
     ) -> Result<()> {
-        let Stop::BeforeCell(scanned) = self.scanner.scan(bytes, buffer) else { return Ok(()) };
+        let grammar = Grammar { mark: self.mark, ..Grammar::new(&self.blocked) };
+        let scanner = Scanner { separator: b' ', bracketed: false, grammar };
+        let Stop::BeforeCell(scanned) = scanner.scan(bytes, buffer) else { return Ok(()) };
         let words = bytes[scanned..end].split(u8::is_ascii_whitespace);
         for word in words.filter(|word| !word.is_empty()) {
             let (row, col) = (buffer.row_len() / buffer.cols(), buffer.row_len() % buffer.cols());
-            let cell = self.scanner.grammar.cell(word);
+            let cell = grammar.cell(word);
             buffer.push(cell.map_err(|fault| Error::bad_cell(fault, word, rows_above + row, col))?);
         }
         Ok(())
@@ -167,7 +182,28 @@ impl RasterLines<'_> {
     }
 }
 
-impl RowReader for RasterLines<'_> {
+impl OpenGrid for Raster {
+    fn read(
+        &mut self,
+        cursor: &mut Cursor<'_>,
+        intake: &mut Intake,
+        record: &mut Record,
+    ) -> Result<Pause> {
+        let read = unless_fatal(self.read_lines(cursor, intake, record))?;
+        let read = read.map_err(|error| error.at(cursor.line));
+        if read != Ok(Pause::Strip) && skip_to_header(cursor, &self.blocked)? && read.is_ok() {
+            let fact = "numbers follow the raster's last row, and were skipped as notes";
+            record.warn(Warning::new(fact, "if they are a raster too, give it a header"));
+        }
+        read
+    }
+
+    fn later_rows(&self) -> Option<LaterRows<'_>> {
+        self.has_row_per_line.then_some(LaterRows { reader: self, max_rows: self.rows })
+    }
+}
+
+impl RowReader for Raster {
     fn align(&self, cursor: &mut Cursor<'_>, until: u64) -> Result<bool> {
         Ok(cursor.skip_line()? && cursor.offset() < until)
     }

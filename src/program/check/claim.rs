@@ -1,7 +1,9 @@
 //! The paths that a record states, read from their text and priced on its grid.
 
 use std::iter;
+use std::sync::Arc;
 
+use crate::batch::{Inspector, Note};
 use crate::cost::Cost;
 use crate::error::quoted;
 use crate::grid::Strip;
@@ -10,24 +12,34 @@ use crate::solve::{Moves, Position, Problem, Solution, Step};
 
 /// What became of one stated path.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Claim {
+pub(super) enum Claim {
     Costs(Cost),
     Illegal(String),
     Unreadable(String),
 }
 
+/// Leaves a `Vec<Claim>` as the note of each record that states a path.
+pub(crate) struct PathInspector(pub Problem);
+
+impl Inspector for PathInspector {
+    fn needs_cells(&self, record: &Record) -> bool {
+        needs_cells(record)
+    }
+
+    #[inline]
+    fn inspect(&self, record: &Record, solution: &Solution, cells: Strip<'_>) -> Option<Note> {
+        (!record.paths.is_empty())
+            .then(|| Arc::new(claims(record, &self.0, solution, cells)) as Note)
+    }
+}
+
 /// Whether the record states a path, which cannot be priced without the whole grid.
-pub(crate) fn needs_cells(record: &Record) -> bool {
+fn needs_cells(record: &Record) -> bool {
     record.paths.iter().any(|(key, text)| *key != PathKey::Start && is_claim(*key, text))
 }
 
 /// Each path that the record states, priced.
-pub(crate) fn claims(
-    record: &Record,
-    problem: &Problem,
-    solution: &Solution,
-    grid: Strip<'_>,
-) -> Vec<Claim> {
+fn claims(record: &Record, problem: &Problem, solution: &Solution, grid: Strip<'_>) -> Vec<Claim> {
     let stated = || record.paths.iter().filter(|(key, text)| is_claim(*key, text));
     let has_path = needs_cells(record);
     let mut start = None;

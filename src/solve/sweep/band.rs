@@ -1,0 +1,148 @@
+//! A band of columns: its part of the frontier, and where paths start and end in it.
+
+use std::ops::Range;
+
+use super::frontier::{Frontier, RowRun};
+use super::trace::Trace;
+use crate::cost::Cost;
+use crate::error::Error;
+use crate::grid::{Cells, Strip};
+use crate::solve::route::Position;
+use crate::solve::solution::cumulative_cost;
+use crate::solve::{Algorithm, Endpoint, Moves, Problem};
+
+/// What a strip's turn at each band must know.
+#[derive(Clone, Copy)]
+pub(super) struct Plan {
+    pub problem: Problem,
+    pub algorithm: Algorithm,
+    pub first_row: usize,
+    pub total_rows: usize,
+    /// No sum so far has a greater magnitude.
+    pub bound: f64,
+}
+
+#[derive(Default)]
+pub(super) struct Band {
+    pub cols: Range<usize>,
+    frontier: Frontier,
+    pub trace: Trace,
+    /// The cheapest end so far.
+    pub best: Option<(Cost, Position)>,
+    /// The cost of reaching each cell, when that is wanted. A grid is then one band.
+    pub costs: Vec<f64>,
+    pub failure: Option<Error>,
+}
+
+impl Band {
+    pub fn reset(&mut self, cols: Range<usize>) {
+        self.frontier.reset(cols.len());
+        self.cols = cols;
+        self.trace.clear();
+        self.best = None;
+        self.costs.clear();
+        self.failure = None;
+    }
+
+    /// `side` has the sums just left of the band: one for the row above the strip, then one for each
+    /// of its rows. They are replaced by those of the band's last column. A lone band has none.
+    pub fn sweep(&mut self, plan: &Plan, strip: Strip<'_>, side: &mut [Option<Cost>]) {
+        let left = side.to_vec();
+        if let Some(corner) = side.first_mut() {
+            *corner = self.frontier.cost(self.cols.len() - 1);
+        }
+        let mut row = plan.first_row;
+        for (mut cells, decimal) in [(strip.integers, false), (Cells::F64(strip.decimals), true)] {
+            if cells.len() > 0 {
+                self.frontier.make_room(plan.bound, decimal);
+            }
+            let last = row + cells.len() / strip.cols;
+            while row < last {
+                let (stop, starts) = self.next_run(plan, row..last, strip.cols);
+                let (these, below) = cells.split_at((stop - row) * strip.cols);
+                let (from, to) = (row - plan.first_row, stop - plan.first_row);
+                let run = RowRun {
+                    problem: &plan.problem,
+                    algorithm: plan.algorithm,
+                    rows: row..stop,
+                    stride: strip.cols,
+                    has_walls: strip.extent.has_walls,
+                    starts,
+                    left: left.get(from..=to).unwrap_or_default(),
+                    right: side.get_mut(from + 1..=to).unwrap_or_default(),
+                    trace: plan.problem.wants_route.then_some(&mut self.trace),
+                };
+                self.frontier.advance(these.split_at(self.cols.start).1, run);
+                self.note_row(plan, stop - 1, strip.cols);
+                cells = below;
+                row = stop;
+            }
+        }
+    }
+
+    /// Where the longest run of `rows` stops that has the same starts and nothing to note within
+    /// it, and those starts.
+    fn next_run(&mut self, plan: &Plan, rows: Range<usize>, cols: usize) -> (usize, Range<usize>) {
+        let (problem, row) = (&plan.problem, rows.start);
+        let (start_rows, mut starts) = self.covered(problem.start(), plan, cols);
+        let end_rows = self.covered(problem.end(), plan, cols).0;
+        if !start_rows.contains(&row) {
+            starts = 0..0;
+        } else if opens_frontier(problem) {
+            starts.by_ref().for_each(|col| self.frontier.open(col));
+        }
+        let change =
+            if starts.is_empty() { first_from(&start_rows, row + 1) } else { start_rows.end };
+        let note = if problem.wants_costs { row } else { first_from(&end_rows, row) };
+        (rows.end.min(change).min(note.saturating_add(1)), starts)
+    }
+
+    /// The rows of an endpoint, and its columns counted from the band's first. Both may be empty.
+    fn covered(&self, at: Endpoint, plan: &Plan, cols: usize) -> (Range<usize>, Range<usize>) {
+        let own = |col: usize| col.clamp(self.cols.start, self.cols.end) - self.cols.start;
+        let cols = own(at.cols(cols).start)..own(at.cols(cols).end);
+        (if cols.is_empty() { 0..0 } else { at.rows(plan.total_rows) }, cols)
+    }
+
+    /// Reads what is wanted of the row that the frontier is at.
+    pub fn note_row(&mut self, plan: &Plan, row: usize, cols: usize) {
+        let (end_rows, ends) = self.covered(plan.problem.end(), plan, cols);
+        if end_rows.contains(&row) {
+            for col in ends {
+                if let Some(cost) = self.frontier.cost(col)
+                    && self.best.is_none_or(|(best, _)| cost.compare(best).is_lt())
+                {
+                    self.best = Some((cost, (row, self.cols.start + col)));
+                }
+            }
+        }
+        if plan.problem.wants_costs && self.costs.len() == row * cols {
+            for col in 0..cols {
+                let cost = self.frontier.cost(col).map(|cost| self.reported(&plan.problem, cost));
+                match cumulative_cost(cost) {
+                    Ok(cost) => self.costs.push(cost),
+                    Err(error) => return self.failure = Some(error),
+                }
+            }
+        }
+    }
+
+    /// Sums are kept negated when maximising, and may predate the first decimal.
+    pub fn reported(&self, problem: &Problem, cost: Cost) -> Cost {
+        let cost = if problem.maximize { cost.negated() } else { cost };
+        if self.frontier.is_decimal() { Cost::Decimal(cost.to_f64()) } else { cost }
+    }
+}
+
+/// Whether the start can be a free step down from the frontier, so that its row needs no special
+/// loop.
+pub(super) fn opens_frontier(problem: &Problem) -> bool {
+    problem.moves == Moves::RightDown
+        && !problem.exclude_start
+        && matches!(problem.start(), Endpoint::Cell(..))
+}
+
+/// The first of `rows` that is not before `row`, or a row beyond any grid.
+fn first_from(rows: &Range<usize>, row: usize) -> usize {
+    if row < rows.end { row.max(rows.start) } else { usize::MAX }
+}
