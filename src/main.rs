@@ -1,4 +1,4 @@
-//! The `pathsum` program. Its code is in the library's private `cli` module.
+//! The `pathsum` program. Its code is in the library's private `program` module.
 
 fn main() -> std::process::ExitCode {
     pathsum::__program_main()

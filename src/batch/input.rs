@@ -1,14 +1,13 @@
 //! One input of a run: a file or a stream.
 
 use std::ffi::OsStr;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use crate::error::{Error, Result, Warning};
 use crate::names::name_of;
 use crate::pool::lock;
-use crate::read::{Decoding, Source, Stream};
+use crate::read::{Buffered, Decoding, Source, Stream};
 use crate::sizes::Sizes;
 
 pub(crate) struct Input {
@@ -100,13 +99,16 @@ impl Input {
         decoding: Decoding,
         sizes: &Sizes,
         buffer: &mut Vec<u8>,
-    ) -> Result<(Source, Range<usize>)> {
+    ) -> Result<(Source, Buffered)> {
         let stream = match &self.kind {
             InputKind::File { path, .. } => return Source::open(path, decoding, sizes, buffer),
             InputKind::Unreadable(error) => return Err(error.clone()),
             InputKind::Stream(stream) => lock(stream).take(),
             InputKind::Dangling => None,
         };
-        Ok((Source::pipe(stream.unwrap_or(Box::new(std::io::empty())), decoding, sizes)?, 0..0))
+        Ok((
+            Source::pipe(stream.unwrap_or(Box::new(std::io::empty())), decoding, sizes)?,
+            Buffered::default(),
+        ))
     }
 }

@@ -46,9 +46,9 @@ pub(super) fn share(
     if threads == 1 {
         return;
     }
-    let (start, rows) = (fold.offset, Spares::<RowBuffer>::default());
+    let (start, rows) = (fold.offset, Spares::<Option<RowBuffer>>::default());
     let empty_row = || {
-        let mut cells = rows.take();
+        let mut cells = rows.take().unwrap_or_else(RowBuffer::narrow);
         cells.reset();
         cells.set_cols(cols);
         cells
@@ -82,7 +82,7 @@ pub(super) fn share(
             #[cfg(test)]
             run.shared.long_rows.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
             pass.sweep(cells.strip_with(extent));
-            rows.give(cells);
+            rows.give(Some(cells));
         }
         flow
     };
@@ -96,7 +96,7 @@ impl OpenRow<'_, '_> {
         match piece {
             _ if self.fold.has_stopped => {}
             Some((cells, extent)) if self.cells.len() + cells.len() <= self.cells.cols() => {
-                self.cells.extend_row(cells);
+                self.cells.extend_row(cells, *extent);
                 self.extent = self.extent.union(*extent);
             }
             _ => self.fold.has_stopped = true,

@@ -72,7 +72,7 @@ impl Run<'_> {
     /// as much.
     pub fn threads_for(&self, job_bytes: u64) -> usize {
         let affordable = self.solver.memory.0 / 8 / job_bytes.max(1);
-        affordable.clamp(1, self.pool.threads() as u64) as usize
+        affordable.clamp(1, self.pool.team() as u64) as usize
     }
 
     /// Helps the first source along until `is_done`, or the run is stopped.

@@ -22,7 +22,7 @@ pub(super) struct Rest<'a> {
     run: &'a Run<'a>,
     solver: &'a Solver,
     later: LaterRows<'a>,
-    cols: usize,
+    pub cols: usize,
     first_offset: u64,
     pub rows_read: usize,
 }
@@ -34,7 +34,8 @@ impl<'a> Rest<'a> {
         later: LaterRows<'a>,
         intake: &Intake,
     ) -> Self {
-        let (cols, first_offset) = (intake.buffer.cols(), intake.first_offset);
+        let cols = intake.buffer.known_cols().or(later.first_row.map(|row| row.cols)).unwrap_or(0);
+        let first_offset = intake.first_offset;
         Self { run, solver, later, cols, first_offset, rows_read: intake.rows() }
     }
 
@@ -49,17 +50,21 @@ impl<'a> Rest<'a> {
         let (run, start) = (self.run, cursor.offset());
         let Some(source) = cursor.source() else { return false };
         let rows_left = self.later.max_rows - self.rows_read;
-        let row_bytes = (start - self.first_offset) as f64 / self.rows_read as f64;
+        let row_bytes = match self.later.first_row {
+            Some(first) if self.rows_read == 0 => first.bytes as f64,
+            _ => (start - self.first_offset) as f64 / self.rows_read as f64,
+        };
         let unit_bytes = self.unit_bytes(row_bytes);
-        let round_bytes = UNITS_PER_ROUND * unit_bytes * run.pool.threads() as u64;
+        let round_bytes = UNITS_PER_ROUND * unit_bytes * run.pool.team() as u64;
         let end = start + round_bytes.min((rows_left as f64 * row_bytes) as u64);
-        let mut fold = Fold::new(self.solver, session, start, rows_left);
+        let mut fold = Fold::new(self.solver, session, run.pool.team(), start, rows_left);
 
         let is_long = row_bytes > run.solver.sizes.job_bytes as f64 && source.known_len().is_some();
         match self.later.reader.scanner() {
             Some(scanner) if is_long => {
                 long_rows::share(run, source, scanner, self.cols, end, &mut fold, first);
             }
+            _ if self.rows_read == 0 => {}
             _ => {
                 let mut ranges = source.ranges(start..end, unit_bytes, row_bytes as u64);
                 let work = |range: Range<u64>, ticket: Ticket<'_, &mut Fold<'_>>| {

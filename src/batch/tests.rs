@@ -92,8 +92,8 @@ fn most_of_a_large_input_is_shared_out() {
         assert!(records > 9000, "{records} records");
         let [_, rows, _] = shared_work(layout, &[(1, 1), (1200, 3000)]);
         assert!(rows > 1000, "{rows} rows");
-        let [.., long_rows] = shared_work(layout, &[(1, 1), (6, 400_000)]);
-        assert!(long_rows >= 4, "{long_rows} long rows");
+        let [.., long_rows] = shared_work(layout, &[(1, 1), (12, 400_000)]);
+        assert!(long_rows >= 9, "{long_rows} long rows");
     }
 }
 

@@ -134,12 +134,12 @@ impl Worker {
         leading: Option<&dyn Leading>,
     ) {
         self.start_grid_if_new();
-        let threads = if leading.is_some() { run.pool.threads() } else { 1 };
+        let threads = if leading.is_some() { run.pool.team() } else { 1 };
         let Self { solver, intake, session } = self;
         let strip = intake.buffer.strip();
-        let mut pass = session.admit(solver, strip, threads);
+        let mut pass = if strip.rows > 0 { session.admit(solver, strip, threads) } else { None };
         let mut sweep = || pass.take().into_iter().for_each(|pass| pass.sweep(strip));
-        let mut rows_read = intake.rows();
+        let (mut rows_read, mut cols) = (intake.rows(), strip.cols);
         if let Some(leading) = leading {
             leading.report_progress(cursor);
             if let Some(later) = grid.later_rows()
@@ -151,11 +151,15 @@ impl Worker {
                     leading.report_progress(cursor);
                 }
                 rows_read = rest.rows_read;
+                cols = rest.cols;
             }
         }
         sweep();
         intake.remove_strip();
         intake.rows_taken = rows_read;
+        if rows_read > 0 {
+            intake.buffer.set_cols(cols);
+        }
     }
 
     /// A record may give up on one grid for another, so the first strip says when one starts.

@@ -239,14 +239,22 @@ impl RowBuffer {
     }
 
     /// Adds the cells of `piece`, which has no whole row, to the current row.
-    pub fn extend_row(&mut self, piece: &Self) {
+    pub fn extend_row(&mut self, piece: &Self, extent: Extent) {
         debug_assert!(piece.cols.is_none());
-        match (self.i32s_mut(), piece.integers.cells()) {
-            (Some(cells), Cells::I32(more)) => cells.extend_from_slice(more),
-            (_, more) => with_cells!(more, more => more.iter().for_each(|it| self.push(it.cell()))),
-        }
+        self.extend_integers(piece.integers.cells(), extent);
         if piece.has_decimals() {
             self.decimals_mut().extend_from_slice(&piece.decimals);
+        }
+    }
+
+    fn extend_integers(&mut self, more: Cells<'_>, extent: Extent) {
+        match (&mut self.integers, more, self.decimals.is_empty()) {
+            (Integers::U8(cells), Cells::I32(more), true) if extent.fits_bytes() => {
+                cells.extend(more.iter().map(|&cell| cell as u8));
+            }
+            (Integers::U8(cells), Cells::U8(more), true) => cells.extend(more),
+            (Integers::I32(cells), Cells::I32(more), true) => cells.extend(more),
+            _ => with_cells!(more, more => more.iter().for_each(|it| self.push(it.cell()))),
         }
     }
 
@@ -330,25 +338,15 @@ impl RowBuffer {
     /// Adds rows of the same width, within a limit.
     pub fn append(&mut self, strip: Strip<'_>, limit: MemoryLimit) -> Result<()> {
         const WHAT: &str = "holding this grid";
-        let Extent { low, high, has_walls } = strip.extent;
-        let is_bytes = low >= 0.0 && high <= 255.0 && !has_walls;
-        let cell_bytes = self.integers.cell_bytes().max(if is_bytes { 1 } else { 4 });
+        let cell_bytes =
+            self.integers.cell_bytes().max(if strip.extent.fits_bytes() { 1 } else { 4 });
         limit.check(self.bytes() + strip.bytes().max(cell_bytes * strip.len()), WHAT)?;
         with_integers!(&mut self.integers, cells => limit.grow(cells, strip.integers.len()));
         limit.grow(&mut self.decimals, strip.decimals.len());
         self.limit = Some(limit);
         self.cols = Some(strip.cols);
         self.rows += strip.rows;
-        match (&mut self.integers, strip.integers, self.decimals.is_empty()) {
-            (Integers::U8(cells), Cells::I32(more), true) if is_bytes => {
-                cells.extend(more.iter().map(|&cell| cell as u8));
-            }
-            (Integers::U8(cells), Cells::U8(more), true) => cells.extend(more),
-            (Integers::I32(cells), Cells::I32(more), true) => cells.extend(more),
-            (_, more, _) => {
-                with_cells!(more, more => more.iter().for_each(|v| self.push(v.cell())))
-            }
-        }
+        self.extend_integers(strip.integers, strip.extent);
         self.decimals.extend(strip.decimals);
         self.check_memory().and(limit.check(self.bytes(), WHAT))
     }

@@ -1,6 +1,6 @@
 //! The types that cells are stored in, and the range of a run of them.
 
-use fearless_simd::dispatch;
+use fearless_simd::{Select, Simd, SimdBase, dispatch, f64x8};
 
 use super::Cell;
 use crate::simd;
@@ -163,8 +163,8 @@ impl Extent {
         if cells.len() == 0 {
             return Self::default();
         }
-        dispatch!(simd::level(), _ => match cells {
-            Cells::F64(cells) => Self::of_decimals(cells),
+        dispatch!(simd::level(), simd => match cells {
+            Cells::F64(cells) => Self::of_decimals(simd, cells),
             Cells::U8(cells) => Self::of_integers(cells),
             Cells::I32(cells) => Self::of_integers(cells),
             Cells::I64(cells) => Self::of_integers(cells),
@@ -189,17 +189,30 @@ impl Extent {
         Self { low: low.to_f64(), high: high.to_f64(), has_walls }
     }
 
-    /// Works on the bits, which order like the magnitudes, because float `min` does not vectorise.
+    /// The compiler does not vectorise a float `min` by itself.
     #[inline(always)]
-    fn of_decimals(cells: &[f64]) -> Self {
-        let (mut lowest, mut highest, mut has_walls) = ((-0.0f64).to_bits(), 0, false);
-        for &cell in cells {
-            lowest = lowest.max(cell.to_bits());
-            highest = highest.max(if cell.is_wall() { 0 } else { cell.to_bits().cast_signed() });
-            has_walls |= cell.is_wall();
+    fn of_decimals<S: Simd>(simd: S, cells: &[f64]) -> Self {
+        let (blocks, rest) = cells.as_chunks();
+        let zeros = f64x8::splat(simd, 0.0);
+        let (mut lows, mut highs) = (zeros, zeros);
+        for block in blocks {
+            let block = f64x8::load_array_ref(simd, block);
+            lows = lows.min(block);
+            highs = highs.max(block);
         }
-        let high = f64::from_bits(highest.cast_unsigned());
-        Self { low: f64::from_bits(lowest), high, has_walls }
+        let low = lows.to_array().iter().chain(rest).fold(0.0, |low, &cell| cell.min(low));
+        let mut high = highs.to_array().iter().chain(rest).fold(0.0, |high, &cell| cell.max(high));
+        let has_walls = high.is_wall();
+        if has_walls {
+            highs = zeros;
+            for block in blocks {
+                let block = f64x8::load_array_ref(simd, block);
+                highs = highs.max(block.simd_eq(f64::WALL).select(zeros, block));
+            }
+            let open = highs.to_array().into_iter().chain(rest.iter().copied());
+            high = open.filter(|cell| !cell.is_wall()).fold(0.0, f64::max);
+        }
+        Self { low, high, has_walls }
     }
 
     pub fn union(self, other: Self) -> Self {
@@ -208,6 +221,10 @@ impl Extent {
             high: self.high.max(other.high),
             has_walls: self.has_walls || other.has_walls,
         }
+    }
+
+    pub fn fits_bytes(self) -> bool {
+        self.low >= 0.0 && self.high <= u8::MAX.into() && !self.has_walls
     }
 
     pub fn magnitude(self) -> f64 {

@@ -48,9 +48,14 @@ impl Pool {
 
     pub fn threads(&self) -> usize {
         *self.threads.get_or_init(|| match self.wanted {
-            0 => thread::available_parallelism().map_or(1, NonZero::get),
+            0 => cores(),
             wanted => wanted.min(MAX_THREADS),
         })
+    }
+
+    /// How many should share one input. Beyond two a core, they only wait for each other's turns.
+    pub fn team(&self) -> usize {
+        if self.threads() <= 2 { self.threads() } else { self.threads().min(2 * cores()) }
     }
 
     /// `None` for one thread, or when the system refuses more: the caller then works alone.
@@ -146,6 +151,11 @@ impl Pool {
             self.rung.notify_all();
         }
     }
+}
+
+fn cores() -> usize {
+    static CORES: OnceLock<usize> = OnceLock::new();
+    *CORES.get_or_init(|| thread::available_parallelism().map_or(1, NonZero::get))
 }
 
 /// Buffers passed back for reuse, so that a steady run allocates nothing.

@@ -17,7 +17,7 @@ pub(crate) enum Progress<'a> {
     NoGrid,
     /// The grid's last rows are in the buffer.
     Grid,
-    /// A strip of rows is in the buffer, for the caller to take before it reads on.
+    /// Any rows in the buffer are a strip, for the caller to take before it reads on.
     Paused(Box<dyn OpenGrid + 'a>),
 }
 
@@ -60,6 +60,15 @@ pub(crate) struct LaterRows<'a> {
     pub reader: &'a dyn RowReader,
     /// The most that the grid may have in all.
     pub max_rows: usize,
+    /// Set if the reader has paused before its first row, because that is long.
+    pub first_row: Option<RowSize>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct RowSize {
+    pub bytes: usize,
+    /// The number of cells, if they all prove to be plain.
+    pub cols: usize,
 }
 
 /// Reads the ordinary rows of one grid, on any thread. Anything unusual, the end of the grid

@@ -259,6 +259,28 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(seeded(3000))]
+
+    /// Few different costs make for many ties.
+    #[test]
+    fn contours_give_the_heaps_sums_and_path(
+        (cols, picks) in (1..30usize).prop_flat_map(|cols| (Just(cols), prop::collection::vec(0..8usize, 30 * cols))),
+        costs in prop_oneof![
+            Just([1, 1, 1, 1, 2, 2, 3, 7].map(Cell::Int)),
+            Just([0.1, 0.1, 0.1, 0.2, 0.2, 0.3, 0.7, f64::INFINITY].map(Cell::from)),
+            prop::array::uniform8((0.5..9.0).prop_map(Cell::Decimal)),
+        ],
+        problem in problems(&ALL_MOVES[3..]),
+        wants_costs: bool,
+    ) {
+        let grid = Grid::new(30, cols, picks.iter().map(|&pick| costs[pick])).unwrap();
+        let problem = Problem { wants_costs, ..problem };
+        let wanted = solver(problem, Algorithm::Scalar, 1).solve(&grid);
+        at_every_level(|level| assert_eq!(solver(problem, Algorithm::Auto, 1).solve(&grid), wanted, "{level}"));
+    }
+}
+
 /// Costs from 1 to 9 that repeat no pattern that a kernel has.
 fn rough_grid(rows: usize, cols: usize) -> Grid {
     Grid::new(rows, cols, (0..rows * cols).map(|index| (index * index % 100_003 % 9 + 1) as i64))

@@ -118,7 +118,7 @@ impl Scratch {
         let job_rows =
             job_cells.div_ceil(cols).next_multiple_of(if fits_strip { STRIP_ROWS } else { 1 });
         let mut jobs = (0..rows).step_by(job_rows).map(|first| first..rows.min(first + job_rows));
-        let (threads, spares) = (pool.threads(), Spares::default());
+        let (threads, spares) = (pool.team(), Spares::default());
         let sweep = |rows: Range<usize>, ticket: Ticket<'_, &mut Session>| {
             let mut staging: RowBuffer = spares.take();
             let strip = grid.strip(rows, &mut staging);

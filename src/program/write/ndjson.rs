@@ -25,8 +25,14 @@ macro_rules! field {
 
 impl Ndjson {
     pub fn new(columns: Columns) -> Self {
-        let (source, opening, shape, shape_fields) = Default::default();
-        Self { path: columns.path, source, opening, shape, shape_fields }
+        const LIKELY_BYTES: usize = 128;
+        Self {
+            path: columns.path,
+            source: String::new(),
+            opening: Vec::with_capacity(LIKELY_BYTES),
+            shape: None,
+            shape_fields: Vec::with_capacity(LIKELY_BYTES),
+        }
     }
 
     #[inline]

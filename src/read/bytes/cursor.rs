@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr2};
 
-use super::source::Source;
+use super::source::{Buffered, Source, make_room};
 use crate::error::{Error, Result};
 use crate::memory::MemoryLimit;
 use crate::sizes::Sizes;
@@ -29,10 +29,11 @@ pub(crate) struct Cursor<'a> {
     source: Option<&'a Source>,
     on_pause: Option<&'a dyn Fn() -> Result<()>>,
     buffer: &'a mut Vec<u8>,
-    /// The unread part of the buffer.
+    /// The input lies from `start` to `end` in the buffer, and is unread from `position` on.
+    start: usize,
     position: usize,
     end: usize,
-    /// The source offset of the buffer's first byte.
+    /// The source offset of the byte at `start`.
     base: u64,
     at_end: bool,
     /// Reads shrink from the start of this range, and fail at its end.
@@ -54,6 +55,7 @@ impl<'a> Cursor<'a> {
             source: Some(source),
             on_pause: None,
             buffer,
+            start: 0,
             position: 0,
             end: 0,
             base: 0,
@@ -65,12 +67,13 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Makes it the cursor that leads through its source, whose opening has left `buffered` in the
-    /// buffer. It calls `on_pause` now and then while it waits for input.
-    pub fn lead(&mut self, buffered: Range<usize>, on_pause: &'a dyn Fn() -> Result<()>) {
-        self.position = buffered.start;
-        self.end = buffered.end;
-        self.at_end = self.known_len() == Some(buffered.end as u64);
+    /// Makes it the cursor that leads through its source, whose opening has left its first bytes in
+    /// the buffer. It calls `on_pause` now and then while it waits for input.
+    pub fn lead(&mut self, buffered: Buffered, on_pause: &'a dyn Fn() -> Result<()>) {
+        self.start = buffered.bytes.start;
+        self.position = self.start + buffered.skipped;
+        self.end = buffered.bytes.end;
+        self.at_end = self.known_len() == Some(buffered.bytes.len() as u64);
         self.on_pause = Some(on_pause);
     }
 
@@ -85,6 +88,7 @@ impl<'a> Cursor<'a> {
         Cursor {
             source: None,
             on_pause: None,
+            start: 0,
             position: 0,
             end: bytes.len(),
             buffer: bytes,
@@ -117,7 +121,7 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     pub fn offset(&self) -> u64 {
-        self.base + self.position as u64
+        self.base + (self.position - self.start) as u64
     }
 
     /// The length of the whole input, where that is known before reading it.
@@ -130,15 +134,18 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn seek(&mut self, offset: u64) {
-        match offset.checked_sub(self.base).filter(|&position| position <= self.end as u64) {
-            Some(position) => self.position = position as usize,
-            None => {
-                self.base = offset;
-                self.position = 0;
-                self.end = 0;
-                self.at_end = false;
-            }
+        if (self.base..=self.end_offset()).contains(&offset) {
+            self.position = self.start + (offset - self.base) as usize;
+        } else {
+            self.base = offset;
+            self.position = self.start;
+            self.end = self.start;
+            self.at_end = false;
         }
+    }
+
+    fn end_offset(&self) -> u64 {
+        self.base + (self.end - self.start) as u64
     }
 
     pub fn source(&self) -> Option<&'a Source> {
@@ -163,24 +170,22 @@ impl<'a> Cursor<'a> {
     #[inline(never)]
     pub fn fill(&mut self) -> Result<bool> {
         let (Some(source), false) = (self.source, self.at_end) else { return Ok(false) };
-        let offset = self.base + self.end as u64;
+        let offset = self.end_offset();
         if offset >= self.limit.end {
             return Err(Error::cancelled());
-        }
-        if self.position > 0 {
-            self.buffer.copy_within(self.position..self.end, 0);
-            self.base = self.offset();
-            self.end -= self.position;
-            self.position = 0;
         }
         let wanted = offset
             .abs_diff(self.limit.start)
             .clamp(self.sizes.small_read_bytes as u64, self.sizes.read_bytes as u64);
-        let room = self.end..self.end + wanted as usize;
-        if self.buffer.len() < room.end {
-            self.buffer.resize(room.end, 0);
+        let (unread, wanted) = (self.position..self.end, wanted as usize);
+        self.base = self.offset();
+        self.start = make_room(self.buffer, self.base, unread.len() + wanted);
+        if self.start != unread.start {
+            self.buffer.copy_within(unread.clone(), self.start);
         }
-        let count = source.read(offset, &mut self.buffer[room], self.on_pause)?;
+        self.position = self.start;
+        self.end = self.start + unread.len();
+        let count = source.read(offset, &mut self.buffer[self.end..][..wanted], self.on_pause)?;
         self.end += count;
         self.at_end =
             count == 0 || source.known_len().is_some_and(|len| offset + count as u64 >= len);

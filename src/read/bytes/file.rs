@@ -34,6 +34,10 @@ impl SteadyFile {
                 result => break result?,
             }
         };
+        // A file that one read takes whole has no two parts that could disagree.
+        if offset == 0 && count < buffer.len() && count as u64 == self.len {
+            return Ok(count);
+        }
         let now = self.file.metadata()?;
         if now.len() != self.len || now.modified().ok() != self.modified {
             return Err(io::Error::other("the file changed while it was being read"));

@@ -10,4 +10,4 @@ pub(crate) use cursor::{Cursor, LineSpan, line_end};
 pub(crate) use decode::{Decoding, Stream};
 #[cfg(feature = "cli")]
 pub(crate) use decode::{open_text, text};
-pub(crate) use source::Source;
+pub(crate) use source::{Buffered, Source};

@@ -20,6 +20,24 @@ pub(crate) enum Source {
     Spool(Spool, Option<u64>),
 }
 
+/// The first bytes of a source, which its opening has left in a buffer.
+#[derive(Default)]
+pub(crate) struct Buffered {
+    pub(super) bytes: Range<usize>,
+    /// How many of them are a byte order mark.
+    pub(super) skipped: usize,
+}
+
+/// Makes room for `length` bytes from `offset` in a source, and returns where they should go.
+///
+/// They get the place in a cache line that they have in the file. Copying from the page cache is
+/// four times slower on some AMD processors when the two are 1 to 31 bytes apart within a page.
+pub(super) fn make_room(buffer: &mut Vec<u8>, offset: u64, length: usize) -> usize {
+    const CACHE_LINE: usize = 64;
+    buffer.resize(buffer.len().max(CACHE_LINE + length), 0);
+    (offset as usize).wrapping_sub(buffer.as_ptr().addr()) % CACHE_LINE
+}
+
 impl Source {
     /// Also returns the first bytes that it has left in `buffer`, as a small file takes one read.
     pub fn open(
@@ -27,21 +45,23 @@ impl Source {
         decoding: Decoding,
         sizes: &Sizes,
         buffer: &mut Vec<u8>,
-    ) -> Result<(Self, Range<usize>)> {
+    ) -> Result<(Self, Buffered)> {
         let opened = File::open(path).and_then(|file| Ok((file.metadata()?, file)));
         let (metadata, file) = opened.map_err(|cause| Error::from_io("cannot open", cause))?;
         // Files under `/proc` claim a length of zero.
         if !metadata.is_file() || metadata.len() == 0 {
-            return Ok((Self::pipe(Box::new(file), decoding, sizes)?, 0..0));
+            return Ok((Self::pipe(Box::new(file), decoding, sizes)?, Buffered::default()));
         }
         let file = SteadyFile::new(file, &metadata);
-        buffer.resize(buffer.len().max(sizes.read_bytes), 0);
-        let count = file.read_at(&mut buffer[..sizes.read_bytes], 0).map_err(read_error)?;
-        Ok(match decoding.plain_start(&buffer[..count]) {
-            Some(start) => (Self::File(file), start..count),
+        let start = make_room(buffer, 0, sizes.read_bytes);
+        let count =
+            file.read_at(&mut buffer[start..][..sizes.read_bytes], 0).map_err(read_error)?;
+        let bytes = start..start + count;
+        Ok(match decoding.plain_start(&buffer[bytes.clone()]) {
+            Some(skipped) => (Self::File(file), Buffered { bytes, skipped }),
             None => {
                 let spool = Spool::on_demand(Box::new(file), decoding, sizes)?;
-                (Self::Spool(spool, Some(metadata.len())), 0..0)
+                (Self::Spool(spool, Some(metadata.len())), Buffered::default())
             }
         })
     }

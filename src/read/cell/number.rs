@@ -137,8 +137,8 @@ fn plain_number(text: &[u8]) -> Result<Cell, CellFault> {
     decimal(text).map(Cell::Decimal)
 }
 
-#[inline(always)]
-pub(super) fn decimal(text: &[u8]) -> Result<f64, CellFault> {
+#[inline]
+fn decimal(text: &[u8]) -> Result<f64, CellFault> {
     match fast_float2::parse::<f64, _>(text) {
         Ok(value) if value.is_finite() => Ok(value),
         Ok(_) => Err(CellFault::DecimalTooLarge),

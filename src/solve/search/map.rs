@@ -88,12 +88,14 @@ impl Map {
         self.marks.len()
     }
 
-    pub fn node(&self, (row, col): Position) -> Node {
-        self.bordered_node((row + 1, col + 1))
+    pub fn node(&self, position: Position) -> Node {
+        Self::node_in(self.cols, position)
     }
 
-    fn bordered_node(&self, (row, col): Position) -> Node {
-        ((row / BAND * (self.cols + 2) + col) * BAND + row % BAND) as Node
+    /// For a grid of `cols` columns.
+    pub fn node_in(cols: usize, (row, col): Position) -> Node {
+        let (row, col) = (row + 1, col + 1);
+        ((row / BAND * (cols + 2) + col) * BAND + row % BAND) as Node
     }
 
     #[inline]
@@ -115,10 +117,9 @@ impl Map {
     pub fn offsets(&self, steps: &[Step]) -> Offsets {
         let mut table = Offsets::default();
         for (row, offsets) in table.iter_mut().enumerate() {
-            let from = (BAND + row, 1);
+            let from = (BAND + row - 1, 1);
             for (offset, step) in offsets.iter_mut().zip(steps) {
-                *offset =
-                    self.bordered_node(step.after(from)).wrapping_sub(self.bordered_node(from));
+                *offset = self.node(step.after(from)).wrapping_sub(self.node(from));
             }
         }
         table

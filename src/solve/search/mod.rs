@@ -4,7 +4,9 @@
 //! neighbour to reach it is the best. Each cell is then queued once and needs no stored distance:
 //! the search takes one byte a cell, and one more for a path. Geometric weights add a distance
 //! for each cell. A large grid of integers is searched from both ends: see [`meet`].
+//! Decimal sums go without a heap where their costs allow it: see [`contours`].
 
+mod contours;
 mod flood;
 mod map;
 mod meet;
@@ -16,7 +18,7 @@ pub(super) use meet::Divide;
 use queue::{Buckets, FloatBits, Heap, Queue, Sum};
 
 use super::solution::{Extras, Unreachable, cumulative_cost};
-use super::{Endpoint, Problem, Route, Solution, Solver, Weights};
+use super::{Algorithm, Endpoint, Problem, Route, Solution, Solver, Weights};
 use crate::cost::Cost;
 use crate::error::{Error, Result};
 use crate::grid::{Cell, Cells, Strip, Value, with_cells};
@@ -96,19 +98,19 @@ impl<'a> Search<'a> {
 
     /// Picks the queue that suits the cells.
     fn run(&self) -> Result<Found> {
-        let (grid, floats) = (self.grid, Heap::<FloatBits>::default());
+        let grid = self.grid;
         if grid.integers.len() == 0 {
-            return self.spread_from_start(grid.decimals, floats);
+            return self.sum_decimals(grid.decimals);
         }
         if !grid.decimals.is_empty() {
             let mut all = Vec::with_capacity(grid.len());
             with_cells!(grid.integers, cells => all.extend(cells.iter().map(|c| c.widened::<f64>())));
             all.extend(grid.decimals);
-            return self.spread_from_start(&all, floats);
+            return self.sum_decimals(&all);
         }
         let dearest = grid.extent.high;
         with_cells!(grid.integers, cells => match self.problem.weights {
-            Weights::Geometric => self.spread_from_start(cells, floats),
+            Weights::Geometric => self.sum_decimals(cells),
             _ if dearest < MAX_BUCKETS.min(grid.len()) as f64 => {
                 self.sum_integers(cells, Buckets::new(dearest as usize))
             }
@@ -117,6 +119,15 @@ impl<'a> Search<'a> {
             }
             _ => self.sum_integers(cells, Heap::<i128>::default()),
         })
+    }
+
+    fn sum_decimals<C: Value>(&self, cells: &[C]) -> Result<Found> {
+        if self.solver.algorithm != Algorithm::Scalar
+            && let Some(found) = self.by_contours(cells)
+        {
+            return found;
+        }
+        self.spread_from_start(cells, Heap::<FloatBits>::default())
     }
 
     fn sum_integers<C: Value>(

@@ -36,7 +36,7 @@ pub(super) struct Band {
 
 impl Band {
     pub fn reset(&mut self, cols: Range<usize>) {
-        self.frontier.reset(cols.len());
+        self.frontier.reset();
         self.cols = cols;
         self.trace.clear();
         self.best = None;
@@ -54,7 +54,7 @@ impl Band {
         let mut row = plan.first_row;
         for (mut cells, decimal) in [(strip.integers, false), (Cells::F64(strip.decimals), true)] {
             if cells.len() > 0 {
-                self.frontier.make_room(plan.bound, decimal);
+                self.frontier.make_room(self.cols.len(), plan.bound, decimal);
             }
             let last = row + cells.len() / strip.cols;
             while row < last {

@@ -10,7 +10,7 @@ use super::wavefront::HEIGHT;
 use super::{scalar, seam, wavefront};
 use crate::cost::Cost;
 use crate::grid::{Cells, Value, with_cells};
-use crate::solve::{Algorithm, Moves, Problem, Weights};
+use crate::solve::{Algorithm, Moves, Problem};
 
 /// The variants are in the order that sums widen.
 pub(super) enum Frontier {
@@ -55,14 +55,11 @@ pub(super) struct RowRun<'a> {
 }
 
 impl Frontier {
-    /// Makes `cols` unreachable sums.
-    pub fn reset(&mut self, cols: usize) {
+    /// Makes every sum unreachable. They take no room until their type is known.
+    pub fn reset(&mut self) {
         match self {
-            Self::I32(sums) => {
-                sums.clear();
-                sums.resize(cols, i32::WALL);
-            }
-            wide => *wide = Self::I32(vec![i32::WALL; cols]),
+            Self::I32(sums) => sums.clear(),
+            wide => *wide = Self::default(),
         }
     }
 
@@ -82,7 +79,7 @@ impl Frontier {
 
     /// Widens the sums until a path of magnitude `bound` is safe in them.
     #[inline]
-    pub fn make_room(&mut self, bound: f64, decimal: bool) {
+    pub fn make_room(&mut self, cols: usize, bound: f64, decimal: bool) {
         fn all<L: Lane, Wide: Lane>(sums: &[L]) -> Vec<Wide> {
             sums.iter().map(|sum| sum.cost().map_or(Wide::WALL, Wide::from_cost)).collect()
         }
@@ -94,14 +91,15 @@ impl Frontier {
                 Self::I32(sums) if bound > i32::LIMIT => Self::I64(all(sums)),
                 Self::I64(sums) if bound > i64::LIMIT => Self::I128(all(sums)),
                 Self::F64(sums) if bound > f64::LIMIT => Self::Extreme(all(sums)),
-                _ => return,
+                _ => break,
             };
         }
+        with_sums!(self, sums => sums.resize(cols, Value::WALL));
     }
 
     #[inline]
     pub fn cost(&self, col: usize) -> Option<Cost> {
-        with_sums!(self, sums => sums[col].cost())
+        with_sums!(self, sums => sums.get(col)?.cost())
     }
 
     /// Lets the next row be entered at `col` from above, for nothing.
@@ -124,6 +122,9 @@ impl Frontier {
             (Self::I64(sums), Cells::I32(cells), false) => run.on_tile(cells, sums, best_kernel),
             (Self::I64(sums), Cells::I64(cells), false) => run.on_tile(cells, sums, best_kernel),
             (Self::F64(sums), Cells::F64(cells), false) => run.on_tile(cells, sums, best_kernel),
+            (Self::I64(sums), Cells::U8(cells), false) if run.rows.len() == 1 => {
+                run.on_tile(cells, sums, scalar_loop)
+            }
             (Self::I32(sums), ..) => converted_for!(best_kernel, sums),
             (Self::I64(sums), ..) => converted_for!(best_kernel, sums),
             (Self::F64(sums), ..) => converted_for!(best_kernel, sums),
@@ -189,15 +190,14 @@ fn scalar_loop<C: Value, L: Lane>(tile: Tile<'_, C, L>, choice: &Choice<'_>) {
 fn best_kernel<C: Feeds<L>, L: VectorLane>(mut tile: Tile<'_, C, L>, choice: &Choice<'_>) {
     let Choice { problem, algorithm, starts } = choice;
     let (rows, cols) = (tile.rows.len(), tile.sums.len());
-    let has_kernel = starts.is_empty() && problem.weights == Weights::Cell;
-    if !has_kernel || !is_vectorised(*algorithm, rows, cols) {
+    if !starts.is_empty() || !is_vectorised(*algorithm, rows, cols) {
         return scalar_loop(tile, choice);
     }
     if problem.moves == Moves::Seam {
         return seam::sweep(tile);
     }
     let left_over = if is_vectorised(*algorithm, rows % HEIGHT, cols) { 0 } else { rows % HEIGHT };
-    wavefront::sweep(problem.moves == Moves::Diagonal, tile.rows(0..rows - left_over));
+    wavefront::sweep(problem, tile.rows(0..rows - left_over));
     if left_over > 0 {
         scalar_loop(tile.rows(rows - left_over..rows), choice);
     }

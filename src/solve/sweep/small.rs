@@ -5,37 +5,46 @@
 use super::lane::Lane;
 use super::wavefront::MIN_COLS;
 use crate::cost::Cost;
-use crate::grid::{Cells, Strip, Value};
+use crate::grid::{Cells, Strip};
 
-/// `None` unless the grid is narrow, and has only small integers and no walls.
+/// `None` unless the grid is narrow, has a path, and has only decimals or only small integers.
 #[inline]
 pub(super) fn cost(grid: Strip<'_>) -> Option<Cost> {
-    let Cells::I32(cells) = grid.integers else { return None };
-    let fits = (grid.rows + grid.cols) as f64 * grid.extent.magnitude() < i32::LIMIT;
-    if grid.cols >= MIN_COLS || !fits || grid.extent.has_walls || !grid.decimals.is_empty() {
-        return None;
+    let bound = (grid.rows + grid.cols) as f64 * grid.extent.magnitude();
+    match (grid.integers, grid.decimals) {
+        _ if grid.cols >= MIN_COLS => None,
+        (Cells::I32(cells), []) if bound < i32::LIMIT && !grid.extent.has_walls => {
+            last_sum(cells, grid.cols)
+        }
+        (integers, cells) if integers.len() == 0 && bound < f64::LIMIT => {
+            last_sum(cells, grid.cols)
+        }
+        _ => None,
     }
-    let sums = &mut [i32::WALL; MIN_COLS][..grid.cols];
-    sums[0] = 0;
-    let mut rest = cells;
-    while let Some(below) = sweep::<4>(rest, sums) {
-        rest = below;
+}
+
+#[inline]
+fn last_sum<L: Lane>(mut cells: &[L], cols: usize) -> Option<Cost> {
+    let sums = &mut [L::WALL; MIN_COLS][..cols];
+    sums[0] = L::default();
+    while let Some(below) = sweep::<L, 4>(cells, sums) {
+        cells = below;
     }
-    rest = sweep::<2>(rest, sums).unwrap_or(rest);
-    sweep::<1>(rest, sums);
-    Some(Cost::Int(sums[grid.cols - 1].into()))
+    cells = sweep::<L, 2>(cells, sums).unwrap_or(cells);
+    sweep::<L, 1>(cells, sums);
+    sums[cols - 1].cost()
 }
 
 /// Sweeps `ROWS` rows together, so that their chains of sums overlap, and returns those below.
 #[inline(always)]
-fn sweep<'a, const ROWS: usize>(cells: &'a [i32], sums: &mut [i32]) -> Option<&'a [i32]> {
+fn sweep<'a, L: Lane, const ROWS: usize>(cells: &'a [L], sums: &mut [L]) -> Option<&'a [L]> {
     let cols = sums.len();
     let below = cells.get(ROWS * cols..)?;
     let rows: [_; ROWS] = std::array::from_fn(|row| &cells[row * cols..][..cols]);
-    let mut lefts = [i32::WALL; ROWS];
+    let mut lefts = [L::WALL; ROWS];
     for (col, sum) in sums.iter_mut().enumerate() {
         for (left, row) in lefts.iter_mut().zip(rows) {
-            *left = (*left).min(*sum) + row[col];
+            *left = left.least(*sum).plus(row[col]);
             *sum = *left;
         }
     }

@@ -32,6 +32,7 @@ use super::load::Feeds;
 use super::tile::Tile;
 use super::trace::Layout;
 use crate::simd;
+use crate::solve::{Moves, Problem, Weights};
 
 /// The rows in a strip.
 pub(super) const HEIGHT: usize = crate::grid::STRIP_ROWS;
@@ -39,15 +40,18 @@ pub(super) const HEIGHT: usize = crate::grid::STRIP_ROWS;
 pub(super) const MIN_COLS: usize = 3 * HEIGHT;
 
 /// Sweeps right-down or diagonal rows in which no path starts.
-pub(super) fn sweep<C: Feeds<L>, L: VectorLane>(diagonal: bool, mut tile: Tile<'_, C, L>) {
+pub(super) fn sweep<C: Feeds<L>, L: VectorLane>(problem: &Problem, mut tile: Tile<'_, C, L>) {
     let capped = L::NEEDS_CAP && tile.has_walls;
-    let kernel = match (diagonal, tile.trace.is_some()) {
-        (false, false) if !capped => sweep_strip::<C, L, false, false, false>,
-        (false, false) => sweep_strip::<C, L, false, false, true>,
-        (false, true) => sweep_strip::<C, L, false, true, true>,
-        (true, false) if !capped => sweep_strip::<C, L, true, false, false>,
-        (true, false) => sweep_strip::<C, L, true, false, true>,
-        (true, true) => sweep_strip::<C, L, true, true, true>,
+    let kernel = match (problem.moves, problem.weights, tile.trace.is_some()) {
+        (Moves::RightDown, _, false) if !capped => sweep_strip::<C, L, 0, false, false>,
+        (Moves::RightDown, _, false) => sweep_strip::<C, L, 0, false, true>,
+        (Moves::RightDown, _, true) => sweep_strip::<C, L, 0, true, true>,
+        (_, Weights::Cell, false) if !capped => sweep_strip::<C, L, 1, false, false>,
+        (_, Weights::Cell, false) => sweep_strip::<C, L, 1, false, true>,
+        (_, Weights::Cell, true) => sweep_strip::<C, L, 1, true, true>,
+        (_, _, false) if !capped => sweep_strip::<C, L, 2, false, false>,
+        (_, _, false) => sweep_strip::<C, L, 2, false, true>,
+        (_, _, true) => sweep_strip::<C, L, 2, true, true>,
     };
     let rows = tile.rows.len();
     for first in (0..rows).step_by(HEIGHT) {
@@ -58,7 +62,7 @@ pub(super) fn sweep<C: Feeds<L>, L: VectorLane>(diagonal: bool, mut tile: Tile<'
 fn sweep_strip<
     C: Feeds<L>,
     L: VectorLane,
-    const DIAGONAL: bool,
+    const DIAGONAL: u8,
     const TRACE: bool,
     const WALLS: bool,
 >(
@@ -67,8 +71,9 @@ fn sweep_strip<
     dispatch!(simd::level(), simd => Wave::<_, L, DIAGONAL, TRACE, WALLS>::cross(simd, strip));
 }
 
-/// The sums on one anti-diagonal of a strip.
-struct Wave<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALLS: bool> {
+/// The sums on one anti-diagonal of a strip. A diagonal step pays for its cell `DIAGONAL` times,
+/// and with 0 there is none.
+struct Wave<S: Simd, L: VectorLane, const DIAGONAL: u8, const TRACE: bool, const WALLS: bool> {
     simd: S,
     sums: [L::Four<S>; 4],
     /// What lay above on the last step, which now lies diagonally behind.
@@ -78,10 +83,10 @@ struct Wave<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, con
     layout: Layout,
 }
 
-impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALLS: bool>
+impl<S: Simd, L: VectorLane, const DIAGONAL: u8, const TRACE: bool, const WALLS: bool>
     Wave<S, L, DIAGONAL, TRACE, WALLS>
 {
-    const PLANES: usize = if DIAGONAL { 2 } else { 1 };
+    const PLANES: usize = if DIAGONAL > 0 { 2 } else { 1 };
 
     #[inline(always)]
     fn cross<C: Feeds<L>>(simd: S, mut strip: Tile<'_, C, L>) {
@@ -230,25 +235,33 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: bool, const TRACE: bool, const WALL
         let mut lanes_above = L::Four::<S>::splat(self.simd, frontier).slide::<3>(last);
         let (mut next, mut from_above, mut from_corner) = (cells, 0, 0);
         for (group, next) in next.iter_mut().enumerate() {
-            let left = self.sums[group];
-            let above = std::mem::replace(&mut lanes_above, left);
+            let mut left = self.sums[group];
+            let mut above = std::mem::replace(&mut lanes_above, left);
+            let mut corner = std::mem::replace(&mut self.corners[group], above);
+            // Where the ways pay differently, they are compared after paying.
+            if DIAGONAL == 2 {
+                left += *next;
+                above += *next;
+                corner += self.capped(*next + *next);
+            }
             let mut best = left.min(above);
             if TRACE {
                 from_above |= above.simd_le(left).to_bitmask() << (4 * group);
             }
-            if DIAGONAL {
-                let corner = std::mem::replace(&mut self.corners[group], above);
+            if DIAGONAL > 0 {
                 if TRACE {
                     from_corner |= corner.simd_le(best).to_bitmask() << (4 * group);
                 }
                 best = left.min(corner).min(above);
             }
-            *next += best;
-            if WALLS && L::NEEDS_CAP {
-                *next = next.min(L::Four::<S>::splat(self.simd, L::WALL));
-            }
+            *next = self.capped(if DIAGONAL == 2 { best } else { *next + best });
         }
         (next, [(from_above & !from_corner) as u16, from_corner as u16])
+    }
+
+    #[inline(always)]
+    fn capped(&self, sums: L::Four<S>) -> L::Four<S> {
+        if WALLS && L::NEEDS_CAP { sums.min(L::Four::<S>::splat(self.simd, L::WALL)) } else { sums }
     }
 
     /// Turns four cells from each lane's row into four anti-diagonals.

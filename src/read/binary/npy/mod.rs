@@ -128,6 +128,14 @@ impl Reader {
     ) -> Result<Pause> {
         let Header { grids, rows, cols, width, .. } = self.header;
         cursor.memory.check(cols * width.max(4), "a row this long")?;
+        // A small grid is decoded in one go.
+        let is_small = (1..cursor.sizes.strip_cells).contains(&(rows * cols));
+        if is_small && self.columns.is_none() && !intake.refuses_negative {
+            let bytes = self.header.grid_bytes();
+            take(cursor, bytes, width, |piece| self.decode(piece, 0, &mut intake.buffer))?;
+            intake.buffer.end_rows(rows);
+            return intake.check_cells(0).map(|()| Pause::End);
+        }
         let mut gathered = Vec::new();
         while intake.rows() < rows {
             let row = intake.rows();
@@ -152,7 +160,7 @@ impl Reader {
         take(cursor, cols * width, width, |piece| self.decode(piece, row, buffer))
     }
 
-    /// Appends whole cells.
+    /// Appends whole cells to `row`, and to the rows after it if there are more.
     fn decode(&self, bytes: &[u8], row: usize, buffer: &mut RowBuffer) -> Result<()> {
         macro_rules! as_type {
             ($number:ty, $append:ident) => {{
@@ -181,8 +189,10 @@ impl Reader {
             (Kind::Float, 4) => as_type!(f32, append_floats),
             (Kind::Float, _) => as_type!(f64, append_floats),
         });
-        appended
-            .map_err(|(fault, text)| Error::bad_cell(fault, text.as_bytes(), row, buffer.row_len()))
+        appended.map_err(|(fault, text)| {
+            let (index, cols) = (buffer.row_len(), self.header.cols);
+            Error::bad_cell(fault, text.as_bytes(), row + index / cols, index % cols)
+        })
     }
 
     #[inline(always)]
@@ -248,7 +258,11 @@ impl OpenGrid for ArrayGrid<'_> {
 
     fn later_rows(&self) -> Option<LaterRows<'_>> {
         let reader = &*self.reader;
-        reader.columns.is_none().then_some(LaterRows { reader, max_rows: reader.header.rows })
+        reader.columns.is_none().then_some(LaterRows {
+            reader,
+            max_rows: reader.header.rows,
+            first_row: None,
+        })
     }
 }
 

@@ -1,30 +1,14 @@
-//! Cells of any length or spelling, cut out by masks and converted one by one.
-//!
-//! Signed integers and fixed-point decimals are converted eight digits at a time in a `u64`.
-//! Longer decimals go to the float parser, and anything else to the
+//! Cells of any length or spelling: [`cut`](super::cut) finds a run of them, and
+//! [`decimal`](super::decimal) converts a batch at a time. What that declines goes to the
 //! [`Grammar`](crate::read::cell::number::Grammar).
 
-use std::hint::select_unpredictable;
+use fearless_simd::Simd;
 
-use fearless_simd::{Simd, SimdBase, SimdMask, u8x64};
-
-use super::{Scanner, Stop, WINDOW, Window, any_of, digits_of};
-use crate::grid::{Cell, RowBuffer};
+use super::cut::{Run, RunEnd, Span};
+use super::decimal::{self, BATCH};
+use super::{Scanner, Stop};
+use crate::grid::{Cell, RowBuffer, Value};
 use crate::read::cell::number::DecimalMark;
-use crate::read::cell::number::decimal;
-
-/// One bit for each byte of a window's whole cells.
-#[derive(Clone, Copy)]
-struct Masks {
-    text: u64,
-    starts: u64,
-    ends: u64,
-    digits: u64,
-    /// The minus signs that start a cell.
-    signs: u64,
-    /// The decimal marks.
-    points: u64,
-}
 
 /// Appends the cells from `start` on. Returns where short integers seem to have come back, or else
 /// where the scan ends.
@@ -33,198 +17,97 @@ pub(super) fn scan<S: Simd>(
     simd: S,
     scanner: &Scanner<'_>,
     bytes: &[u8],
-    start: usize,
+    mut start: usize,
     row: &mut RowBuffer,
 ) -> Result<usize, Stop> {
-    let (mut position, mut spare) = (start, None);
+    let (mut run, mut values) = (Run::new(), [0.0; BATCH]);
     loop {
-        let window = scanner.window(bytes, position, &mut spare);
-        let (masks, stop) = classify(simd, scanner, window).ok_or(Stop::BeforeCell(position))?;
-        convert(scanner, window, masks, row)
-            .map_err(|offset| Stop::BeforeCell(position + offset))?;
-        match stop {
-            Stop::RowEnd(length) => return Err(Stop::RowEnd(position + length)),
-            Stop::BeforeCell(length) => position += length,
+        let (bytes, may_be_short) = (&bytes[start..], row.i32s_mut().is_some());
+        let (length, end) = run.cut(simd, scanner, bytes, may_be_short);
+        for spans in run.spans().chunks(BATCH) {
+            let batch = Batch { scanner, bytes, spans, values: &mut values };
+            batch.append_to(simd, row).map_err(|at| Stop::BeforeCell(start + at))?;
         }
-        if masks.text == masks.digits && run_ends(masks.digits, 5) == 0 && !row.has_decimals() {
-            return Ok(position);
-        }
-    }
-}
-
-/// Finds the whole cells in a window that starts at one. `None` if there are none, or they are not
-/// well separated.
-#[inline(always)]
-fn classify<S: Simd>(simd: S, scanner: &Scanner<'_>, window: &Window) -> Option<(Masks, Stop)> {
-    let bytes = u8x64::from_slice(simd, &window[..WINDOW]);
-    let (spaced, separators, blanks) =
-        (scanner.separator == b' ', any_of!(bytes, scanner.separator), any_of!(bytes, b' ', b'\t'));
-    let row_ends =
-        if scanner.bracketed { any_of!(bytes, b']') } else { any_of!(bytes, b'\n', b'\r') };
-    let (mut text, mut separators) =
-        (!(separators | blanks), if spaced { blanks } else { separators });
-
-    // The window is cut after its last separator, unless the row's last cell is in it too.
-    let (mut stop, mut last) = (None, 0);
-    if row_ends != 0 {
-        let row_end = row_ends & row_ends.wrapping_neg();
-        (text, separators) = (text & (row_end - 1), separators & (row_end - 1));
-        // The greater mask is the one that reaches further.
-        if text > separators {
-            (stop, last) = (Some(Stop::RowEnd(row_ends.trailing_zeros() as usize)), row_end);
+        start += length;
+        match end {
+            RunEnd::Full => {}
+            RunEnd::ShortIntegers => return Ok(start),
+            RunEnd::Row => return Err(Stop::RowEnd(start)),
+            RunEnd::Stuck => return Err(Stop::BeforeCell(start)),
         }
     }
-    let separators = separators | last;
-    let cut = separators.checked_ilog2()?;
-    let text = text & ((1 << cut) - 1);
-    let (starts, ends) = (text & !(text << 1), text & !(text >> 1));
-
-    // If they alternate, the difference is a run of ones from each start to its separator.
-    let runs = separators.wrapping_sub(starts);
-    let alternate = runs ^ (runs << 1) == starts | separators && runs & (separators | 1 << 63) == 0;
-    let point = if scanner.grammar.mark == DecimalMark::Point { b'.' } else { b',' };
-    let (digits, signs, points) =
-        (digits_of(bytes) & text, any_of!(bytes, b'-') & starts, any_of!(bytes, point) & text);
-    let masks = Masks { text, starts, ends, digits, signs, points };
-    (spaced || alternate).then_some((masks, stop.unwrap_or(Stop::BeforeCell(cut as usize + 1))))
 }
 
-/// Appends the window's cells, or those before the offset of one that is not a number.
-#[inline(always)]
-fn convert(
-    scanner: &Scanner<'_>,
-    window: &Window,
-    masks: Masks,
-    row: &mut RowBuffer,
-) -> Result<(), usize> {
-    let Masks { text, mut starts, mut ends, digits, signs, mut points } = masks;
-    let mut first_digits = starts & !signs | signs << 1;
-    let is_plain = text == digits | signs | points
-        && (first_digits | ends) & !digits == 0
-        && run_ends(digits, 9) == 0;
-    let negative = |first_digit: usize| (signs << 1 >> first_digit) & 1 != 0;
+struct Batch<'a> {
+    scanner: &'a Scanner<'a>,
+    bytes: &'a [u8],
+    spans: &'a [Span],
+    /// NaN for each cell that was declined.
+    values: &'a mut [f64; BATCH],
+}
 
-    if is_plain
-        && points == 0
-        && let Some(cells) = row.i32s_mut()
-    {
-        let first = cells.len();
-        let (mut values, count) = ([0; WINDOW / 2], ends.count_ones() as usize);
-        for slot in &mut values[..count] {
-            let (start, end) = (take_lowest(&mut first_digits), take_lowest(&mut ends) + 1);
-            let value = eight_digits(window, start, end) as i32;
-            *slot = select_unpredictable(negative(start), -value, value);
+impl Batch<'_> {
+    /// Appends the cells, or those before the offset of one that is not a number.
+    #[inline(always)]
+    fn append_to<S: Simd>(self, simd: S, row: &mut RowBuffer) -> Result<(), usize> {
+        let (count, blocked) = (self.spans.len(), self.scanner.grammar.blocked);
+        let has_points = decimal::convert(simd, self.bytes, self.spans, self.point(), self.values);
+        let values = &self.values[..count];
+        // NaN fails any comparison.
+        let are_all_below = |most: f64| values.iter().fold(true, |all, it| all & (it.abs() < most));
+        if row.has_decimals() {
+            if are_all_below(f64::INFINITY) && !blocked.has_numbers() {
+                row.decimals_mut().extend_from_slice(values);
+                return Ok(());
+            }
+        } else if !has_points
+            && are_all_below(i32::WALL.to_f64())
+            && let Some(cells) = row.i32s_mut()
+        {
+            // Adding this leaves a small integer in the low bits, and unlike `as` it vectorises.
+            const SHIFTER: f64 = (3u64 << 51) as f64;
+            let mut integers = [0; BATCH];
+            for (integer, value) in integers.iter_mut().zip(&*self.values) {
+                *integer = (value + SHIFTER).to_bits() as i32;
+            }
+            self.scanner.block_integers(&mut integers);
+            cells.extend_from_slice(&integers[..count]);
+            return Ok(());
         }
-        cells.extend_from_slice(&values);
-        cells.truncate(first + count);
-        scanner.block_integers(&mut cells[first..]);
-        return Ok(());
+        self.append_one_by_one(has_points, row)
     }
-    // Subtracting gives a run from each cell's start to its point, if each has just one.
-    let one_point_each = points.count_ones() == ends.count_ones()
-        && points.wrapping_sub(starts) & (!text | points) == 0;
-    // With eight digits on both sides, the digits might not fit in an f64.
-    let is_exact = run_ends(digits | points, 17) == 0;
-    if is_plain
-        && one_point_each
-        && is_exact
-        && ends != 0
-        && (row.has_decimals() || !scanner.grammar.blocked.has_numbers())
-    {
-        let (blocked, cells) = (scanner.grammar.blocked, row.decimals_mut());
-        let first = cells.len();
-        while ends != 0 {
-            let (start, point, end) = (
-                take_lowest(&mut first_digits),
-                take_lowest(&mut points),
-                take_lowest(&mut ends) + 1,
-            );
-            let magnitude = fixed_point(window, start, point, end);
-            cells.push(f64::from_bits(magnitude.to_bits() | u64::from(negative(start)) << 63));
+
+    #[inline(never)]
+    fn append_one_by_one(&self, has_points: bool, row: &mut RowBuffer) -> Result<(), usize> {
+        let (blocked, point) = (self.scanner.grammar.blocked, self.point());
+        for (&[start, end], &value) in self.spans.iter().zip(&*self.values) {
+            let text = &self.bytes[start.into()..end.into()];
+            // Among decimals, only what blocks a cell can tell `7` from `7.0`.
+            let is_open_decimal =
+                row.has_decimals() && blocked.apply(Cell::Decimal(value)) != Cell::Blocked;
+            row.push(if value.is_nan() {
+                self.any_cell(text).ok_or(start)?
+            } else if is_open_decimal {
+                Cell::Decimal(value)
+            } else if has_points && text.contains(&point) {
+                blocked.apply(Cell::Decimal(value))
+            } else {
+                blocked.apply(Cell::Int(value as i64))
+            });
         }
-        if blocked.has_numbers() {
-            let is_blocked =
-                |cell: &&mut f64| blocked.apply(Cell::Decimal(**cell)) == Cell::Blocked;
-            cells[first..].iter_mut().filter(is_blocked).for_each(|cell| *cell = f64::INFINITY);
-        }
-        return Ok(());
+        Ok(())
     }
-    while starts != 0 {
-        let (start, end) = (take_lowest(&mut starts), take_lowest(&mut ends) + 1);
-        row.push(match plain_cell(window, &masks, start, end) {
-            Some(cell) => scanner.grammar.blocked.apply(cell),
-            None => any_cell(scanner, &window[start..end]).ok_or(start)?,
-        });
+
+    fn any_cell(&self, text: &[u8]) -> Option<Cell> {
+        let inner = if let [b'"', inner @ .., b'"'] = text { inner } else { text };
+        // These belong to the format's syntax, whatever `--blocked` names.
+        let is_syntax = |byte: &u8| b"\"\\[{}:\r\n".contains(byte);
+        let cell = self.scanner.grammar.cell(inner).ok()?;
+        (cell != Cell::Blocked || !inner.iter().any(is_syntax)).then_some(cell)
     }
-    Ok(())
-}
 
-/// A number that starts with up to eight digits, in a window whose cells are not all alike.
-#[inline(always)]
-fn plain_cell(window: &Window, masks: &Masks, start: usize, end: usize) -> Option<Cell> {
-    let digits_from = |first: usize| (masks.digits >> first).trailing_ones() as usize;
-    let sign = masks.signs >> start & 1;
-    let first = start + sign as usize;
-    let point = first + Some(digits_from(first)).filter(|count| (1..=8).contains(count))?;
-    if point == end {
-        let value = eight_digits(window, first, end);
-        return Some(Cell::Int(select_unpredictable(sign == 1, -value, value)));
+    #[inline(always)]
+    fn point(&self) -> u8 {
+        if self.scanner.grammar.mark == DecimalMark::Point { b'.' } else { b',' }
     }
-    let places = end - point - 1;
-    if masks.points >> point & 1 == 0 {
-        None
-    } else if (1..=8).contains(&places) && digits_from(point + 1) == places && end - first <= 16 {
-        let magnitude = fixed_point(window, first, point, end);
-        Some(Cell::Decimal(f64::from_bits(magnitude.to_bits() | sign << 63)))
-    } else {
-        decimal(&window[start..end]).ok().map(Cell::Decimal)
-    }
-}
-
-#[inline(never)]
-fn any_cell(scanner: &Scanner<'_>, text: &[u8]) -> Option<Cell> {
-    let inner = if let [b'"', inner @ .., b'"'] = text { inner } else { text };
-    // These belong to the format's syntax, whatever `--blocked` names.
-    let is_syntax = |byte: &u8| b"\"\\[{}:\r\n".contains(byte);
-    let cell = scanner.grammar.cell(inner).ok()?;
-    (cell != Cell::Blocked || !inner.iter().any(is_syntax)).then_some(cell)
-}
-
-/// The bits that end a run of `length` ones.
-#[inline(always)]
-fn run_ends(mut bits: u64, length: u32) -> u64 {
-    let mut covered = 1;
-    while covered < length {
-        let shift = covered.min(length - covered);
-        (bits, covered) = (bits & (bits << shift), covered + shift);
-    }
-    bits
-}
-
-#[inline(always)]
-fn take_lowest(bits: &mut u64) -> usize {
-    let index = bits.trailing_zeros() as usize;
-    *bits &= bits.wrapping_sub(1);
-    index
-}
-
-/// Up to fifteen digits around a point, with one to eight on each side.
-#[inline(always)]
-fn fixed_point(window: &Window, start: usize, point: usize, end: usize) -> f64 {
-    const SCALES: [i64; 8] = [10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
-    let scale = SCALES[(end - point - 2) % 8];
-    let digits = eight_digits(window, start, point) * scale + eight_digits(window, point + 1, end);
-    // Both operands are exact, so the one rounding of the division gives the nearest f64.
-    digits as f64 / scale as f64
-}
-
-/// The value of one to eight digits, folded in pairs inside one word.
-#[inline(always)]
-fn eight_digits(window: &Window, start: usize, end: usize) -> i64 {
-    let bytes = window[start % WINDOW..].as_chunks().0[0];
-    let word =
-        u64::from_le_bytes(bytes).wrapping_shl((start.wrapping_sub(end) as u32).wrapping_mul(8));
-    let pairs = (word & 0x0f0f_0f0f_0f0f_0f0f).wrapping_mul(10 << 8 | 1) >> 8;
-    let quads = (pairs & 0x00ff_00ff_00ff_00ff).wrapping_mul(100 << 16 | 1) >> 16;
-    ((quads & 0x0000_ffff_0000_ffff).wrapping_mul(10_000 << 32 | 1) >> 32).cast_signed()
 }

@@ -3,11 +3,13 @@
 //! Comparisons turn a window of bytes into bit masks, and mask arithmetic checks that cells and
 //! separators alternate. [`short`] finds integers of up to four digits, and [`rows`] whole rows of
 //! them, which [`pack`] converts without leaving the vector registers. [`long`] takes every other
-//! cell, one at a time.
+//! cell.
 //!
 //! The scan never reports an error. It stops before what it cannot read, and the format's general
 //! parser takes over.
 
+mod cut;
+mod decimal;
 mod long;
 mod pack;
 mod piece;
@@ -24,8 +26,7 @@ use crate::read::cell::number::Grammar;
 use crate::simd;
 
 const WINDOW: usize = 64;
-/// A window, and room to load a word at its last byte.
-type Window = [u8; WINDOW + 8];
+type Window = [u8; WINDOW];
 
 #[derive(Clone, Copy)]
 pub(crate) struct Scanner<'a> {
@@ -80,9 +81,10 @@ impl Scanner<'_> {
     ) -> (usize, usize) {
         const MAX_COLS: usize = 64;
         let cols = buffer.cols();
-        let Some(cells) = buffer.i32s_mut().filter(|_| cols <= MAX_COLS && most > 0) else {
+        if cols > MAX_COLS || most == 0 {
             return (0, 0);
-        };
+        }
+        let Some(cells) = buffer.i32s_mut() else { return (0, 0) };
         let first = cells.len();
         let (rows, length) = dispatch!(simd::level(), simd => match self.bracketed {
             true => rows::scan::<_, true>(simd, self, bytes, (most, cols), cells),

@@ -20,7 +20,7 @@ pub(super) fn scan<S: Simd, const BRACKETED: bool>(
     let (mut position, mut unseen, mut spare) = (0, u64::MAX, None);
     loop {
         let window = scanner.window(bytes, position, &mut spare);
-        let vector = u8x64::from_slice(simd, &window[..WINDOW]);
+        let vector = u8x64::from_slice(simd, window);
         let Masks { digits, separators, spaces, allowed } = classify(vector, scanner.separator);
         let after_digit = digits << 1;
         let (row_ends, last_cell_ends, allowed) = if BRACKETED {

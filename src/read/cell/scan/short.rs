@@ -41,7 +41,7 @@ pub(super) fn scan<S: Simd>(
     let (mut position, mut unseen, mut spare) = (start, u64::MAX, None);
     loop {
         let window = scanner.window(bytes, position, &mut spare);
-        let vector = u8x64::from_slice(simd, &window[..WINDOW]);
+        let vector = u8x64::from_slice(simd, window);
         let Masks { digits, separators, allowed, .. } = classify(vector, scanner.separator);
         let after_digit = digits << 1;
         let (stops, cell_ends) = (!allowed & unseen, separators & after_digit & unseen);

@@ -5,7 +5,7 @@ use super::rows::DelimitedRows;
 use super::sniff::{self, Total};
 use crate::error::{Error, Result, Warning, counted, quoted, unless_fatal};
 use crate::read::bytes::Cursor;
-use crate::read::intake::{Intake, LaterRows, OpenGrid, Pause, RowReader};
+use crate::read::intake::{Intake, LaterRows, OpenGrid, Pause, RowReader, RowSize};
 use crate::read::options::ReadOptions;
 use crate::read::record::{Id, Record};
 use crate::read::sequence::Boundary;
@@ -15,6 +15,7 @@ pub(super) struct Block<'a> {
     ending: Ending,
     /// The latest row whose label would name a total if it were the last.
     total_row: Option<usize>,
+    long_first_row: Option<RowSize>,
 }
 
 enum Ending {
@@ -33,7 +34,7 @@ enum Ending {
 
 impl<'a> Block<'a> {
     fn new(rows: DelimitedRows<'a>, ending: Ending) -> Self {
-        Self { rows, ending, total_row: None }
+        Self { rows, ending, total_row: None, long_first_row: None }
     }
 
     pub fn up_to_blank_line(
@@ -93,6 +94,17 @@ impl<'a> Block<'a> {
         while intake.rows() < max_rows
             && let Some(line) = rows.seek_row(cursor, intake.buffer.known_cols(), record)?
         {
+            if line.end as u64 > cursor.sizes.job_bytes
+                && intake.rows() == 0
+                && self.long_first_row.is_none()
+                && !intake.keeps_whole
+            {
+                let separators =
+                    memchr::memchr_iter(rows.dialect().separator, &cursor.bytes()[..line.end]);
+                self.long_first_row =
+                    Some(RowSize { bytes: line.next, cols: separators.count() + 1 });
+                return Ok(Pause::Strip);
+            }
             rows.read_cells(cursor.bytes(), line.end, intake.rows(), &mut intake.buffer)?;
             if intake.buffer.row_len() == 0 {
                 return Err(Error::input(format!("row {} has no cells", intake.rows() + 1)));
@@ -183,7 +195,11 @@ impl OpenGrid for Block<'_> {
     }
 
     fn later_rows(&self) -> Option<LaterRows<'_>> {
-        Some(LaterRows { reader: &self.rows, max_rows: self.max_rows() })
+        Some(LaterRows {
+            reader: &self.rows,
+            max_rows: self.max_rows(),
+            first_row: self.long_first_row,
+        })
     }
 }
 

@@ -63,7 +63,8 @@ impl Reader {
         loop {
             sample.extend(cursor, options)?;
             let (lines, is_whole) = (sample.lines(cursor, options), sample.end != SampleEnd::Limit);
-            let guess = sniff(&lines, is_whole, self.declared_separator, options)?;
+            let text = cursor.first(sample.start_of(sample.len()));
+            let guess = sniff(text, &lines, is_whole, self.declared_separator, options)?;
             let lines_above = match (&guess.start, sample.end) {
                 (None, SampleEnd::Block) => continue,
                 // The header may be among the later lines, so those are looked at again.

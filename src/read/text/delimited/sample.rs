@@ -105,6 +105,12 @@ fn line_at(
     start: usize,
     options: &ReadOptions,
 ) -> Result<Option<LineSpan>> {
+    // One search settles an ordinary line.
+    if let Some(length) = memchr::memchr3(b'\n', b'\r', b'"', &cursor.bytes()[start..])
+        && cursor.bytes()[start + length] == b'\n'
+    {
+        return Ok(Some(LineSpan { end: start + length, next: start + length + 1, lines: 1 }));
+    }
     let Some(line) = cursor.line_at(start)? else { return Ok(None) };
     let text = &cursor.bytes()[start..line.end];
     if memchr::memchr(b'"', text).is_none() {

@@ -278,7 +278,7 @@ impl OpenGrid for JsonRecord<'_> {
     }
 
     fn later_rows(&self) -> Option<LaterRows<'_>> {
-        Some(LaterRows { reader: &self.rows, max_rows: usize::MAX })
+        Some(LaterRows { reader: &self.rows, max_rows: usize::MAX, first_row: None })
     }
 }
 

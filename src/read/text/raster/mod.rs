@@ -199,7 +199,11 @@ impl OpenGrid for Raster {
     }
 
     fn later_rows(&self) -> Option<LaterRows<'_>> {
-        self.has_row_per_line.then_some(LaterRows { reader: self, max_rows: self.rows })
+        self.has_row_per_line.then_some(LaterRows {
+            reader: self,
+            max_rows: self.rows,
+            first_row: None,
+        })
     }
 }
 

@@ -55,17 +55,22 @@ impl Start {
     }
 }
 
-/// `is_whole` says that the last block ends with `lines`. `separator` is one that was declared.
+/// `lines` are those of `text`, and `is_whole` says that the last block ends with them. `separator`
+/// is one that was declared.
 pub(super) fn sniff(
+    text: &[u8],
     lines: &[SampleLine<'_>],
     is_whole: bool,
     separator: Option<u8>,
     options: &ReadOptions,
 ) -> Result<Guess> {
-    let separator =
-        options.delimiter.or(separator).unwrap_or_else(|| notation::separator(lines, options));
+    let separator = options
+        .delimiter
+        .or(separator)
+        .unwrap_or_else(|| notation::separator(text, lines, options));
     let mut sniffer = Sniffer {
         options,
+        text,
         separator,
         heading: None,
         rows: Vec::new(),
@@ -101,6 +106,8 @@ pub(super) fn sniff(
 
 struct Sniffer<'a> {
     options: &'a ReadOptions,
+    /// One search of all the lines is quicker than one of each.
+    text: &'a [u8],
     separator: u8,
     heading: Option<Heading<'a>>,
     /// The grid's first rows, and whether they are all of them.

@@ -13,7 +13,10 @@ use crate::read::text::delimited::fields::{Field, Fields};
 use crate::read::text::delimited::line::{Line, SEPARATORS};
 
 /// The separator of the lines that are surely rows, or failing that of all the text.
-pub(super) fn separator(lines: &[SampleLine<'_>], options: &ReadOptions) -> u8 {
+pub(super) fn separator(text: &[u8], lines: &[SampleLine<'_>], options: &ReadOptions) -> u8 {
+    if memchr3(b';', b'\t', b'|', text).is_none() && memchr(b' ', text).is_none() {
+        return b',';
+    }
     let texts = |lines: &[SampleLine<'_>], with_labels: bool| {
         let has_fields = |line: &&SampleLine<'_>| {
             line.kind == Line::Fields
@@ -103,7 +106,9 @@ impl Sniffer<'_> {
                 && self.grammar().cell(text) == Err(CellFault::UnclearMarks)
         };
         let mut rows = self.rows.iter().filter(|row| memchr(telltale, row).is_some());
-        if rows.any(|row| dialect.cells(row).any(has_decimal_comma)) {
+        if memchr(telltale, self.text).is_some()
+            && rows.any(|row| dialect.cells(row).any(has_decimal_comma))
+        {
             DecimalMark::Comma
         } else {
             DecimalMark::Point

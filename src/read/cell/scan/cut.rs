@@ -1,0 +1,128 @@
+//! Finds where a run of cells of any length start and end.
+
+use fearless_simd::{Simd, SimdBase, SimdMask, u8x64, u16x8};
+
+use super::{Scanner, Stop, WINDOW, Window, any_of, digits_of};
+
+/// The end of a loop is mispredicted, so each should pass many cells.
+const RUN_CELLS: usize = 256;
+/// Offsets within a run then fit in a `u16`.
+const RUN_BYTES: usize = 1 << 15;
+
+/// The offsets of a cell's first byte, and of the one after its last.
+pub(super) type Span = [u16; 2];
+
+pub(super) struct Run {
+    /// Starts and ends by turns, with room for one more window.
+    edges: [u16; 2 * RUN_CELLS + WINDOW + 8],
+    count: usize,
+}
+
+pub(super) enum RunEnd {
+    Full,
+    /// Short integers seem to have come back.
+    ShortIntegers,
+    Row,
+    Stuck,
+}
+
+impl Run {
+    pub fn new() -> Self {
+        Self { edges: [0; _], count: 0 }
+    }
+
+    pub fn spans(&self) -> &[Span] {
+        self.edges[..self.count].as_chunks().0
+    }
+
+    /// Finds the cells that `bytes` starts with, and returns their length.
+    #[inline(always)]
+    pub fn cut<S: Simd>(
+        &mut self,
+        simd: S,
+        scanner: &Scanner<'_>,
+        bytes: &[u8],
+        may_be_short: bool,
+    ) -> (usize, RunEnd) {
+        let (mut position, mut count, mut spare) = (0, 0, None);
+        let end = loop {
+            if count >= 2 * RUN_CELLS || position >= RUN_BYTES {
+                break RunEnd::Full;
+            }
+            let window = scanner.window(bytes, position, &mut spare);
+            let Some((text, stop)) = classify(simd, scanner, window) else { break RunEnd::Stuck };
+            let mut base = u16x8::splat(simd, position as u16);
+            for edges in (text ^ text << 1).to_le_bytes() {
+                let offsets = base + u16x8::load_array_ref(simd, &SET_BITS[usize::from(edges)]);
+                offsets.store_slice(&mut self.edges[count..][..8]);
+                count += edges.count_ones() as usize;
+                base += 8;
+            }
+            let (Stop::RowEnd(length) | Stop::BeforeCell(length)) = stop;
+            position += length;
+            if let Stop::RowEnd(_) = stop {
+                break RunEnd::Row;
+            }
+            if may_be_short && has_only_short_integers(simd, window, text) {
+                break RunEnd::ShortIntegers;
+            }
+        };
+        self.count = count;
+        (position, end)
+    }
+}
+
+/// A bit for each byte of the whole cells in a window that starts at one. `None` if there are none,
+/// or they are not well separated.
+#[inline(always)]
+fn classify<S: Simd>(simd: S, scanner: &Scanner<'_>, window: &Window) -> Option<(u64, Stop)> {
+    let bytes = u8x64::from_slice(simd, window);
+    let (spaced, blanks) = (scanner.separator == b' ', any_of!(bytes, b' ', b'\t'));
+    let mut separators = if spaced { blanks } else { any_of!(bytes, scanner.separator) };
+    let mut text = !(separators | blanks);
+    let row_ends =
+        if scanner.bracketed { any_of!(bytes, b']') } else { any_of!(bytes, b'\n', b'\r') };
+
+    // The window is cut after its last separator, unless the row's last cell is in it too.
+    let mut stop = None;
+    if row_ends != 0 {
+        let row_end = row_ends & row_ends.wrapping_neg();
+        text &= row_end - 1;
+        separators &= row_end - 1;
+        // The greater mask is the one that reaches further.
+        if text > separators {
+            stop = Some(Stop::RowEnd(row_ends.trailing_zeros() as usize));
+            separators |= row_end;
+        }
+    }
+    let cut = separators.checked_ilog2()?;
+    let text = text & ((1 << cut) - 1);
+    let starts = text & !(text << 1);
+
+    // If they alternate, the difference is a run of ones from each start to its separator.
+    let runs = separators.wrapping_sub(starts);
+    let alternate = runs ^ (runs << 1) == starts | separators && runs & (separators | 1 << 63) == 0;
+    (spaced || alternate).then_some((text, stop.unwrap_or(Stop::BeforeCell(cut as usize + 1))))
+}
+
+#[inline(always)]
+fn has_only_short_integers<S: Simd>(simd: S, window: &Window, text: u64) -> bool {
+    let pairs = text & text << 1;
+    let fifth_bytes = pairs & pairs << 2 & text << 4;
+    fifth_bytes == 0 && text & !digits_of(u8x64::from_slice(simd, window)) == 0
+}
+
+/// For each byte, the positions of its ones.
+static SET_BITS: [[u16; 8]; 256] = {
+    let (mut table, mut byte) = ([[0; 8]; 256], 0);
+    while byte < 256 {
+        let (mut bits, mut count) = (byte, 0);
+        while bits != 0 {
+            table[byte][count] = bits.trailing_zeros() as u16;
+            bits &= bits - 1;
+            count += 1;
+        }
+        byte += 1;
+    }
+    table
+};
