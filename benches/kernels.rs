@@ -2,7 +2,7 @@
 
 use divan::Bencher;
 use divan::counter::ItemsCount;
-use pathsum::{Algorithm, Cell, Grid, Moves, Solver};
+use pathsum::{Algorithm, Cell, Endpoint, Grid, Moves, Solver, Weights};
 
 const ALGORITHMS: [Algorithm; 2] = [Algorithm::Scalar, Algorithm::Wavefront];
 
@@ -44,6 +44,9 @@ kernels! {
     walls: Solver::new(), 4000 x 4000, |cost| if cost == 0 { Cell::Blocked } else { Cell::Int(cost) };
     path: Solver::new().route(true), 4000 x 4000, Cell::Int;
     diagonal: Solver::new().moves(Moves::Diagonal), 4000 x 4000, Cell::Int;
+    symmetric2: Solver::new().moves(Moves::Diagonal).weights(Weights::Symmetric2), 4000 x 4000, Cell::Int;
+    from_left: Solver::new().from(Endpoint::Left), 4000 x 4000, Cell::Int;
+    diagonal_to_right: Solver::new().moves(Moves::Diagonal).to(Endpoint::Right), 4000 x 4000, Cell::Int;
     seam: Solver::new().moves(Moves::Seam), 4000 x 4000, Cell::Int;
 }
 

@@ -12,7 +12,7 @@ RATIO_LINE = re.compile(r"^(\S+): (\d+(?:\.\d+)?)x as fast as (.+?) \(target ", 
 WIDTH, MARGIN, HEADER, FOOTER = 720, 20, 52, 34
 ROW, BAR_HEIGHT = 28, 18
 # The space left of the bars holds the workloads, and the space right of them the ratios and peers.
-BAR_LEFT, BAR_LENGTH = 136, 364
+BAR_LEFT, BAR_LENGTH = 160, 310
 INK, MUTED, BAR = "#1f2328", "#59636e", "#4c8fd6"
 
 

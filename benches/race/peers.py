@@ -3,6 +3,7 @@
 Peers are timed inside a warm process, so imports and compilation are free for them.
 """
 
+import gzip
 import mmap
 import multiprocessing
 import os
@@ -18,6 +19,7 @@ import polars
 import pyarrow.csv
 import pyarrow.json
 import simdjson
+from skimage.graph import MCP_Geometric
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 Costs = list[int] | list[float]
@@ -43,10 +45,10 @@ def solve(grid: np.ndarray) -> int | float:
 
 
 @numba.njit(parallel=True, cache=True)  # type: ignore[untyped-decorator]
-def solve_stack(grids: np.ndarray) -> np.ndarray:
-    costs = np.empty(len(grids), np.int64)
+def solve_stack(grids: np.ndarray, sum_type: type) -> np.ndarray:
+    costs: np.ndarray = np.empty(len(grids), sum_type)
     for number in numba.prange(len(grids)):
-        sums = np.cumsum(grids[number, 0])
+        sums = np.cumsum(grids[number, 0].astype(sum_type))
         advance(sums, grids[number, 1:])
         costs[number] = sums[-1]
     return costs
@@ -61,8 +63,14 @@ def arrow_ndjson(path: Path) -> Costs:
     costs: list[int] = []
     for chunk in pyarrow.json.read_json(path)["grid"].chunks:
         side = len(chunk[0])
-        costs += solve_stack(chunk.flatten().flatten().to_numpy().reshape(-1, side, side)).tolist()
+        grids = chunk.flatten().flatten().to_numpy().reshape(-1, side, side)
+        costs += solve_stack(grids, np.int64).tolist()
     return costs
+
+
+def simdjson_line(parser: simdjson.Parser, line: bytes) -> int:
+    grid = parser.parse(line)["grid"]
+    return int(solve(np.frombuffer(grid.as_buffer(of_type="i"), np.int64).reshape(len(grid), -1)))
 
 
 def simdjson_range(path: Path, start: int, end: int) -> list[int]:
@@ -71,10 +79,7 @@ def simdjson_range(path: Path, start: int, end: int) -> list[int]:
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
         data.seek(data.find(b"\n", start - 1) + 1 if start else 0)
         while data.tell() < end:
-            grid = parser.parse(data.readline())["grid"]
-            cells = np.frombuffer(grid.as_buffer(of_type="i"), np.int64).reshape(len(grid), -1)
-            del grid
-            costs.append(int(solve(cells)))
+            costs.append(simdjson_line(parser, data.readline()))
     return costs
 
 
@@ -82,6 +87,15 @@ def simdjson_ndjson(path: Path) -> Costs:
     size = path.stat().st_size
     ranges = [(path, size * n // CORES, size * (n + 1) // CORES) for n in range(CORES)]
     return [cost for part in pool().starmap(simdjson_range, ranges) for cost in part]
+
+
+def simdjson_archive(path: Path) -> list[int]:
+    parser = simdjson.Parser()
+    return [simdjson_line(parser, line) for line in gzip.decompress(path.read_bytes()).splitlines()]
+
+
+def simdjson_archives(path: Path) -> Costs:
+    return [cost for part in pool().map(simdjson_archive, sorted(path.iterdir())) for cost in part]
 
 
 def loadtxt_file(path: Path) -> int:
@@ -111,6 +125,18 @@ def numba_npy(path: Path) -> Costs:
     return [solve(np.asarray(np.load(path, mmap_mode="r")))]
 
 
+def numba_stack(path: Path) -> Costs:
+    costs: list[float] = solve_stack(np.asarray(np.load(path, mmap_mode="r")), np.float64).tolist()
+    return costs
+
+
+def skimage_npy(path: Path) -> Costs:
+    grid = np.load(path).astype(np.float64)
+    end = (grid.shape[0] - 1, grid.shape[1] - 1)
+    sums, _ = MCP_Geometric(grid).find_costs([(0, 0)], [end])
+    return [float(sums[end])]
+
+
 def dijkstra3d_npy(path: Path) -> Costs:
     grid = np.load(path)
     end = (grid.shape[0] - 1, grid.shape[1] - 1)
@@ -130,4 +156,12 @@ PEERS: dict[str, Peers] = {
     "decimal.csv": CSV,
     "large.npy": {"mmap+numba": numba_npy},
     "maze.npy": {"dijkstra3d": dijkstra3d_npy},
+    "long-decimal.csv": CSV,
+    "exponent-decimal.csv": CSV,
+    "short-decimal.csv": {"loadtxt+numba": loadtxt_csv, "pyarrow+numba": arrow_csv},
+    # Polars and PyArrow keep an array for each of the four million columns.
+    "wide.csv": {"loadtxt+numba": loadtxt_csv},
+    "archives": {"gzip+simdjson+numba": simdjson_archives},
+    "stack.npy": {"mmap+numba": numba_stack},
+    "terrain.npy": {"scikit-image": skimage_npy},
 }

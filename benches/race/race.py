@@ -30,8 +30,20 @@ TARGETS = {
     "decimal.csv": 4.0,
     "large.npy": 2.5,
     "maze.npy": 15.0,
+    "long-decimal.csv": 5.0,
+    "exponent-decimal.csv": 5.0,
+    "short-decimal.csv": 7.0,
+    "wide.csv": 10.0,
+    "archives": 4.0,
+    "stack.npy": 1.5,
+    "terrain.npy": 9.0,
 }
-FLAGS = {"maze.npy": ["--moves", "four-way"]}
+FLAGS = {
+    "maze.npy": ["--moves", "four-way"],
+    "terrain.npy": ["--moves", "eight-way", "--weights", "geometric"],
+}
+# scikit-image adds up a step's cost in another order. Every other answer must match to the bit.
+TOLERANCES = {"terrain.npy": 1e-9}
 Contender = Callable[[], tuple[float, Costs]]
 
 
@@ -61,20 +73,26 @@ def read_seconds(path: Path) -> float:
     return time.perf_counter() - start
 
 
+def agree(costs: Costs, others: Costs, tolerance: float) -> bool:
+    is_close = partial(math.isclose, rel_tol=tolerance)
+    return len(costs) == len(others) and all(map(is_close, costs, others))
+
+
 def race(name: str, options: argparse.Namespace) -> bool:
     path = workloads.ensure(options.work, name, options.seed, options.scale)
     scratch = options.work / "results.ndjson"
     field: dict[str, Contender] = {
         peer: partial(run_function, function, path) for peer, function in PEERS[name].items()
     }
-    if path.suffix != ".npy":
+    if path.suffix != ".npy" and name != "archives":
         plain = options.work / "plain/target/release/plain"
         field["plain Rust"] = partial(run_program, [str(plain), str(path)], scratch)
     command = [options.pathsum, "solve", str(path), *FLAGS.get(name, [])]
     field["pathsum"] = partial(run_program, command, scratch)
 
     answers = {who: run()[1] for who, run in field.items()}  # also the warm-up
-    if any(costs != next(iter(answers.values())) for costs in answers.values()):
+    tolerance = TOLERANCES.get(name, 0.0)
+    if not all(agree(costs, answers["pathsum"], tolerance) for costs in answers.values()):
         print(f"{name}: the answers differ:", {who: costs[:3] for who, costs in answers.items()})
         return False
     rounds = [{who: run()[0] for who, run in field.items()} for _ in range(options.rounds)]

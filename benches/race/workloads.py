@@ -1,8 +1,10 @@
 """The race's inputs, written from a seed."""
 
+import gzip
 import json
 import math
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
 
@@ -29,6 +31,21 @@ def write_directory(path: Path, rng: Rng, count: int) -> None:
     path.mkdir()
     for number in range(count):
         write_csv(path / f"{number:05}.csv", rng, 40)
+
+
+def write_archives(path: Path, rng: Rng, count: int) -> None:
+    path.mkdir()
+    for number in range(8):
+        text = path / f"{number}.ndjson"
+        write_ndjson(text, rng, count, 100, compact=True)
+        text.with_suffix(".ndjson.gz").write_bytes(gzip.compress(text.read_bytes(), 6))
+        text.unlink()
+
+
+def write_spelled(path: Path, grid: np.ndarray, spell: Callable[[float], str]) -> None:
+    with path.open("w") as out:
+        for row in grid:
+            print(*map(spell, row.tolist()), sep=",", file=out)
 
 
 def write_npy(path: Path, grid: np.ndarray) -> None:
@@ -67,6 +84,20 @@ def write(name: str, path: Path, rng: Rng, scale: float) -> None:
             write_npy(path, rng.integers(0, 201, square(14_000), dtype=np.int32))
         case "maze.npy":
             write_npy(path, rng.integers(1, 10, square(3_000), dtype=np.uint8))
+        case "long-decimal.csv":
+            write_spelled(path, rng.random(square(3_000)), repr)
+        case "exponent-decimal.csv":
+            np.savetxt(path, rng.random(square(2_500)), delimiter=",")
+        case "short-decimal.csv":
+            write_spelled(path, rng.integers(0, 400, square(5_000)) / 4, "{:g}".format)
+        case "wide.csv":
+            write_spelled(path, rng.integers(0, 201, (8, count(4_000_000))), str)
+        case "archives":
+            write_archives(path, rng, count(700))
+        case "stack.npy":
+            write_npy(path, rng.random((count(100_000), 32, 32), dtype=np.float32))
+        case "terrain.npy":
+            write_npy(path, 1 + 9 * rng.random(square(2_500), dtype=np.float32))
         case _:
             raise ValueError(f"unknown workload: {name}")
 

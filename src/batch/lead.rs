@@ -60,7 +60,8 @@ impl<'a> Lead<'a> {
                 self.wait_for_turn();
             }
             let Err(error) = self.read_from(input, &mut place, &mut on_open) else { break };
-            must_wait = error.kind() == ErrorKind::Memory && self.is_short_of_memory();
+            must_wait =
+                error.kind() == ErrorKind::Memory && self.worker.has_reduced_memory(self.run);
             if !must_wait {
                 self.packer.get_mut().push(Answer::failed(error));
                 break;
@@ -75,10 +76,6 @@ impl<'a> Lead<'a> {
         let packer = self.packer.get_mut();
         packer.post();
         self.run.wait_until(|| packer.is_first());
-    }
-
-    fn is_short_of_memory(&self) -> bool {
-        self.worker.memory() != self.run.solver.memory
     }
 
     /// Reads on from `place`, and keeps it at the start of the current record. An error ends the
@@ -159,7 +156,7 @@ fn read_records(
                 continue;
             }
         }
-        if worker.memory() != run.solver.memory && packer.borrow().is_first() {
+        if worker.has_reduced_memory(run) && packer.borrow().is_first() {
             *worker = Worker::new(run, run.solver.memory);
             cursor.memory = run.solver.memory;
         }
@@ -167,9 +164,10 @@ fn read_records(
         record_bytes = cursor.offset().saturating_sub(start);
         let mut packer = packer.borrow_mut();
         if let Some(answer) = answer {
-            let is_short_of_memory = worker.memory() != run.solver.memory;
             match &answer.result {
-                Err(error) if error.kind() == ErrorKind::Memory && is_short_of_memory => {
+                Err(error)
+                    if error.kind() == ErrorKind::Memory && worker.has_reduced_memory(run) =>
+                {
                     return Err(error.clone());
                 }
                 Err(error) if error.is_fatal() && answer.is_grid => {

@@ -10,7 +10,7 @@ use super::fold::Fold;
 use super::run::Run;
 use crate::grid::{Extent, RowBuffer};
 use crate::pool::{Spares, Ticket};
-use crate::read::{Cursor, MAX_CELL_BYTES, PieceEnd, Scanner, Source};
+use crate::read::{Cursor, MAX_CELL_BYTES, MAX_HELD_BYTES, PieceEnd, Scanner, Source};
 
 /// A row is held up to three times over, in cells of up to 16 bytes.
 const BYTES_PER_COLUMN: u64 = 64;
@@ -40,7 +40,7 @@ pub(super) fn share(
     cols: usize,
     until: u64,
     fold: &mut Fold<'_>,
-    first: impl FnOnce(),
+    before_joining: impl FnOnce(),
 ) {
     let threads = run.threads_for(cols as u64 * BYTES_PER_COLUMN / 8);
     if threads == 1 {
@@ -64,7 +64,8 @@ pub(super) fn share(
         {
             let (mut cells, extent) =
                 (mem::replace(&mut row.cells, empty_row()), mem::take(&mut row.extent));
-            row.fold.has_stopped |= !cells.end_row();
+            let is_past_limit = !scanner.bracketed && end - row.fold.offset > MAX_HELD_BYTES as u64;
+            row.fold.has_stopped |= !cells.end_row() || is_past_limit;
             let pass = row.fold.admit(cells.strip_with(extent), end, u64::from(!scanner.bracketed));
             whole = Some((cells, extent, pass));
             row.add(pieces.after.as_ref());
@@ -88,7 +89,7 @@ pub(super) fn share(
     };
     let mut ranges = source.ranges(start..u64::MAX, run.solver.sizes.job_bytes / 2, 0);
     let mut row = OpenRow { fold, cells: empty_row(), extent: Extent::default(), offset: start };
-    run.pool.pipeline(threads, &mut row, first, || ranges.next(), work);
+    run.pool.pipeline(threads, &mut row, before_joining, || ranges.next(), work);
 }
 
 impl OpenRow<'_, '_> {

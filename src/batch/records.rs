@@ -8,7 +8,7 @@ use std::ops::{ControlFlow, Range};
 use super::outbox::{Address, Parcel};
 use super::outcome::Answer;
 use super::packing::{Numbering, Packer, pack};
-use super::run::Run;
+use super::run::{Run, StopOnPanic};
 use super::worker::Worker;
 use crate::error::ErrorKind;
 use crate::pool::{Spares, Ticket};
@@ -42,6 +42,19 @@ impl Place {
             self.reader = reader.clone();
         }
     }
+}
+
+/// Where some records start, and where the one after them does.
+struct Span {
+    start: Place,
+    end: Place,
+}
+
+/// The place of a job's answers among all, and the parcel that they go in.
+struct Slot {
+    index: u64,
+    address: Address,
+    parcel: Parcel,
 }
 
 /// What is passed from turn to turn.
@@ -79,49 +92,27 @@ pub(super) fn share(
 ) -> Place {
     let (name, jobs) = (&*packer.source, Spares::<Job>::default());
     let work = |range: Range<u64>, ticket: Ticket<'_, &mut Order<'_>>| {
-        let mut job = jobs.take();
-        let guess = (range.start == start.offset).then_some(&start);
-        let mut span = job.read(run, source, &start.reader, guess, &range);
+        let (_stop, mut job) = (StopOnPanic(run), jobs.take());
+        let known = (range.start == start.offset).then_some(&start);
+        let guessed = job.read(run, source, &start.reader, known, &range);
 
         let mut order = ticket.wait();
-        if order.has_stopped || order.place.offset >= range.end {
-            jobs.give(job);
-            return if order.has_stopped {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            };
-        }
-        let is_right = |(before, _): &(Place, Place)| {
-            before.offset == order.place.offset && before.reader == order.place.reader
-        };
-        if !span.as_ref().is_some_and(is_right) {
-            span = job.read(run, source, &order.place.reader, Some(&order.place), &range);
-        }
-        let first_line = order.place.line;
-        let (before, after) = span.unwrap_or_else(|| (order.place.clone(), order.place.clone()));
-        order.has_stopped =
-            after.offset < range.end || after.reader != start.reader || run.cancel.is_cancelled();
-        order.place = Place { line: after.line - before.line + first_line, ..after };
-        job.answers.iter_mut().for_each(|it| it.shift_lines(first_line.wrapping_sub(before.line)));
-        let index = order.numbering.number(&mut job.answers, run.strict);
-        let (address, next) =
-            (*order.address, Address { number: order.address.number + 1, ..*order.address });
-        *order.address = next;
-        let bytes_read = source.stored_before(order.place.offset).saturating_sub(*order.bytes_read);
-        *order.bytes_read += bytes_read;
-        source.release_before(order.place.offset);
-        let has_stopped = order.has_stopped;
+        let slot = order.take_turn(run, source, &mut job, guessed, &range);
+        order.has_stopped |= order.place.reader != start.reader;
+        let flow =
+            if order.has_stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
         drop(order);
 
-        #[cfg(test)]
-        run.shared.records.fetch_add(job.answers.len(), std::sync::atomic::Ordering::Relaxed);
-        let mut parcel = Parcel { bytes_read, next, ..Parcel::default() };
-        pack(run, name, index, &mut job.answers, &mut parcel);
+        if let Some(Slot { index, address, mut parcel }) = slot {
+            #[cfg(test)]
+            run.shared.records.fetch_add(job.answers.len(), std::sync::atomic::Ordering::Relaxed);
+            pack(run, name, index, &mut job.answers, &mut parcel);
+            let next = parcel.next;
+            run.outbox.post(address, parcel);
+            run.wait_until(|| run.outbox.has_room(next));
+        }
         jobs.give(job);
-        run.outbox.post(address, parcel);
-        run.wait_until(|| run.outbox.has_room(next));
-        if has_stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        flow
     };
     let mut ranges = source.ranges(start.offset..u64::MAX, unit_bytes, record_bytes);
     let mut order = Order {
@@ -135,9 +126,47 @@ pub(super) fn share(
     order.place
 }
 
+impl Order<'_> {
+    /// Takes a job's answers, once it has read them from the right place. `None` if no record is
+    /// left for it.
+    fn take_turn(
+        &mut self,
+        run: &Run<'_>,
+        source: &Source,
+        job: &mut Job,
+        guessed: Option<Span>,
+        range: &Range<u64>,
+    ) -> Option<Slot> {
+        if self.has_stopped || self.place.offset >= range.end {
+            return None;
+        }
+        let is_right = |span: &Span| {
+            span.start.offset == self.place.offset && span.start.reader == self.place.reader
+        };
+        let Span { start, end } = guessed
+            .filter(is_right)
+            .or_else(|| job.read(run, source, &self.place.reader, Some(&self.place), range))
+            .unwrap_or_else(|| Span { start: self.place.clone(), end: self.place.clone() });
+        let line_shift = self.place.line.wrapping_sub(start.line);
+        job.answers.iter_mut().for_each(|answer| answer.shift_lines(line_shift));
+        self.has_stopped = end.offset < range.end || run.cancel.is_cancelled();
+        self.place = Place { line: end.line.wrapping_add(line_shift), ..end };
+        source.release_before(self.place.offset);
+
+        let (index, address) = (self.numbering.number(&mut job.answers, run.strict), *self.address);
+        self.address.number += 1;
+        let bytes_read = source.stored_before(self.place.offset).saturating_sub(*self.bytes_read);
+        *self.bytes_read += bytes_read;
+        Some(Slot {
+            index,
+            address,
+            parcel: Parcel { bytes_read, next: *self.address, ..Parcel::default() },
+        })
+    }
+}
+
 impl Job {
     /// Answers the records that start in `range`, from the `known` place or else from a guess.
-    /// Returns the places before the first and after the last.
     ///
     /// It stops short at whatever the source's own reader, with more memory and the right to wait,
     /// might do better at.
@@ -148,7 +177,7 @@ impl Job {
         reader: &Reader,
         known: Option<&Place>,
         range: &Range<u64>,
-    ) -> Option<(Place, Place)> {
+    ) -> Option<Span> {
         self.answers.clear();
         let (mut text, sizes) = (run.texts.take(), run.solver.sizes);
         let mut cursor = Cursor::new(source, &mut text, run.job_memory(), sizes);
@@ -170,7 +199,7 @@ impl Job {
         reader: &mut Reader,
         cursor: &mut Cursor<'_>,
         until: u64,
-    ) -> (Place, Place) {
+    ) -> Span {
         let worker = self.worker.get_or_insert_with(|| Worker::new(run, run.job_memory()));
         let before = Place::at(reader, cursor);
         let (mut after, mut bytes) = (before.clone(), 0);
@@ -188,6 +217,6 @@ impl Job {
             }
             after.move_to(reader, cursor);
         }
-        (before, after)
+        Span { start: before, end: after }
     }
 }

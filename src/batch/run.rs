@@ -85,3 +85,14 @@ impl Run<'_> {
         self.pool.wake();
     }
 }
+
+/// Keeps the other threads from waiting for one that has panicked.
+pub(super) struct StopOnPanic<'a>(pub &'a Run<'a>);
+
+impl Drop for StopOnPanic<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.0.stop();
+        }
+    }
+}

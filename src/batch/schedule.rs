@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::{Barrier, Mutex};
 use std::time::Duration;
 
 use super::delivery::{Delivery, Observer};
@@ -11,7 +11,7 @@ use super::input::Input;
 use super::lead::Lead;
 use super::outbox::Address;
 use super::outcome::Summary;
-use super::run::Run;
+use super::run::{Run, StopOnPanic};
 use crate::pool::lock;
 
 /// Small files go several to a group, so that they share a parcel.
@@ -31,13 +31,19 @@ pub(super) fn run(run: &Run<'_>, inputs: &[Input], observer: &mut dyn Observer) 
     let runs = BTreeMap::from_iter((!inputs.is_empty()).then_some((0, inputs.len())));
     let backlog = Mutex::new(Backlog { runs, file_bytes: run.solver.sizes.job_bytes });
     let delivery = RefCell::new(Delivery::new(run, inputs, observer));
+    let all_started = Barrier::new(run.pool.threads());
     match run.pool.rayon() {
         Some(rayon) => rayon.in_place_scope(|scope| {
-            scope.spawn_broadcast(|_, _| lead_groups(run, inputs, &backlog, &|| {}));
-            let _stop = StopOnDrop(run);
+            scope.spawn_broadcast(|_, _| {
+                // Otherwise a thread could start to lead from inside a job that it is helping with.
+                all_started.wait();
+                lead_groups(run, inputs, &backlog, &|| {});
+            });
+            let _stop = StopOnPanic(run);
             while !is_over(run, inputs) {
                 delivery.borrow_mut().deliver_next(TICK);
             }
+            run.stop();
         }),
         None => {
             let deliver = || delivery.borrow_mut().deliver_next(Duration::ZERO);
@@ -51,17 +57,8 @@ fn is_over(run: &Run<'_>, inputs: &[Input]) -> bool {
     run.outbox.first_group() == inputs.len() || run.cancel.is_cancelled()
 }
 
-/// Stops the other threads when one has finished or panicked, so that none waits for it.
-struct StopOnDrop<'a>(&'a Run<'a>);
-
-impl Drop for StopOnDrop<'_> {
-    fn drop(&mut self) {
-        self.0.stop();
-    }
-}
-
 fn lead_groups(run: &Run<'_>, inputs: &[Input], backlog: &Mutex<Backlog>, after_post: &dyn Fn()) {
-    let _stop = StopOnDrop(run);
+    let _stop = StopOnPanic(run);
     let (mut lead, job_bytes) = (Lead::new(run, after_post), run.solver.sizes.job_bytes);
     loop {
         let mut group = None;

@@ -40,12 +40,12 @@ impl<'a> Rest<'a> {
     }
 
     /// Reads and solves a round of rows on all threads, and moves the cursor past them. This thread
-    /// does `first` before it joins in. Returns whether another round may follow.
+    /// first runs `before_joining`. Returns whether another round may follow.
     pub fn share(
         &mut self,
         session: &mut Session,
         cursor: &mut Cursor<'_>,
-        first: impl FnOnce(),
+        before_joining: impl FnOnce(),
     ) -> bool {
         let (run, start) = (self.run, cursor.offset());
         let Some(source) = cursor.source() else { return false };
@@ -62,7 +62,7 @@ impl<'a> Rest<'a> {
         let is_long = row_bytes > run.solver.sizes.job_bytes as f64 && source.known_len().is_some();
         match self.later.reader.scanner() {
             Some(scanner) if is_long => {
-                long_rows::share(run, source, scanner, self.cols, end, &mut fold, first);
+                long_rows::share(run, source, scanner, self.cols, end, &mut fold, before_joining);
             }
             _ if self.rows_read == 0 => {}
             _ => {
@@ -71,7 +71,7 @@ impl<'a> Rest<'a> {
                     self.solve_unit(source, range.start == start, range, row_bytes as u64, ticket)
                 };
                 let threads = run.threads_for(unit_bytes);
-                run.pool.pipeline(threads, &mut fold, first, || ranges.next(), work);
+                run.pool.pipeline(threads, &mut fold, before_joining, || ranges.next(), work);
             }
         }
         cursor.skip_ahead(fold.offset, fold.lines);

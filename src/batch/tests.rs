@@ -8,6 +8,8 @@ use std::sync::atomic::Ordering;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
+use super::outcome::Answer;
+use super::{Input, Observer, Outcome, Printer};
 use crate::testing::{in_tiny_pieces, read_every_way, seeded};
 use crate::{Batch, Cancel, Cost, ErrorKind, ReadOptions, Solver};
 
@@ -125,6 +127,40 @@ fn a_grid_too_large_for_a_job_is_left_to_the_leader() {
         .map(|outcome| outcome.result().err().map(|error| error.kind()))
         .collect();
     assert_eq!(kinds, [None, Some(ErrorKind::Memory), None]);
+}
+
+#[test]
+fn a_grid_with_long_lines_is_not_skipped_with_the_bad_one_before_it() {
+    let text = format!(
+        "grid_id,a\n{}bad,x\nwide,{}1\nlast,1\n",
+        "a,1\nb,1\n".repeat(200),
+        "1,".repeat(1100)
+    );
+    let outcomes =
+        read_every_way(text.as_bytes(), &ReadOptions::new(), &Solver::new().max_memory(24_000));
+    let ids: Vec<_> = outcomes[400..].iter().map(|outcome| outcome.id().unwrap()).collect();
+    assert_eq!(ids, ["bad", "wide", "last"]);
+}
+
+#[test]
+#[should_panic(expected = "cannot print")]
+fn a_panic_in_a_job_reaches_the_caller() {
+    struct Faulty;
+    impl Printer for Faulty {
+        fn print(&self, _: &str, index: u64, answers: &[Answer], _: &mut Vec<u8>) -> usize {
+            assert!(!(index..index + answers.len() as u64).contains(&500), "cannot print");
+            answers.len()
+        }
+    }
+    impl Observer for Faulty {
+        fn outcome(&mut self, _: &Outcome) -> ControlFlow<()> {
+            ControlFlow::Continue(())
+        }
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, "[[1]]\n".repeat(100_000)).unwrap();
+    let settings = Batch::new().solver(in_tiny_pieces(Solver::new()).threads(3)).settings;
+    settings.run(&[Input::file(file.path().into(), 0, true, 0)], None, Some(&Faulty), &mut Faulty);
 }
 
 #[test]

@@ -39,6 +39,11 @@ impl Worker {
         self.solver.memory
     }
 
+    /// Whether a lack of memory calls for another try with all of it.
+    pub fn has_reduced_memory(&self, run: &Run<'_>) -> bool {
+        self.solver.memory != run.solver.memory
+    }
+
     /// `None` if the record holds no grid, and nothing to remark on.
     #[inline]
     pub fn answer(
@@ -51,6 +56,7 @@ impl Worker {
         let mut record = Record::default();
         let start = run.inspector.map(|_| (reader.clone(), cursor.offset(), cursor.line));
         self.intake.keeps_whole = false;
+        cursor.has_refused_line.set(false);
         let mut has_grid = self.read(run, reader, cursor, &mut record, leading);
 
         // What comes after a large grid may show that its cells are needed after all.
@@ -70,6 +76,10 @@ impl Worker {
                 let why = "a path cannot be checked after so large a grid in a pipe or an archive";
                 Err(Error::input(why).with_hint("put it before the grid, or read a plain file"))
             };
+        }
+
+        if cursor.has_refused_line.get() && self.has_reduced_memory(run) {
+            has_grid = Err(self.solver.memory.exceeded("a line this long"));
         }
 
         let mut note = None;
@@ -138,7 +148,12 @@ impl Worker {
         let Self { solver, intake, session } = self;
         let strip = intake.buffer.strip();
         let mut pass = if strip.rows > 0 { session.admit(solver, strip, threads) } else { None };
-        let mut sweep = || pass.take().into_iter().for_each(|pass| pass.sweep(strip));
+        // The strip is swept once the helpers are at work, or at the end if none come.
+        let mut sweep_once = || {
+            if let Some(pass) = pass.take() {
+                pass.sweep(strip);
+            }
+        };
         let (mut rows_read, mut cols) = (intake.rows(), strip.cols);
         if let Some(leading) = leading {
             leading.report_progress(cursor);
@@ -147,14 +162,14 @@ impl Worker {
                 && leading.may_share()
             {
                 let mut rest = strips::Rest::new(run, solver, later, intake);
-                while rest.share(session, cursor, &mut sweep) {
+                while rest.share(session, cursor, &mut sweep_once) {
                     leading.report_progress(cursor);
                 }
                 rows_read = rest.rows_read;
                 cols = rest.cols;
             }
         }
-        sweep();
+        sweep_once();
         intake.remove_strip();
         intake.rows_taken = rows_read;
         if rows_read > 0 {

@@ -177,7 +177,8 @@ impl Extent {
         let zero = V::default();
         let (mut low, mut high) = (zero, zero);
         for &cell in cells {
-            (low, high) = (low.min(cell), high.max(cell));
+            low = low.min(cell);
+            high = high.max(cell);
         }
         let has_walls = high.is_wall();
         if has_walls {

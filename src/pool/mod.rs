@@ -97,7 +97,7 @@ impl Pool {
     }
 
     /// Has up to `threads` threads `work` on the units from `next_unit`, until there are no more or
-    /// one breaks. This thread joins them once it has done `first`.
+    /// one breaks. This thread joins them once it has run `before_joining`.
     ///
     /// With each unit comes a ticket for one turn at `state`, in the order of the units. So a unit
     /// is prepared in parallel, takes its short turn, and is finished in parallel by the same
@@ -106,7 +106,7 @@ impl Pool {
         &self,
         threads: usize,
         state: &mut State,
-        first: impl FnOnce(),
+        before_joining: impl FnOnce(),
         next_unit: impl FnMut() -> Option<Unit> + Send,
         work: impl Fn(Unit, Ticket<'_, &mut State>) -> ControlFlow<()> + Sync,
     ) {
@@ -121,7 +121,7 @@ impl Pool {
             }
         };
         self.together(threads.clamp(1, self.threads()) - 1, take_part, || {
-            first();
+            before_joining();
             take_part();
         });
     }

@@ -36,7 +36,11 @@ impl<T> Turns<T> {
         Turn(queue)
     }
 
-    /// Also starts the numbers again from 0.
+    pub fn get_mut(&mut self) -> &mut T {
+        &mut self.0.get_mut().unwrap_or_else(PoisonError::into_inner).value
+    }
+
+    /// Starts the numbers again from 0.
     pub fn restart(&mut self) -> &mut T {
         let queue = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
         queue.next = 0;

@@ -18,7 +18,7 @@ mod tests;
 mod text;
 mod usage;
 
-pub(crate) use bytes::{Buffered, Cursor, Decoding, Source, Stream};
+pub(crate) use bytes::{Buffered, Cursor, Decoding, MAX_HELD_BYTES, Source, Stream};
 #[cfg(feature = "cli")]
 pub(crate) use bytes::{open_text, text};
 pub use cell::number::DecimalMark;

@@ -39,7 +39,7 @@ pub enum Algorithm {
     /// The faster one for each grid's shape.
     #[default]
     Auto,
-    /// The textbook loop, a cell at a time.
+    /// The textbook loop, a cell at a time. In a search over decimals, the textbook heap.
     Scalar,
     /// Anti-diagonals in SIMD lanes, on several threads for a very large grid.
     Wavefront,

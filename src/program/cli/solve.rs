@@ -206,7 +206,9 @@ impl Solve {
             );
         }
         outputs.push(output);
-        outputs.extend(costs.filter(|_| totals.read.grids() > totals.read.errors()));
+        if totals.read.grids() > totals.read.errors() {
+            outputs.extend(costs);
+        }
         if let Some((junit, mut file)) = junit.zip(junit_file) {
             file.write(|out| junit.finish(seconds, out))?;
             outputs.push(file);

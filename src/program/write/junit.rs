@@ -66,7 +66,8 @@ impl Junit {
     /// GitLab shows only the first case of a name, which could hide a failure.
     fn unique_name(&mut self, row: &Row<'_>) -> String {
         if self.source != row.source {
-            (self.source, self.ids) = (row.source.into(), HashSet::new());
+            self.source = row.source.into();
+            self.ids.clear();
         }
         let hash = |id: &Id| BuildHasherDefault::<DefaultHasher>::new().hash_one(&id.text);
         match (row.id, row.index) {

@@ -64,7 +64,7 @@ impl<'a> Row<'a> {
     }
 
     pub(super) fn line_of_fault(&self) -> Option<u64> {
-        self.line.filter(|_| self.status.is_bad())
+        if self.status.is_bad() { self.line } else { None }
     }
 
     /// `source:line`, as editors and terminals link it.

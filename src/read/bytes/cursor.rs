@@ -1,5 +1,6 @@
 //! A parser's position in a source, with the bytes just ahead of it.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use memchr::{memchr, memchr2};
@@ -10,7 +11,7 @@ use crate::memory::MemoryLimit;
 use crate::sizes::Sizes;
 
 /// The most that is held at once: a line of delimited text, or a JSON string.
-const MAX_HELD_BYTES: usize = 256 << 20;
+pub(crate) const MAX_HELD_BYTES: usize = 256 << 20;
 /// The most of a stream that is passed over in search of an end. A file has one to reach.
 const MAX_SKIPPED_BYTES: u64 = 2 << 30;
 
@@ -38,6 +39,8 @@ pub(crate) struct Cursor<'a> {
     at_end: bool,
     /// Reads shrink from the start of this range, and fail at its end.
     limit: Range<u64>,
+    /// Set when a line is refused for want of memory. A reader may pass such a line without a word.
+    pub has_refused_line: Cell<bool>,
     pub line: u64,
     pub memory: MemoryLimit,
     pub sizes: &'static Sizes,
@@ -61,6 +64,7 @@ impl<'a> Cursor<'a> {
             base: 0,
             at_end: false,
             limit: u64::MAX..u64::MAX,
+            has_refused_line: Cell::new(false),
             line: 1,
             memory,
             sizes,
@@ -95,6 +99,7 @@ impl<'a> Cursor<'a> {
             base: 0,
             at_end: true,
             limit: u64::MAX..u64::MAX,
+            has_refused_line: Cell::new(false),
             line: 1,
             memory: self.memory,
             sizes: self.sizes,
@@ -251,7 +256,9 @@ impl<'a> Cursor<'a> {
         if length > MAX_HELD_BYTES {
             return Err(self.too_long("a line or string is longer than the limit of 256 MiB"));
         }
-        self.memory.check(length * 4, "a line this long")
+        self.memory
+            .check(length * 4, "a line this long")
+            .inspect_err(|_| self.has_refused_line.set(true))
     }
 
     /// The error for something past a limit on length. A file has an end to skip to, but a stream

@@ -6,7 +6,7 @@ mod file;
 mod source;
 mod spool;
 
-pub(crate) use cursor::{Cursor, LineSpan, line_end};
+pub(crate) use cursor::{Cursor, LineSpan, MAX_HELD_BYTES, line_end};
 pub(crate) use decode::{Decoding, Stream};
 #[cfg(feature = "cli")]
 pub(crate) use decode::{open_text, text};

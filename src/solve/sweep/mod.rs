@@ -116,7 +116,7 @@ impl Sweep {
         let bands = self.idle_bands();
         let plan = Plan { problem, algorithm, first_row: rows, total_rows: rows, bound: 0.0 };
         let mut best = None;
-        for band in bands.iter_mut().map(Turns::restart) {
+        for band in bands.iter_mut().map(Turns::get_mut) {
             // Only now is the last row known to be the last.
             band.note_row(&plan, rows - 1, cols);
             band.failure.take().map_or(Ok(()), Err)?;
@@ -124,12 +124,12 @@ impl Sweep {
             best = ends.min_by(|a, b| a.0.compare(b.0).then(a.1.cmp(&b.1)));
         }
         let Some((cost, end)) = best else {
-            let costs = problem.wants_costs.then(|| mem::take(&mut bands[0].restart().costs));
+            let costs = problem.wants_costs.then(|| mem::take(&mut bands[0].get_mut().costs));
             let why = Unreachable::because(start_blocked, end_blocked);
             return Solution::new((rows, cols), Err(why), Extras { route: None, costs });
         };
         let route = problem.wants_route.then(|| walk_back(&problem, bands, end, (rows, cols)));
-        let first = bands[0].restart();
+        let first = bands[0].get_mut();
         let costs = problem.wants_costs.then(|| mem::take(&mut first.costs));
         Solution::new((rows, cols), Ok(first.reported(&problem, cost)), Extras { route, costs })
     }
@@ -213,7 +213,7 @@ fn walk_back(
     end: (usize, usize),
     (rows, cols): (usize, usize),
 ) -> Route {
-    let mut bands: Vec<_> = bands.iter_mut().map(Turns::restart).collect();
+    let mut bands: Vec<_> = bands.iter_mut().map(Turns::get_mut).collect();
     Route::walk_back(end, |(row, col)| {
         if opens_frontier(problem) && problem.start().covers((row, col), rows, cols) {
             return None;

@@ -98,7 +98,8 @@ fn any_row<C: Value, L: Lane>(problem: &Problem, mut tile: Tile<'_, C, L>, start
         if starts.contains(&col) && !cell.is_wall() {
             let fresh = if problem.exclude_start { zero } else { zero.plus(cell) };
             if fresh.at_most(sum) {
-                (code, sum) = (trace::START, fresh);
+                code = trace::START;
+                sum = fresh;
             }
         }
         left = sum.capped();

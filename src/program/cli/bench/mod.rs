@@ -88,7 +88,8 @@ impl Contender {
             for _ in 0..batch {
                 self.cost = black_box(self.workspace.solve(&self.solver, black_box(grid))?.cost());
             }
-            (solves, batch) = (solves + batch, batch * 2);
+            solves += batch;
+            batch *= 2;
         }
         Ok(started.elapsed().as_secs_f64() / f64::from(solves.max(1)))
     }

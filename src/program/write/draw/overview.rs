@@ -26,7 +26,8 @@ impl Tile {
             } else {
                 let value = cell.to_f64();
                 self.reduced_sum += value / HEADROOM;
-                (self.low, self.high) = (self.low.min(value), self.high.max(value));
+                self.low = self.low.min(value);
+                self.high = self.high.max(value);
                 self.open += 1;
             }
         }
@@ -86,7 +87,10 @@ impl Overview {
     /// How dear a tile is, from 0 to 1, or `None` if most of it is blocked.
     pub fn level(&self, index: usize) -> Option<f64> {
         let tile = &self.tiles[index];
-        tile.mean().filter(|_| tile.open >= tile.blocked).map(|mean| self.scale.level(mean))
+        if tile.open < tile.blocked {
+            return None;
+        }
+        tile.mean().map(|mean| self.scale.level(mean))
     }
 
     /// Blocked cells darken a tile by more than their share, so that a thin wall still shows.

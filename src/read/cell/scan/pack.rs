@@ -96,7 +96,8 @@ static SHUFFLES: [[u8; 16]; 256] = {
         let (mut lane, mut packed) = (0, 0);
         while lane < 8 {
             if index >> (lane % 4 * 2 + lane / 4) & 1 == 1 {
-                (table[index][packed], table[index][packed + 1]) = (2 * lane, 2 * lane + 1);
+                table[index][packed] = 2 * lane;
+                table[index][packed + 1] = 2 * lane + 1;
                 packed += 2;
             }
             lane += 1;

@@ -49,12 +49,15 @@ pub(super) fn scan<S: Simd, const BRACKETED: bool>(
             if count != row_is_full_at || end > bytes.len() || rows == most {
                 return (rows, length);
             }
-            (rows, length, row_is_full_at) = (rows + 1, end, count + cols);
+            rows += 1;
+            length = end;
+            row_is_full_at = count + cols;
             row_ends &= row_ends - 1;
         }
         if stops != 0 || rows == most || cells.len() > row_is_full_at {
             return (rows, length);
         }
-        (position, unseen) = (position + WINDOW - OVERLAP, u64::MAX << OVERLAP);
+        position += WINDOW - OVERLAP;
+        unseen = u64::MAX << OVERLAP;
     }
 }

@@ -47,7 +47,8 @@ pub(super) fn scan<S: Simd>(
         let (stops, cell_ends) = (!allowed & unseen, separators & after_digit & unseen);
         if stops == 0 {
             append(vector, digits, cell_ends >> 1, cells);
-            (position, unseen) = (position + WINDOW - OVERLAP, u64::MAX << OVERLAP);
+            position += WINDOW - OVERLAP;
+            unseen = u64::MAX << OVERLAP;
             continue;
         }
         let (stop, stop_bit) = (stops.trailing_zeros() as usize, stops & stops.wrapping_neg());

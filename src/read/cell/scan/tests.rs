@@ -88,7 +88,7 @@ fn plain_rows(text: &str, bracketed: bool, cols: usize, most: usize) -> (Vec<Opt
     let cell = |text: &str| {
         let digits = text.trim_start_matches(' ');
         let is_short = digits.len() <= 4 && digits.bytes().all(|byte| byte.is_ascii_digit());
-        digits.parse().ok().filter(|_| is_short).map(Cell::Int)
+        if is_short { digits.parse().ok().map(Cell::Int) } else { None }
     };
     let row = |text: &str| -> Option<Vec<_>> {
         let inner = match bracketed {

@@ -16,10 +16,13 @@ const MAX_ALL_LINES: usize = 10_000;
 /// However long they are, a header is kept with the rows below it.
 const FEWEST_LINES_ABOVE: usize = 8;
 
+/// Allocating these would take a twentieth of the time in a directory of small files.
+type PerLine<T> = smallvec::SmallVec<[T; 64]>;
+
 #[derive(Default)]
 pub(super) struct Sample {
     /// Each line starts where the one before ends.
-    spans: Vec<LineSpan>,
+    spans: PerLine<LineSpan>,
     pub end: SampleEnd,
 }
 
@@ -37,7 +40,6 @@ impl Sample {
     pub fn extend(&mut self, cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<()> {
         let (mut in_rows, mut under_table_header) = (false, false);
         let (mut lines, mut first_byte) = (0, 0);
-        self.spans.reserve(MAX_LINES);
         self.end = loop {
             let start = self.start_of(self.spans.len());
             let is_long = start - first_byte >= MAX_BYTES
@@ -90,7 +92,11 @@ impl Sample {
         line.checked_sub(1).map_or(0, |before| self.spans[before].next)
     }
 
-    pub fn lines<'a>(&self, cursor: &'a Cursor<'_>, options: &ReadOptions) -> Vec<SampleLine<'a>> {
+    pub fn lines<'a>(
+        &self,
+        cursor: &'a Cursor<'_>,
+        options: &ReadOptions,
+    ) -> PerLine<SampleLine<'a>> {
         let line = |(index, span): (usize, &LineSpan)| {
             let text = &cursor.bytes()[self.start_of(index)..span.end];
             SampleLine { text, kind: Line::of(text, None, options) }

@@ -59,7 +59,7 @@ impl<'a> Scope<'a> {
         }
         let is = |name: &str| key.eq_ignore_ascii_case(name.as_bytes());
         let rank = |names: &[&str], overridden: &Option<String>| {
-            names.iter().position(|name| is(name)).filter(|_| overridden.is_none())
+            if overridden.is_some() { None } else { names.iter().position(|name| is(name)) }
         };
         let paths = self.paths.map(|path| after_key(path?, key));
         let inside = |level| Self { level, paths };

@@ -12,7 +12,7 @@ pub(super) fn scaled(digits: u64, exponent: i32) -> Option<f64> {
     // The power is less than 2 short, and the product is cut to 62 bits, so this is less than 2 short.
     let least = ((u128::from(digits << shift) * u128::from(power)) >> 66) as i64;
     let scale = f64::from_bits(((1023 + 66 + twos - shift as i32) as u64) << 52);
-    (least as f64 == (least + 2) as f64).then(|| least as f64 * scale)
+    (least as f64 == (least + 2) as f64).then_some(least as f64 * scale)
 }
 
 /// Enough for any exponent of two digits, and far from where an `f64` overflows or loses bits.
