@@ -19,6 +19,30 @@ pub(crate) fn level_name() -> &'static str {
     CHOSEN.0
 }
 
+/// As `dispatch!`, but SSE4.2 runs the code for SSE2. For kernels that are slow to compile.
+macro_rules! dispatch_sparingly {
+    ($simd:ident => $body:expr) => {{
+        #[cfg(target_arch = "x86_64")]
+        {
+            use fearless_simd::Simd;
+            let level = $crate::simd::level();
+            if let Some($simd) = level.as_avx512() {
+                $simd.vectorize(#[inline(always)] || $body)
+            } else if let Some($simd) = level.as_avx2() {
+                $simd.vectorize(#[inline(always)] || $body)
+            } else {
+                let $simd = level.as_sse2().expect("every x86-64 CPU has SSE2");
+                $body
+            }
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        {
+            fearless_simd::dispatch!($crate::simd::level(), $simd => $body)
+        }
+    }};
+}
+pub(crate) use dispatch_sparingly;
+
 static CHOSEN: LazyLock<(&str, Level)> = LazyLock::new(|| {
     let (levels, wanted) = (supported(), std::env::var("PATHSUM_SIMD").unwrap_or_default());
     levels.iter().copied().find(|(name, _)| *name == wanted).unwrap_or(levels[0])

@@ -8,7 +8,6 @@ use crate::solve::{Pass, Session, Solver};
 pub(super) struct Fold<'a> {
     solver: &'a Solver,
     session: &'a mut Session,
-    threads: usize,
     rows_left: usize,
     /// Where the rows so far end, and how many lines and rows they are.
     pub offset: u64,
@@ -22,11 +21,10 @@ impl<'a> Fold<'a> {
     pub fn new(
         solver: &'a Solver,
         session: &'a mut Session,
-        threads: usize,
         offset: u64,
         rows_left: usize,
     ) -> Self {
-        Self { solver, session, threads, rows_left, offset, lines: 0, rows: 0, has_stopped: false }
+        Self { solver, session, rows_left, offset, lines: 0, rows: 0, has_stopped: false }
     }
 
     /// Takes the rows that come next and end at `end`, if they need no word from their reader.
@@ -43,7 +41,7 @@ impl<'a> Fold<'a> {
         self.offset = end;
         self.lines += lines;
         self.rows += strip.rows;
-        self.session.admit(self.solver, strip, self.threads)
+        self.session.admit(self.solver, strip)
     }
 
     pub fn flow(&self) -> ControlFlow<()> {

@@ -51,6 +51,7 @@ impl<'a> Lead<'a> {
     /// Reads an input from start to end. `on_open` is told about how many bytes it will be.
     pub fn read(&mut self, index: usize, input: &Input, mut on_open: impl FnMut(u64)) {
         self.packer.get_mut().start_source(index, &input.name);
+        self.worker.start_source();
         // A pipe cannot be read again, and must not be opened before its turn.
         let mut must_wait = !input.is_regular();
         let mut place = None;
@@ -63,7 +64,7 @@ impl<'a> Lead<'a> {
             must_wait =
                 error.kind() == ErrorKind::Memory && self.worker.has_reduced_memory(self.run);
             if !must_wait {
-                self.packer.get_mut().push(Answer::failed(error));
+                self.packer.get_mut().push(Answer::failed(error), None);
                 break;
             }
         }
@@ -171,10 +172,10 @@ fn read_records(
                     return Err(error.clone());
                 }
                 Err(error) if error.is_fatal() && answer.is_grid => {
-                    packer.push(answer);
+                    packer.push(answer, None);
                     return Ok(());
                 }
-                _ => packer.push(answer),
+                _ => packer.push(answer, worker.unsolved()),
             }
         }
         if cursor.offset() >= post_from || packer.is_full() {

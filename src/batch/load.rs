@@ -18,8 +18,9 @@ pub(crate) fn load_grid(
     let mut cursor = Cursor::new(&source, &mut text, solver.memory, solver.sizes);
     cursor.lead(buffered, &|| Ok(()));
     let mut reader = Reader::open(&mut cursor, options)?;
-    let refuses_negative = !solver.problem.moves.is_sweep();
-    let mut intake = Intake { keeps_whole: true, refuses_negative, ..Intake::default() };
+    let mut intake = Intake::default();
+    intake.keeps_whole = true;
+    intake.refuses_negative = !solver.problem.moves.is_sweep();
     let (mut index, mut sequence) = (0, Sequence::default());
     while reader.seek_record(&mut cursor, options)? {
         let mut record = Record::default();

@@ -1,5 +1,6 @@
 //! Many grids at once: finds the inputs, has the pool read and solve them, and reports in order.
 
+mod answers;
 mod delivery;
 mod discover;
 mod fold;

@@ -36,7 +36,7 @@ pub(crate) struct Answer {
 }
 
 impl Answer {
-    #[inline]
+    #[inline(always)]
     pub fn of(
         record: Record,
         result: Result<Solution>,
@@ -47,12 +47,17 @@ impl Answer {
         Self { result, line, id, warnings, expected, note, clues, usage, is_grid: true }
     }
 
+    #[inline]
+    pub fn set_result(&mut self, result: Result<Solution>) {
+        self.result = result.map_err(|error| self.line.into_iter().fold(error, Error::at));
+    }
+
     pub fn failed(error: Error) -> Self {
         Self::of(Record { line: error.line(), ..Record::default() }, Err(error), None)
     }
 
     pub fn no_grid() -> Self {
-        Self { is_grid: false, ..Self::failed(Error::input(String::new())) }
+        Self { is_grid: false, ..Self::of(Record::default(), Ok(Solution::placeholder()), None) }
     }
 
     /// `None` for an error.

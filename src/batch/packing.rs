@@ -3,10 +3,12 @@
 use std::mem;
 use std::sync::Arc;
 
+use super::answers::Answers;
 use super::outbox::{Address, Event, Parcel, Printed};
 use super::outcome::Answer;
 use super::run::Run;
 use crate::error::{Cause, Error, ErrorKind, Warning};
+use crate::grid::SmallGrid;
 use crate::read::Sequence;
 
 /// The little that a source's answers need of those before them.
@@ -86,26 +88,14 @@ pub(super) struct Packer<'a> {
     pub numbering: Numbering,
     /// How much of the source, as stored, has been accounted for.
     pub bytes_read: u64,
-    answers: Vec<Answer>,
-    answer_bytes: usize,
+    answers: Answers,
     parcel: Parcel,
 }
 
 impl<'a> Packer<'a> {
     pub fn new(run: &'a Run<'a>, after_post: &'a dyn Fn()) -> Self {
-        let (address, source, numbering, answers, parcel) = Default::default();
-        let (bytes_read, answer_bytes) = (0, 0);
-        Self {
-            run,
-            after_post,
-            address,
-            source,
-            numbering,
-            bytes_read,
-            answers,
-            answer_bytes,
-            parcel,
-        }
+        let (address, source, numbering, bytes_read, answers, parcel) = Default::default();
+        Self { run, after_post, address, source, numbering, bytes_read, answers, parcel }
     }
 
     pub fn start_source(&mut self, index: usize, name: &Arc<str>) {
@@ -119,7 +109,7 @@ impl<'a> Packer<'a> {
     pub fn finish_source(&mut self, if_empty: impl FnOnce() -> Warning) {
         self.pack_answers();
         if self.numbering.next_index == 0 {
-            self.push(Answer { warnings: vec![if_empty()], ..Answer::no_grid() });
+            self.push(Answer { warnings: vec![if_empty()], ..Answer::no_grid() }, None);
             self.pack_answers();
         }
         if self.numbering.next_index == 0 {
@@ -128,15 +118,14 @@ impl<'a> Packer<'a> {
     }
 
     #[inline]
-    pub fn push(&mut self, answer: Answer) {
-        self.answer_bytes += size_of::<Answer>() + answer.heap_bytes();
-        self.answers.push(answer);
+    pub fn push(&mut self, answer: Answer, unsolved: Option<SmallGrid<'_>>) {
+        self.answers.push(&self.run.solver, answer, unsolved);
     }
 
     /// Whether what has gathered is worth a parcel.
     #[inline]
     pub fn is_full(&self) -> bool {
-        (self.answer_bytes + self.parcel.bytes()) as u64 >= self.run.solver.sizes.job_bytes
+        (self.answers.bytes() + self.parcel.bytes()) as u64 >= self.run.solver.sizes.job_bytes
     }
 
     /// Notes that this much of the source has been read.
@@ -167,8 +156,8 @@ impl<'a> Packer<'a> {
     }
 
     fn pack_answers(&mut self) {
-        let index = self.numbering.number(&mut self.answers, self.run.strict);
-        pack(self.run, &self.source, index, &mut self.answers, &mut self.parcel);
-        self.answer_bytes = 0;
+        let answers = self.answers.finish(&self.run.solver);
+        let index = self.numbering.number(answers, self.run.strict);
+        pack(self.run, &self.source, index, answers, &mut self.parcel);
     }
 }

@@ -5,8 +5,8 @@
 
 use std::ops::{ControlFlow, Range};
 
+use super::answers::Answers;
 use super::outbox::{Address, Parcel};
-use super::outcome::Answer;
 use super::packing::{Numbering, Packer, pack};
 use super::run::{Run, StopOnPanic};
 use super::worker::Worker;
@@ -69,7 +69,7 @@ struct Order<'a> {
 #[derive(Default)]
 struct Job {
     worker: Option<Worker>,
-    answers: Vec<Answer>,
+    answers: Answers,
 }
 
 /// The size of a unit, if records of this size are worth sharing out. Larger ones go by rows.
@@ -104,9 +104,10 @@ pub(super) fn share(
         drop(order);
 
         if let Some(Slot { index, address, mut parcel }) = slot {
+            let answers = job.answers.finish(&run.solver);
             #[cfg(test)]
-            run.shared.records.fetch_add(job.answers.len(), std::sync::atomic::Ordering::Relaxed);
-            pack(run, name, index, &mut job.answers, &mut parcel);
+            run.shared.records.fetch_add(answers.len(), std::sync::atomic::Ordering::Relaxed);
+            pack(run, name, index, answers, &mut parcel);
             let next = parcel.next;
             run.outbox.post(address, parcel);
             run.wait_until(|| run.outbox.has_room(next));
@@ -148,12 +149,13 @@ impl Order<'_> {
             .or_else(|| job.read(run, source, &self.place.reader, Some(&self.place), range))
             .unwrap_or_else(|| Span { start: self.place.clone(), end: self.place.clone() });
         let line_shift = self.place.line.wrapping_sub(start.line);
-        job.answers.iter_mut().for_each(|answer| answer.shift_lines(line_shift));
+        let answers = job.answers.finish(&run.solver);
+        answers.iter_mut().for_each(|answer| answer.shift_lines(line_shift));
         self.has_stopped = end.offset < range.end || run.cancel.is_cancelled();
         self.place = Place { line: end.line.wrapping_add(line_shift), ..end };
         source.release_before(self.place.offset);
 
-        let (index, address) = (self.numbering.number(&mut job.answers, run.strict), *self.address);
+        let (index, address) = (self.numbering.number(answers, run.strict), *self.address);
         self.address.number += 1;
         let bytes_read = source.stored_before(self.place.offset).saturating_sub(*self.bytes_read);
         *self.bytes_read += bytes_read;
@@ -178,7 +180,7 @@ impl Job {
         known: Option<&Place>,
         range: &Range<u64>,
     ) -> Option<Span> {
-        self.answers.clear();
+        self.answers.finish(&run.solver).clear();
         let (mut text, sizes) = (run.texts.take(), run.solver.sizes);
         let mut cursor = Cursor::new(source, &mut text, run.job_memory(), sizes);
         let from = known.map_or(range.start.saturating_sub(1), |place| place.offset);
@@ -202,8 +204,10 @@ impl Job {
     ) -> Span {
         let worker = self.worker.get_or_insert_with(|| Worker::new(run, run.job_memory()));
         let before = Place::at(reader, cursor);
-        let (mut after, mut bytes) = (before.clone(), 0);
-        while bytes < MAX_ANSWER_BYTES && reader.seek_record(cursor, &run.options) == Ok(true) {
+        let mut after = before.clone();
+        while self.answers.bytes() < MAX_ANSWER_BYTES
+            && reader.seek_record(cursor, &run.options) == Ok(true)
+        {
             if cursor.offset() >= until {
                 after.move_to(reader, cursor);
                 break;
@@ -212,11 +216,12 @@ impl Job {
                 if answer.is_grid && answer.error_kind().is_some_and(|it| it != ErrorKind::Input) {
                     break;
                 }
-                bytes += size_of::<Answer>() + answer.heap_bytes();
-                self.answers.push(answer);
+                self.answers.push(&run.solver, answer, worker.unsolved());
             }
             after.move_to(reader, cursor);
         }
+        // Before this job's turn, which must be short.
+        self.answers.finish(&run.solver);
         Span { start: before, end: after }
     }
 }

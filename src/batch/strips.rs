@@ -57,7 +57,7 @@ impl<'a> Rest<'a> {
         let unit_bytes = self.unit_bytes(row_bytes);
         let round_bytes = UNITS_PER_ROUND * unit_bytes * run.pool.team() as u64;
         let end = start + round_bytes.min((rows_left as f64 * row_bytes) as u64);
-        let mut fold = Fold::new(self.solver, session, run.pool.team(), start, rows_left);
+        let mut fold = Fold::new(self.solver, session, start, rows_left);
 
         let is_long = row_bytes > run.solver.sizes.job_bytes as f64 && source.known_len().is_some();
         match self.later.reader.scanner() {

@@ -4,10 +4,11 @@ use super::outcome::Answer;
 use super::run::Run;
 use super::strips;
 use crate::error::{Error, Result};
+use crate::grid::SmallGrid;
 use crate::memory::MemoryLimit;
 use crate::pool::Pool;
 use crate::read::{Cursor, Intake, OpenGrid, Pause, Progress, Reader, Record};
-use crate::solve::{Session, Solver};
+use crate::solve::{Session, Solution, Solver, Stack};
 
 /// The memory that a thread reuses from grid to grid.
 #[derive(Default)]
@@ -16,6 +17,10 @@ pub(super) struct Worker {
     solver: Solver,
     intake: Intake,
     session: Session,
+    may_stack: bool,
+    last_shape: (usize, usize),
+    /// Whether the latest answer was left to a stack.
+    is_unsolved: bool,
 }
 
 /// What the sequential reader of a source does that a job does not.
@@ -32,7 +37,29 @@ impl Worker {
         let mut worker =
             Self { solver: Solver { memory, ..run.solver.clone() }, ..Self::default() };
         worker.intake.refuses_negative = !run.solver.problem.moves.is_sweep();
+        worker.may_stack = Stack::serves(&run.solver);
+        if worker.may_stack {
+            worker.intake.takes_singles = Some(Stack::takes_shape);
+        }
         worker
+    }
+
+    /// The grid of the latest answer, if that is still to be solved.
+    #[inline]
+    pub fn unsolved(&self) -> Option<SmallGrid<'_>> {
+        if self.is_unsolved { self.intake.small_grid() } else { None }
+    }
+
+    /// Only a grid like the one before is likely to have company.
+    #[inline]
+    fn should_stack(&mut self, record: &Record) -> bool {
+        let Some(SmallGrid { shape, .. }) = self.intake.small_grid() else { return false };
+        let repeats = std::mem::replace(&mut self.last_shape, shape) == shape;
+        self.intake.has_singles() || repeats && Stack::takes_shape(shape) && record.paths.is_empty()
+    }
+
+    pub fn start_source(&mut self) {
+        self.last_shape = (0, 0);
     }
 
     pub fn memory(&self) -> MemoryLimit {
@@ -45,7 +72,7 @@ impl Worker {
     }
 
     /// `None` if the record holds no grid, and nothing to remark on.
-    #[inline]
+    #[inline(always)]
     pub fn answer(
         &mut self,
         run: &Run<'_>,
@@ -55,6 +82,7 @@ impl Worker {
     ) -> Option<Answer> {
         let mut record = Record::default();
         let start = run.inspector.map(|_| (reader.clone(), cursor.offset(), cursor.line));
+        self.is_unsolved = false;
         self.intake.keeps_whole = false;
         cursor.has_refused_line.set(false);
         let mut has_grid = self.read(run, reader, cursor, &mut record, leading);
@@ -91,7 +119,11 @@ impl Worker {
             }
             Ok(true) => {
                 record.conclude(&run.options);
-                self.start_grid_if_new();
+                if self.may_stack && self.should_stack(&record) {
+                    self.is_unsolved = true;
+                    return Some(Answer::of(record, Ok(Solution::placeholder()), None));
+                }
+                self.start_grid_if_new(1);
                 let is_shared = leading.is_some_and(|leading| leading.may_share());
                 let pool = if is_shared { &run.pool } else { Pool::serial() };
                 let cells = self.intake.buffer.strip();
@@ -143,11 +175,10 @@ impl Worker {
         cursor: &mut Cursor<'_>,
         leading: Option<&dyn Leading>,
     ) {
-        self.start_grid_if_new();
-        let threads = if leading.is_some() { run.pool.team() } else { 1 };
-        let Self { solver, intake, session } = self;
+        self.start_grid_if_new(if leading.is_some() { run.pool.team() } else { 1 });
+        let Self { solver, intake, session, .. } = self;
         let strip = intake.buffer.strip();
-        let mut pass = if strip.rows > 0 { session.admit(solver, strip, threads) } else { None };
+        let mut pass = if strip.rows > 0 { session.admit(solver, strip) } else { None };
         // The strip is swept once the helpers are at work, or at the end if none come.
         let mut sweep_once = || {
             if let Some(pass) = pass.take() {
@@ -179,9 +210,9 @@ impl Worker {
 
     /// A record may give up on one grid for another, so the first strip says when one starts.
     #[inline]
-    fn start_grid_if_new(&mut self) {
+    fn start_grid_if_new(&mut self, threads: usize) {
         if self.intake.rows_taken == 0 {
-            self.session.start(None);
+            self.session.start(None, threads);
         }
     }
 }

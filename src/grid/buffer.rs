@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Cell, Cells, Extent, Strip, Value, with_cells};
+use super::{Cell, Cells, Extent, SmallCells, SmallGrid, Strip, Value, with_cells};
 use crate::error::Result;
 use crate::memory::MemoryLimit;
 
@@ -354,6 +354,18 @@ impl RowBuffer {
     /// The whole rows. This takes a pass over them, to measure their extent.
     pub fn strip(&self) -> Strip<'_> {
         self.strip_with(self.extent())
+    }
+
+    /// The cells as one grid, unless they are of two types or a wide one.
+    #[inline]
+    pub fn small_grid(&self) -> Option<SmallGrid<'_>> {
+        let cells = match (self.integers.cells(), &self.decimals[..]) {
+            (Cells::U8(cells), []) => SmallCells::U8(cells),
+            (Cells::I32(cells), []) => SmallCells::I32(cells),
+            (integers, cells) if integers.len() == 0 => SmallCells::F64(cells),
+            _ => return None,
+        };
+        (self.row_len() == 0).then_some(SmallGrid { shape: (self.rows, self.cols()), cells })
     }
 
     /// That of all the cells, those of the unfinished row included.

@@ -149,6 +149,22 @@ fn not_a_cost(value: f64, row: usize, col: usize) -> Error {
     Error::new(ErrorKind::Input, cause).in_cell(row, Some(col))
 }
 
+/// A whole grid whose cells are of one type, and have not been measured.
+#[derive(Clone, Copy)]
+pub(crate) struct SmallGrid<'a> {
+    pub shape: (usize, usize),
+    pub cells: SmallCells<'a>,
+}
+
+/// [`Value::WALL`] blocks a cell, and so does an infinite `f32`.
+#[derive(Clone, Copy)]
+pub(crate) enum SmallCells<'a> {
+    U8(&'a [u8]),
+    I32(&'a [i32]),
+    F32(&'a [f32]),
+    F64(&'a [f64]),
+}
+
 /// Whole rows of a grid, borrowed: what readers hand to solvers.
 ///
 /// Rows above the first decimal stay integers, because they are summed exactly.

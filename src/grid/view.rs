@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use super::{Cell, Cells, Extent, Grid, RowBuffer, Strip, Value, not_a_cost};
+use super::{
+    Cell, Cells, Extent, Grid, RowBuffer, SmallCells, SmallGrid, Strip, Value, not_a_cost,
+};
 use crate::error::{CellFault, Error, Result, counted};
 use crate::simd;
 
@@ -71,7 +73,13 @@ use sealed::Elements;
 
 impl<'a> From<&'a Grid> for GridView<'a> {
     fn from(grid: &'a Grid) -> Self {
-        Self { rows: grid.rows(), cols: grid.cols(), cells: Borrowed::Grid(grid.strip()) }
+        grid.strip().into()
+    }
+}
+
+impl<'a> From<Strip<'a>> for GridView<'a> {
+    fn from(whole: Strip<'a>) -> Self {
+        Self { rows: whole.rows, cols: whole.cols, cells: Borrowed::Grid(whole) }
     }
 }
 
@@ -168,6 +176,30 @@ impl<'a> GridView<'a> {
             Cells::I64(_) if !is_below(i64::WALL.to_f64()) => None,
             integers => Some(Strip { integers, ..strip }),
         }
+    }
+
+    /// The cells for a stack, if they lie row after row. Integers are narrowed into `staging`.
+    pub(crate) fn small_grid<'s>(&self, staging: &'s mut RowBuffer) -> Option<SmallGrid<'s>>
+    where
+        'a: 's,
+    {
+        let Borrowed::Slice { elements, first, strides } = self.cells else { return None };
+        if strides != (self.cols.cast_signed(), 1) {
+            return None;
+        }
+        let (shape, length) = ((self.rows, self.cols), self.rows * self.cols);
+        let cells = match elements {
+            Elements::U8(cells) => SmallCells::U8(&cells[first..][..length]),
+            Elements::F32(cells) => SmallCells::F32(&cells[first..][..length]),
+            Elements::F64(cells) => SmallCells::F64(&cells[first..][..length]),
+            _ => {
+                staging.reset();
+                stage_row(elements, (first, 1, length), 0, staging).ok()?;
+                staging.end_row();
+                staging.small_grid()?.cells
+            }
+        };
+        Some(SmallGrid { shape, cells })
     }
 
     /// Some rows where they lie, or else converted into `staging`.

@@ -76,6 +76,17 @@ impl Pool {
         self.rayon().is_some()
     }
 
+    /// A vector of one value. Faulting in the pages of a large one is worth sharing.
+    pub fn filled(&self, value: f64, length: usize) -> Vec<f64> {
+        const JOB_ITEMS: usize = 1 << 18;
+        let mut items = vec![0.0; length];
+        let jobs = Mutex::new(items.chunks_mut(JOB_ITEMS));
+        let next_job = || lock(&jobs).next();
+        let fill = || std::iter::from_fn(next_job).for_each(|job| job.fill(value));
+        self.together((length / JOB_ITEMS).min(self.team() - 1), fill, fill);
+        items
+    }
+
     /// Runs `own` on this thread, while `helpers` idle threads run `help`. This thread runs those
     /// that nobody took.
     pub fn together<T>(

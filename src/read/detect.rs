@@ -39,7 +39,7 @@ fn text_format(cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<InputFo
             return Err(foreign::unknown(cursor)?);
         } else if json::starts_record(line) {
             return Ok(if after_table_header { InputFormat::Csv } else { InputFormat::Json });
-        } else if raster::starts_header(line) {
+        } else if line.first().is_some_and(u8::is_ascii_alphabetic) && raster::starts_header(line) {
             return Ok(InputFormat::Asc);
         } else if !line.starts_with(b"#") {
             let is_scrap = memchr2(b']', b'}', line).is_some() && !after_table_header;

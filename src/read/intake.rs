@@ -4,7 +4,7 @@ use super::bytes::Cursor;
 use super::cell::scan::Scanner;
 use super::record::Record;
 use crate::error::{Error, Result};
-use crate::grid::{RowBuffer, STRIP_ROWS};
+use crate::grid::{RowBuffer, STRIP_ROWS, SmallCells, SmallGrid};
 
 /// No row may have more cells.
 pub(crate) const MAX_COLS: usize = 1 << 28;
@@ -113,6 +113,9 @@ pub(crate) struct Intake {
     pub keeps_whole: bool,
     /// Only a reader can tell the line of a negative cell.
     pub refuses_negative: bool,
+    /// Which shapes of grid may come whole in `singles`, and so be spared their widening.
+    pub takes_singles: Option<fn((usize, usize)) -> bool>,
+    pub(super) singles: Vec<f32>,
 }
 
 impl Intake {
@@ -120,6 +123,7 @@ impl Intake {
     #[inline]
     pub(super) fn start(&mut self, cursor: &Cursor<'_>) {
         self.buffer.reset();
+        self.singles.clear();
         self.buffer.limit_widening(cursor.memory);
         self.rows_taken = 0;
         self.first_offset = cursor.offset();
@@ -128,6 +132,20 @@ impl Intake {
     #[inline]
     pub fn rows(&self) -> usize {
         self.rows_taken + self.buffer.rows()
+    }
+
+    pub fn has_singles(&self) -> bool {
+        !self.singles.is_empty()
+    }
+
+    /// The whole grid, if it is here and its cells are of one narrow type.
+    #[inline]
+    pub fn small_grid(&self) -> Option<SmallGrid<'_>> {
+        if self.has_singles() {
+            let shape = (self.singles.len() / self.buffer.cols(), self.buffer.cols());
+            return Some(SmallGrid { shape, cells: SmallCells::F32(&self.singles) });
+        }
+        if self.rows_taken == 0 { self.buffer.small_grid() } else { None }
     }
 
     /// Forgets the whole rows in the buffer.

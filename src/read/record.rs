@@ -82,7 +82,7 @@ pub(crate) struct Id {
 }
 
 impl Id {
-    #[inline]
+    #[inline(always)]
     pub fn string(text: &[u8]) -> Result<Self> {
         if text.len() > MAX_ID_BYTES {
             return Err(Self::too_long());

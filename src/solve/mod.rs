@@ -10,6 +10,7 @@ mod route;
 mod search;
 mod session;
 mod solution;
+mod stack;
 mod sweep;
 #[cfg(test)]
 mod tests;
@@ -22,6 +23,7 @@ pub use route::Route;
 pub(crate) use route::{Position, Step};
 pub(crate) use session::Session;
 pub use solution::{Solution, Unreachable};
+pub(crate) use stack::Stack;
 pub(crate) use sweep::Pass;
 pub use workspace::Workspace;
 

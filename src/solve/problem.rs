@@ -197,6 +197,11 @@ impl Problem {
         })
     }
 
+    /// Whether a path pays nothing for standing on its first cell.
+    pub fn start_is_free(&self) -> bool {
+        self.exclude_start || self.weights == Weights::Geometric
+    }
+
     pub fn validate(&self) -> Result<()> {
         let refusal = match (self.weights, self.moves) {
             (_, moves) if self.maximize && !moves.is_sweep() => {

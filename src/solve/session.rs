@@ -17,28 +17,31 @@ pub(crate) struct Session {
     held: Option<RowBuffer>,
     rows: usize,
     total_rows: Option<usize>,
+    threads: usize,
     failure: Option<Error>,
 }
 
 impl Session {
-    /// Makes ready for another grid, whose number of rows may be known.
+    /// Makes ready for another grid, whose number of rows may be known, and whose passes
+    /// `threads` threads may share.
     #[inline]
-    pub fn start(&mut self, total_rows: Option<usize>) {
+    pub fn start(&mut self, total_rows: Option<usize>, threads: usize) {
         self.sweep.reset();
         self.held = None;
         self.rows = 0;
         self.total_rows = total_rows;
+        self.threads = threads;
         self.failure = None;
     }
 
-    /// Does what must be done in order, and returns the rest, which `threads` threads may share. A
-    /// failure is kept for the end, so that a reader can go on to find it.
-    pub fn admit(&mut self, solver: &Solver, strip: Strip<'_>, threads: usize) -> Option<Pass> {
+    /// Does what must be done in order, and returns the rest. A failure is kept for the end, so
+    /// that a reader can go on to find it.
+    pub fn admit(&mut self, solver: &Solver, strip: Strip<'_>) -> Option<Pass> {
         if self.failure.is_some() {
             return None;
         }
         self.rows += strip.rows;
-        self.try_admit(solver, strip, threads).unwrap_or_else(|failure| {
+        self.try_admit(solver, strip).unwrap_or_else(|failure| {
             self.fail(failure);
             None
         })
@@ -56,17 +59,12 @@ impl Session {
     /// Admits a strip and sweeps it at once.
     #[cfg(feature = "cli")]
     pub fn advance(&mut self, solver: &Solver, strip: Strip<'_>) {
-        if let Some(pass) = self.admit(solver, strip, 1) {
+        if let Some(pass) = self.admit(solver, strip) {
             pass.sweep(strip);
         }
     }
 
-    fn try_admit(
-        &mut self,
-        solver: &Solver,
-        strip: Strip<'_>,
-        threads: usize,
-    ) -> Result<Option<Pass>> {
+    fn try_admit(&mut self, solver: &Solver, strip: Strip<'_>) -> Result<Option<Pass>> {
         solver.check_cancel()?;
         let rows_to_hold = match self.total_rows {
             _ if !solver.problem.moves.is_sweep() => usize::MAX,
@@ -74,7 +72,7 @@ impl Session {
             None => sweep::rows_to_hold(&solver.problem),
         };
         if rows_to_hold == 0 {
-            return self.sweep.admit(solver, strip, self.total_rows, threads).map(Some);
+            return self.sweep.admit(solver, strip, self.total_rows, self.threads).map(Some);
         }
         let held = self.held.get_or_insert_with(RowBuffer::narrow);
         held.append(strip, solver.memory)?;

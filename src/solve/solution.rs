@@ -65,6 +65,12 @@ impl Solution {
         Ok(Self { rows, cols, cost, extras })
     }
 
+    /// Stands in for a solution that is yet to come, or never will.
+    #[inline]
+    pub(crate) fn placeholder() -> Self {
+        Self { rows: 0, cols: 0, cost: Err(Unreachable::NoWayThrough), extras: None }
+    }
+
     /// The grid's number of rows.
     pub fn rows(&self) -> usize {
         self.rows

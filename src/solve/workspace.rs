@@ -6,10 +6,13 @@ use std::ops::{ControlFlow, Range};
 use rayon::prelude::*;
 
 use super::session::Session;
-use super::{Solution, Solver};
+use super::{Solution, Solver, Stack};
 use crate::error::Result;
 use crate::grid::{GridView, RowBuffer, STRIP_ROWS, Strip};
 use crate::pool::{Pool, Spares, Ticket};
+
+/// With a few each, threads finish at about the same time.
+const JOBS_PER_THREAD: usize = 4;
 
 /// Threads and buffers to reuse, which spares a caller with many grids their cost on each call.
 ///
@@ -32,10 +35,11 @@ pub struct Workspace {
     /// With the number of threads that it was asked for.
     pool: Option<(usize, Pool)>,
     scratch: Scratch,
+    stack: Stack,
 }
 
 #[derive(Default)]
-struct Scratch {
+pub(super) struct Scratch {
     session: Session,
     /// For cells that the engines cannot read where they lie.
     staging: RowBuffer,
@@ -74,12 +78,15 @@ impl Workspace {
         let cells: usize = grids.iter().map(|grid| grid.rows() * grid.cols()).sum();
         let is_shared = cells > solver.sizes.strip_cells && grids.len() >= pool.threads();
         let results = match is_shared.then(|| pool.rayon()).flatten() {
-            None => grids.iter().map(|&grid| self.scratch.solve(solver, grid, pool)).collect(),
+            None => self.scratch.solve_each(solver, grids, &mut self.stack, pool),
             Some(rayon) => {
-                let solve = |scratch: &mut Scratch, grid: &GridView<'_>| {
-                    scratch.solve(solver, *grid, Pool::serial())
+                let solve = |(scratch, stack): &mut (Scratch, Stack), grids: &[GridView<'_>]| {
+                    scratch.solve_each(solver, grids, stack, Pool::serial())
                 };
-                rayon.install(|| grids.par_iter().map_init(Scratch::default, solve).collect())
+                let per_job = (grids.len() * solver.sizes.job_cells / cells)
+                    .clamp(1, grids.len().div_ceil(JOBS_PER_THREAD * pool.threads()));
+                let jobs = grids.par_chunks(per_job).map_init(Default::default, solve);
+                rayon.install(|| jobs.flatten_iter().collect())
             }
         };
         solver.check_cancel().map(|()| results)
@@ -98,14 +105,38 @@ fn pool_for<'a>(pool: &'a mut Option<(usize, Pool)>, solver: &Solver) -> &'a Poo
 }
 
 impl Scratch {
-    fn solve(&mut self, solver: &Solver, grid: GridView<'_>, pool: &Pool) -> Result<Solution> {
+    fn solve_each(
+        &mut self,
+        solver: &Solver,
+        grids: &[GridView<'_>],
+        stack: &mut Stack,
+        pool: &Pool,
+    ) -> Vec<Result<Solution>> {
+        let (mut results, may_stack) = (Vec::with_capacity(grids.len()), Stack::serves(solver));
+        for &grid in grids {
+            let is_small = may_stack && Stack::takes_shape((grid.rows(), grid.cols()));
+            let small = if is_small { grid.small_grid(&mut self.staging) } else { None };
+            if small.is_none_or(|small| stack.is_closed_to(small)) {
+                stack.solve(solver, |result| results.push(result));
+            }
+            match small {
+                Some(small) if solver.check_cancel().is_ok() => stack.push(small),
+                _ => results.push(self.solve(solver, grid, pool)),
+            }
+        }
+        stack.solve(solver, |result| results.push(result));
+        results
+    }
+
+    pub fn solve(&mut self, solver: &Solver, grid: GridView<'_>, pool: &Pool) -> Result<Solution> {
         solver.check_cancel()?;
         let (rows, cols) = (grid.rows(), grid.cols());
         solver.problem.check_fit(rows, cols)?;
         let Self { session, staging } = self;
-        session.start(Some(rows));
         // Staged rows should stay in the cache until they are swept.
         let job_cells = solver.sizes.job_cells / if grid.may_borrow() { 1 } else { 8 };
+        let threads = if rows * cols <= job_cells { 1 } else { pool.team() };
+        session.start(Some(rows), threads);
         if rows * cols <= job_cells {
             return session.finish(solver, grid.strip(0..rows, staging)?, pool);
         }
@@ -118,13 +149,13 @@ impl Scratch {
         let job_rows =
             job_cells.div_ceil(cols).next_multiple_of(if fits_strip { STRIP_ROWS } else { 1 });
         let mut jobs = (0..rows).step_by(job_rows).map(|first| first..rows.min(first + job_rows));
-        let (threads, spares) = (pool.team(), Spares::default());
+        let spares = Spares::default();
         let sweep = |rows: Range<usize>, ticket: Ticket<'_, &mut Session>| {
             let mut staging: RowBuffer = spares.take();
             let strip = grid.strip(rows, &mut staging);
             let mut session = ticket.wait();
             let pass = strip.map_err(|error| session.fail(error)).ok();
-            let pass = pass.and_then(|strip| Some((session.admit(solver, strip, threads)?, strip)));
+            let pass = pass.and_then(|strip| Some((session.admit(solver, strip)?, strip)));
             let has_failed = session.has_failed();
             drop(session);
             if let Some((pass, strip)) = pass {

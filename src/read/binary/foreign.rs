@@ -38,8 +38,9 @@ const FORMATS: [(&[u8], &str, &str); 24] = [
 
 /// Fails if the input starts as a known binary format does.
 pub(crate) fn refuse_known(cursor: &mut Cursor<'_>) -> Result<()> {
-    for (magic, name, way_out) in FORMATS {
-        if cursor.has_at(0, magic)? {
+    let Some(first) = cursor.peek()? else { return Ok(()) };
+    for &(magic, name, way_out) in &FORMATS {
+        if magic[0] == first && cursor.has_at(0, magic)? {
             return Err(named(name, way_out));
         }
     }

@@ -97,10 +97,13 @@ impl Spool {
         {
             let mut feed = lock(feed);
             while window().lacks(offset) {
-                match feed.read() {
-                    Ok([]) => window().outcome = Some(Ok(())),
-                    Ok(bytes) => window().append(bytes),
-                    Err(cause) => window().outcome = Some(Err(read_error(cause))),
+                let (mut block, room) = window().take_block();
+                let read = feed.stream.by_ref().take(room as u64).read_to_end(&mut block);
+                let mut window = window();
+                window.end += block.len() as u64;
+                window.blocks.push_back(block);
+                if !matches!(read, Ok(count) if count == room) {
+                    window.outcome = Some(read.map(drop).map_err(read_error));
                 }
             }
         }
@@ -171,9 +174,9 @@ impl Feed {
         Ok(Self { stream, buffer: Vec::new() })
     }
 
-    /// Empty at the end. The buffer grows with the stream, as most archives in a directory are small.
+    /// Whatever has come, or nothing at the end.
     fn read(&mut self) -> io::Result<&[u8]> {
-        self.buffer.resize((2 * self.buffer.len()).clamp(4 << 10, 256 << 10), 0);
+        self.buffer.resize(256 << 10, 0);
         loop {
             match self.stream.read(&mut self.buffer) {
                 Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
@@ -216,23 +219,29 @@ impl Window {
         self.end >= self.released + AHEAD_BYTES
     }
 
+    /// An empty block and its size. It is one that is no longer needed, if there is any.
+    fn take_block(&mut self) -> (Vec<u8>, usize) {
+        while self.start + self.block_bytes as u64 + self.behind <= self.released.min(self.end) {
+            self.spare_blocks.extend(self.blocks.pop_front());
+            self.start += self.block_bytes as u64;
+        }
+        let mut block = self.spare_blocks.pop().unwrap_or_default();
+        block.clear();
+        (block, self.block_bytes)
+    }
+
     fn append(&mut self, mut bytes: &[u8]) {
         let block_bytes = self.block_bytes;
-        while self.start + block_bytes as u64 + self.behind <= self.released.min(self.end) {
-            self.spare_blocks.extend(self.blocks.pop_front());
-            self.start += block_bytes as u64;
-        }
-        self.end += bytes.len() as u64;
         while !bytes.is_empty() {
             match self.blocks.back_mut().filter(|block| block.len() < block_bytes) {
                 Some(block) => {
                     let (now, later) = bytes.split_at(bytes.len().min(block_bytes - block.len()));
                     block.extend_from_slice(now);
+                    self.end += now.len() as u64;
                     bytes = later;
                 }
                 None => {
-                    let mut block = self.spare_blocks.pop().unwrap_or_default();
-                    block.clear();
+                    let (block, _) = self.take_block();
                     self.blocks.push_back(block);
                 }
             }

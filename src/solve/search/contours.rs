@@ -38,7 +38,7 @@ impl Search<'_> {
     /// `None` if the costs range too widely, or the sums do not fit in memory.
     pub(super) fn by_contours<C: Value>(&self, cells: &[C]) -> Option<Result<Found>> {
         let (problem, grid) = (self.problem, self.grid);
-        let least = cells.iter().fold(C::WALL, |least, &it| if it < least { it } else { least });
+        let least = least(cells);
         let (cheapest, dearest) = (least.to_f64(), grid.extent.high);
         let width = f64::from_bits(cheapest.to_bits() >> 52 << 52);
         // A diagonal step costs less than one and a half of the dearest cell.
@@ -54,7 +54,7 @@ impl Search<'_> {
                 cells,
                 rows: grid.rows,
                 cols: grid.cols,
-                sums: vec![f64::INFINITY; cells.len()],
+                sums: self.pool.filled(f64::INFINITY, cells.len()),
                 contours_per_unit: width.recip(),
                 queue: Buckets::new(span as usize),
             };
@@ -63,14 +63,23 @@ impl Search<'_> {
     }
 }
 
+/// Several running minimums do not wait for each other.
+fn least<C: Value>(cells: &[C]) -> C {
+    let lesser = |least: C, &cell: &C| if cell < least { cell } else { least };
+    let ((blocks, rest), mut leasts) = (cells.as_chunks::<16>(), [C::WALL; 16]);
+    for block in blocks {
+        leasts.iter_mut().zip(block).for_each(|(least, cell)| *least = lesser(*least, cell));
+    }
+    leasts.iter().chain(rest).fold(C::WALL, lesser)
+}
+
 impl<C: Value> Contours<'_, C> {
     fn search(mut self, check_limits: impl Fn(usize) -> Result<()>) -> Result<Found> {
         let (problem, rows, cols) = (self.problem, self.rows, self.cols);
-        let is_free = problem.exclude_start || problem.weights == Weights::Geometric;
         for (row, col) in problem.start().cells(rows, cols) {
             let (index, cell) = (row * cols + col, self.cells[row * cols + col]);
             if !cell.is_wall() {
-                self.sums[index] = if is_free { 0.0 } else { cell.to_f64() };
+                self.sums[index] = if problem.start_is_free() { 0.0 } else { cell.to_f64() };
                 self.queue.push(self.contour_of(index), index as Node);
             }
         }

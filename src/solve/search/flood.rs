@@ -75,8 +75,7 @@ impl<'a, C: Value, Q: Queue> Flood<'a, C, Q> {
             let start = flood.map.node(start);
             let mark = flood.map.mark(start);
             if mark != Mark::CLOSED {
-                let is_free = problem.exclude_start || geometric;
-                let sum = if is_free { zero } else { zero.plus(flood.cell(start)) };
+                let sum = if problem.start_is_free() { zero } else { zero.plus(flood.cell(start)) };
                 flood.front.arrive(start, NO_STEP, sum, mark);
                 if !geometric {
                     flood.map.close(start);

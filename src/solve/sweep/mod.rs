@@ -4,6 +4,7 @@
 //! arrive. This file does the little that must be done in order. The [`pass`] that follows may be
 //! on any thread.
 
+pub(super) mod abreast;
 mod band;
 mod frontier;
 mod lane;

@@ -25,13 +25,13 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Select, Simd, SimdBase, SimdMask, dispatch};
+use fearless_simd::{Select, Simd, SimdBase, SimdMask};
 
 use super::lane::VectorLane;
 use super::load::Feeds;
 use super::tile::Tile;
 use super::trace::Layout;
-use crate::simd;
+use crate::simd::dispatch_sparingly;
 use crate::solve::{Moves, Problem, Weights};
 
 /// The rows in a strip.
@@ -41,15 +41,17 @@ pub(super) const MIN_COLS: usize = 3 * HEIGHT;
 
 /// Sweeps right-down or diagonal rows in which no path starts.
 pub(super) fn sweep<C: Feeds<L>, L: VectorLane>(problem: &Problem, mut tile: Tile<'_, C, L>) {
-    let capped = L::NEEDS_CAP && tile.has_walls;
     let kernel = match (problem.moves, problem.weights, tile.trace.is_some()) {
-        (Moves::RightDown, _, false) if !capped => sweep_strip::<C, L, 0, false, false>,
+        (Moves::RightDown, _, false) if L::NEEDS_CAP && !tile.has_walls => {
+            sweep_strip::<C, L, 0, false, false>
+        }
         (Moves::RightDown, _, false) => sweep_strip::<C, L, 0, false, true>,
         (Moves::RightDown, _, true) => sweep_strip::<C, L, 0, true, true>,
-        (_, Weights::Cell, false) if !capped => sweep_strip::<C, L, 1, false, false>,
+        (_, Weights::Cell, false) if L::NEEDS_CAP && !tile.has_walls => {
+            sweep_strip::<C, L, 1, false, false>
+        }
         (_, Weights::Cell, false) => sweep_strip::<C, L, 1, false, true>,
         (_, Weights::Cell, true) => sweep_strip::<C, L, 1, true, true>,
-        (_, _, false) if !capped => sweep_strip::<C, L, 2, false, false>,
         (_, _, false) => sweep_strip::<C, L, 2, false, true>,
         (_, _, true) => sweep_strip::<C, L, 2, true, true>,
     };
@@ -68,7 +70,7 @@ fn sweep_strip<
 >(
     strip: Tile<'_, C, L>,
 ) {
-    dispatch!(simd::level(), simd => Wave::<_, L, DIAGONAL, TRACE, WALLS>::cross(simd, strip));
+    dispatch_sparingly!(simd => Wave::<_, L, DIAGONAL, TRACE, WALLS>::cross(simd, strip));
 }
 
 /// The sums on one anti-diagonal of a strip. A diagonal step pays for its cell `DIAGONAL` times,
@@ -199,25 +201,21 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: u8, const TRACE: bool, const WALLS:
             |row| rows[row],
         );
         let width = L::from_i128(strip.sums.len() as i128);
-        macro_rules! steps {
-            ($($i:literal)*) => {$(
-                let step = first + $i;
-                if step == steps.end {
-                    return;
-                }
-                let (next, code) = self.next::<true>(step, strip.sums.get(step).copied().unwrap_or(L::WALL), cells[$i]);
-                let entered = L::Four::<S>::splat(self.simd, L::from_i128(step as i128));
-                for group in 0..4 {
-                    let inside = edge.lags[group].simd_le(entered) & edge.lags[group].simd_gt(entered - width);
-                    self.sums[group] = inside.select(next[group], self.sums[group]);
-                }
-                if let Some(col) = step.checked_sub(edge.last_lag) {
-                    strip.sums[col] = if last_row == HEIGHT - 1 { self.sums[3].to_array()[3] } else { self.sum_of(last_row) };
-                }
-                Self::record(codes, step, code);
-            )*};
+        for (step, &cells) in steps.zip(&cells) {
+            let above = strip.sums.get(step).copied().unwrap_or(L::WALL);
+            let (next, code) = self.next::<true>(step, above, cells);
+            let entered = L::Four::<S>::splat(self.simd, L::from_i128(step as i128));
+            for ((sums, next), lags) in self.sums.iter_mut().zip(next).zip(edge.lags) {
+                let inside = lags.simd_le(entered) & lags.simd_gt(entered - width);
+                *sums = inside.select(next, *sums);
+            }
+            if let Some(col) = step.checked_sub(edge.last_lag) {
+                let is_full = last_row == HEIGHT - 1;
+                strip.sums[col] =
+                    if is_full { self.sums[3].to_array()[3] } else { self.sum_of(last_row) };
+            }
+            Self::record(codes, step, code);
         }
-        steps!(0 1 2 3);
     }
 
     /// The next anti-diagonal's sums, and the two bit planes of its codes.

@@ -132,6 +132,11 @@ impl Reader {
         let is_small = (1..cursor.sizes.strip_cells).contains(&(rows * cols));
         if is_small && self.columns.is_none() && !intake.refuses_negative {
             let bytes = self.header.grid_bytes();
+            if intake.takes_singles.is_some_and(|takes| takes((rows, cols)))
+                && self.take_singles(cursor, &mut intake.singles)?
+            {
+                return Ok(Pause::End);
+            }
             take(cursor, bytes, width, |piece| self.decode(piece, 0, &mut intake.buffer))?;
             intake.buffer.end_rows(rows);
             return intake.check_cells(0).map(|()| Pause::End);
@@ -153,6 +158,27 @@ impl Reader {
             }
         }
         Ok(Pause::End)
+    }
+
+    /// Copies a whole grid, if its cells are `f32` and each is a cost or infinity.
+    fn take_singles(&self, cursor: &mut Cursor<'_>, singles: &mut Vec<f32>) -> Result<bool> {
+        let Header { kind, width, big_endian, .. } = self.header;
+        let is_native = big_endian == cfg!(target_endian = "big");
+        if (kind, width) != (Kind::Float, 4) || !is_native || self.blocked.has_numbers() {
+            return Ok(false);
+        }
+        let length = self.header.grid_bytes();
+        let bytes = cursor.ensure(length)?.get(..length);
+        let Some(Ok(cells)) = bytes.map(bytemuck::try_cast_slice::<u8, f32>) else {
+            return Ok(false);
+        };
+        let is_cost = |all: bool, cell: &f32| all & (*cell > f32::NEG_INFINITY);
+        let are_costs = dispatch!(simd::level(), _ => cells.iter().fold(true, is_cost));
+        if are_costs {
+            singles.extend_from_slice(cells);
+            cursor.consume(length);
+        }
+        Ok(are_costs)
     }
 
     fn take_row(&self, cursor: &mut Cursor<'_>, row: usize, buffer: &mut RowBuffer) -> Result<()> {

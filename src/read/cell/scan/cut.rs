@@ -1,6 +1,6 @@
 //! Finds where a run of cells of any length start and end.
 
-use fearless_simd::{Simd, SimdBase, SimdMask, u8x64, u16x8};
+use fearless_simd::{Simd, SimdBase, SimdMask, SimdWiden, mask8x64, u8x64, u16x8};
 
 use super::{Scanner, Stop, WINDOW, Window, any_of, digits_of};
 
@@ -51,13 +51,9 @@ impl Run {
             }
             let window = scanner.window(bytes, position, &mut spare);
             let Some((text, stop)) = classify(simd, scanner, window) else { break RunEnd::Stuck };
-            let mut base = u16x8::splat(simd, position as u16);
-            for edges in (text ^ text << 1).to_le_bytes() {
-                let offsets = base + u16x8::load_array_ref(simd, &SET_BITS[usize::from(edges)]);
-                offsets.store_slice(&mut self.edges[count..][..8]);
-                count += edges.count_ones() as usize;
-                base += 8;
-            }
+            let edges = text ^ text << 1;
+            store_offsets(simd, edges, position as u16, &mut self.edges[count..][..WINDOW + 8]);
+            count += edges.count_ones() as usize;
             let (Stop::RowEnd(length) | Stop::BeforeCell(length)) = stop;
             position += length;
             if let Stop::RowEnd(_) = stop {
@@ -69,6 +65,28 @@ impl Run {
         };
         self.count = count;
         (position, end)
+    }
+}
+
+/// Stores `base` plus the position of each one in `bits`, and garbage after them.
+#[inline(always)]
+fn store_offsets<S: Simd>(simd: S, bits: u64, base: u16, offsets: &mut [u16]) {
+    // Only AVX-512 has an instruction that packs.
+    if S::u8s::LEN == WINDOW {
+        let positions = u8x64::from_fn(simd, |lane| lane as u8);
+        let (low, high) = positions.compress(mask8x64::from_bitmask(simd, bits)).widen();
+        (low + base).store_slice(&mut offsets[..WINDOW / 2]);
+        if bits.count_ones() as usize > WINDOW / 2 {
+            (high + base).store_slice(&mut offsets[WINDOW / 2..WINDOW]);
+        }
+        return;
+    }
+    let (mut base, mut count) = (u16x8::splat(simd, base), 0);
+    for byte in bits.to_le_bytes() {
+        let found = base + u16x8::load_array_ref(simd, &SET_BITS[usize::from(byte)]);
+        found.store_slice(&mut offsets[count..][..8]);
+        count += byte.count_ones() as usize;
+        base += 8;
     }
 }
 

@@ -59,7 +59,7 @@ impl Reader {
         options: &ReadOptions,
         record: &mut Record,
     ) -> Result<(Option<Start>, u64)> {
-        let mut sample = Sample::default();
+        let mut sample = Sample::new(cursor, self.declared_separator, options);
         loop {
             sample.extend(cursor, options)?;
             let (lines, is_whole) = (sample.lines(cursor, options), sample.end != SampleEnd::Limit);

@@ -1,5 +1,7 @@
 //! Buffers the lines that a grid's layout is guessed from: what stands above it, and its first rows.
 
+use fearless_simd::dispatch;
+
 use super::fields::{MAX_LINE_BREAKS, across_quotes};
 use super::line::Line;
 use super::sniff::{self, SampleLine};
@@ -7,6 +9,7 @@ use crate::error::Result;
 use crate::error::unless_fatal;
 use crate::read::bytes::{Cursor, LineSpan};
 use crate::read::options::{BlankLines, ReadOptions};
+use crate::simd;
 
 /// How much is gathered of the text above the rows, and again of the rows.
 const MAX_LINES: usize = 100;
@@ -16,25 +19,38 @@ const MAX_ALL_LINES: usize = 10_000;
 /// However long they are, a header is kept with the rows below it.
 const FEWEST_LINES_ABOVE: usize = 8;
 
+/// The most of a file that is tested for being all plain.
+const MAX_PLAIN_BYTES: usize = 16 << 10;
+
 /// Allocating these would take a twentieth of the time in a directory of small files.
 type PerLine<T> = smallvec::SmallVec<[T; 64]>;
 
-#[derive(Default)]
 pub(super) struct Sample {
+    max_lines: usize,
     /// Each line starts where the one before ends.
     spans: PerLine<LineSpan>,
     pub end: SampleEnd,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum SampleEnd {
-    #[default]
     Limit,
     Block,
     Input,
 }
 
 impl Sample {
+    /// `separator` is one that was declared.
+    pub fn new(cursor: &Cursor<'_>, separator: Option<u8>, options: &ReadOptions) -> Self {
+        let may_have_header =
+            options.header == Some(true) || options.numbered_header || options.id_column.is_some();
+        let is_plain = separator.or(options.delimiter).is_none()
+            && !may_have_header
+            && is_plain_to_end(cursor);
+        let max_lines = if is_plain { 2 } else { MAX_LINES };
+        Self { max_lines, spans: PerLine::new(), end: SampleEnd::Limit }
+    }
+
     /// Adds the lines up to the end of the next block of rows. It waits for no more than that, so
     /// that a grid in a pipe is answered at once.
     pub fn extend(&mut self, cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<()> {
@@ -44,7 +60,7 @@ impl Sample {
             let start = self.start_of(self.spans.len());
             let is_long = start - first_byte >= MAX_BYTES
                 && (in_rows || self.spans.len() >= FEWEST_LINES_ABOVE);
-            if is_long || lines == MAX_LINES || self.spans.len() >= MAX_ALL_LINES {
+            if is_long || lines == self.max_lines || self.spans.len() >= MAX_ALL_LINES {
                 break SampleEnd::Limit;
             }
             let span = match unless_fatal(line_at(cursor, start, options))? {
@@ -103,6 +119,21 @@ impl Sample {
         };
         self.spans.iter().enumerate().map(line).collect()
     }
+}
+
+/// Whether all the rest is one small grid of digits and commas, with no cell empty. Its later rows
+/// then have nothing to tell, and passing them saves a tenth of the time on small files.
+fn is_plain_to_end(cursor: &Cursor<'_>) -> bool {
+    let bytes = cursor.bytes();
+    let is_all = cursor.known_len() == Some(cursor.offset() + bytes.len() as u64);
+    if !is_all || !(1..=MAX_PLAIN_BYTES).contains(&bytes.len()) || !bytes[0].is_ascii_digit() {
+        return false;
+    }
+    let is_plain = |all: bool, (&before, &byte): (&u8, &u8)| {
+        all & (byte.is_ascii_digit() | ((byte == b',') | (byte == b'\n')) & before.is_ascii_digit())
+    };
+    bytes.iter().find(|byte| !byte.is_ascii_digit()) == Some(&b',')
+        && dispatch!(simd::level(), _ => bytes.iter().zip(&bytes[1..]).fold(true, is_plain))
 }
 
 #[inline]

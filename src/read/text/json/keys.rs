@@ -49,14 +49,17 @@ impl<'a> Scope<'a> {
         self.level == Level::Input
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn role(&self, key: &[u8], options: &ReadOptions) -> Role<'a> {
         // Nearly every record has just these.
         match (key, self.level, self.paths) {
-            (b"grid", Level::Record, [None, None, None]) => return Role::Grid,
-            (b"id", Level::Record, [None, None, None]) => return Role::Id(0),
-            _ => {}
+            (b"grid", Level::Record, [None, None, None]) => Role::Grid,
+            (b"id", Level::Record, [None, None, None]) => Role::Id(0),
+            _ => self.any_role(key, options),
         }
+    }
+
+    fn any_role(&self, key: &[u8], options: &ReadOptions) -> Role<'a> {
         let is = |name: &str| key.eq_ignore_ascii_case(name.as_bytes());
         let rank = |names: &[&str], overridden: &Option<String>| {
             if overridden.is_some() { None } else { names.iter().position(|name| is(name)) }

@@ -125,13 +125,24 @@ pub(super) fn word_length(cursor: &mut Cursor<'_>, wanted: &str) -> Result<usize
 }
 
 /// Buffers the string at the cursor, and returns its length with its quotes.
-#[inline]
+#[inline(always)]
 pub(super) fn string_length(cursor: &mut Cursor<'_>) -> Result<usize> {
-    cross_string(cursor, true)
+    short_string_length(cursor.bytes()).map_or_else(|| cross_string(cursor, true), Ok)
+}
+
+/// Keys and most ids end within one word, which takes no loop to search.
+#[inline(always)]
+fn short_string_length(bytes: &[u8]) -> Option<usize> {
+    const ONES: u128 = u128::MAX / 0xff;
+    let word = u128::from_le_bytes(*bytes.get(1..)?.first_chunk()?);
+    let below = |word: u128, limit: u8| word.wrapping_sub(ONES * u128::from(limit)) & !word;
+    // Only the lowest mark is sure. Spaces and `!` are marked too, and cost the quick way.
+    let marks = (below(word, b'"' + 1) | below(word ^ (ONES * u128::from(b'\\')), 1)) & ONES << 7;
+    let end = 1 + marks.trailing_zeros() as usize / 8;
+    (marks != 0 && bytes[end] == b'"').then_some(end + 1)
 }
 
 /// The length of the part of the string that is still buffered: all of it, if `hold`.
-#[inline(always)]
 fn cross_string(cursor: &mut Cursor<'_>, hold: bool) -> Result<usize> {
     let (start, mut index, mut escaped) = (cursor.offset(), 1, false);
     loop {

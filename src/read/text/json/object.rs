@@ -89,7 +89,7 @@ impl<'a> Object<'a> {
     }
 
     /// Consumes a member's key. An item's key is its index.
-    #[inline]
+    #[inline(always)]
     fn role(&self, cursor: &mut Cursor<'_>, index: u64) -> Result<Role<'a>> {
         let scope = &self.inner.scope;
         if self.inner.closer == b']' {
@@ -107,7 +107,7 @@ impl<'a> Object<'a> {
     }
 
     /// Reads a value, or enters it.
-    #[inline]
+    #[inline(always)]
     fn value(
         &mut self,
         cursor: &mut Cursor<'_>,
@@ -231,6 +231,7 @@ impl<'a> Object<'a> {
     }
 }
 
+#[inline(always)]
 fn read_id(cursor: &mut Cursor<'_>, depth: usize) -> Result<Result<Option<Id>>> {
     if cursor.peek()? == Some(b'"') {
         let length = lexer::string_length(cursor)?;

@@ -1,7 +1,7 @@
 //! Cells of up to eight bytes. Each is one 64-bit lane, so even its point is found in SIMD.
 
 use fearless_simd::{
-    Bytes, Select, Simd, SimdBase, SimdCombine, SimdMask, SimdWiden, f64x4, u8x32, u32x4, u64x4,
+    Bytes, Select, Simd, SimdBase, SimdCombine, SimdMask, SimdWiden, f64x8, u8x64, u32x8, u64x8,
 };
 
 use super::{BATCH, Span, fold, to_floats};
@@ -43,33 +43,34 @@ fn convert_words<S: Simd, const MAY_HAVE_POINTS: bool>(
     point: u8,
     values: &mut [f64; BATCH],
 ) -> Option<bool> {
-    let (zeros, ones) = (u64x4::splat(simd, 0), u64x4::splat(simd, u64::MAX));
+    let (zeros, ones) = (u64x8::splat(simd, 0), u64x8::splat(simd, u64::MAX));
     let (mut all_digits, mut all_points, mut faults) = (zeros.to_bytes(), zeros, zeros);
-    let fours =
-        words.as_chunks().0.iter().zip(lengths.as_chunks().0).zip(values.as_chunks_mut::<4>().0);
-    for ((words, lengths), values) in fours.take(count.div_ceil(4)) {
-        let (low, high) = u32x4::load_array_ref(simd, lengths).widen();
+    let eights =
+        words.as_chunks().0.iter().zip(lengths.as_chunks().0).zip(values.as_chunks_mut::<8>().0);
+    for ((words, lengths), values) in eights.take(count.div_ceil(8)) {
+        let (low, high) = u32x8::load_array_ref(simd, lengths).widen();
         let lengths = low.combine(high);
-        let words = u64x4::load_array_ref(simd, words) ^ (u64::from(b'0') * EACH_BYTE);
+        let words = u64x8::load_array_ref(simd, words) ^ (u64::from(b'0') * EACH_BYTE);
         let minus = u64::from(b'-' ^ b'0');
         let signs = (words & 0xff).simd_eq(minus).select(ones, zeros);
         // The sign becomes a leading zero, and so do the bytes that are shifted in.
-        let words = (words ^ (signs & minus)) << (u64x4::splat(simd, 64) - (lengths << 3));
+        let words = (words ^ (signs & minus)) << (u64x8::splat(simd, 64) - (lengths << 3));
 
         let is_point = words.to_bytes().simd_eq(point ^ b'0');
-        let points = is_point.select(u8x32::splat(simd, MAY_HAVE_POINTS.into()), zeros.to_bytes());
-        let points = u64x4::from_bytes(points);
+        let points = is_point.select(u8x64::splat(simd, MAY_HAVE_POINTS.into()), zeros.to_bytes());
+        let points = u64x8::from_bytes(points);
         let has_point = points.simd_eq(0).select(zeros, ones);
         let through_point = (((points - 1) & !points) << 8 | 0xff) & has_point;
         let digits = words ^ ((words ^ words << 8) & through_point);
         // Read as digits, a 1 in the place of the point is the divisor.
         let divisors = points | (!has_point & 1 << 56);
-        let (low, high) = fold(digits.to_bytes().combine(divisors.to_bytes())).widen();
-        // Both are exact, so the one rounding of the division gives the nearest `f64`.
-        let magnitudes =
-            if MAY_HAVE_POINTS { to_floats(low) / to_floats(high) } else { to_floats(low) };
-        let magnitudes = u64x4::from_bytes(magnitudes.to_bytes());
-        f64x4::from_bytes((magnitudes | signs << 63).to_bytes()).store_slice(values);
+        let mut magnitudes = value_of(digits);
+        if MAY_HAVE_POINTS {
+            // Both are exact, so the one rounding of the division gives the nearest `f64`.
+            magnitudes /= value_of(divisors);
+        }
+        let magnitudes = u64x8::from_bytes(magnitudes.to_bytes());
+        f64x8::from_bytes((magnitudes | signs << 63).to_bytes()).store_slice(values);
 
         // A sign or a point may stand alone, and as an integer `-0` has no sign.
         let has_no_digit = (lengths + signs + has_point).simd_eq(0).select(ones, zeros);
@@ -79,4 +80,10 @@ fn convert_words<S: Simd, const MAY_HAVE_POINTS: bool>(
     }
     let is_good = all_digits.simd_le(9).all_true() && faults.simd_eq(0).all_true();
     is_good.then(|| !all_points.simd_eq(0).all_true())
+}
+
+#[inline(always)]
+fn value_of<S: Simd>(digits: u64x8<S>) -> f64x8<S> {
+    let (low, high) = fold(digits.to_bytes()).widen();
+    to_floats(low).combine(to_floats(high))
 }

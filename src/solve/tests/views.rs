@@ -1,0 +1,110 @@
+//! Borrowed grids, alone and in stacks.
+
+use super::*;
+use crate::simd::tests::at_every_level;
+use crate::{Element, GridView, Workspace};
+
+/// Solves `cells` where they lie, in each order that an array library has, and as a copy.
+fn assert_views_match_copies<T: Element>(
+    solver: &Solver,
+    cells: &[T],
+    cols: usize,
+    to_cell: fn(T) -> Cell,
+) {
+    let (rows, width) = (cells.len() / cols, cols.cast_signed());
+    let layouts = [
+        (0, (rows, cols), (width, 1)),
+        (0, (cols, rows), (1, width)),
+        (rows * cols - 1, (rows, cols), (-width, -1)),
+        (0, (rows.div_ceil(2), cols.div_ceil(3)), (2 * width, 3)),
+        (0, (rows, cols), (0, 1)),
+    ];
+    let (mut views, mut wanted, mut workspace) = (Vec::new(), Vec::new(), Workspace::new());
+    for (first, (rows, cols), (down, across)) in layouts {
+        let offset = |index: usize| {
+            (index / cols).cast_signed() * down + (index % cols).cast_signed() * across
+        };
+        let copy =
+            (0..rows * cols).map(|index| to_cell(cells[first.wrapping_add_signed(offset(index))]));
+        wanted.push(solver.solve(&Grid::new(rows, cols, copy).unwrap()));
+        views.push(GridView::strided(cells, first, (rows, cols), (down, across)).unwrap());
+    }
+    let one_by_one: Vec<_> = views.iter().map(|&view| workspace.solve(solver, view)).collect();
+    assert_eq!(one_by_one, wanted);
+    assert_eq!(workspace.solve_many(solver, &views).unwrap(), wanted);
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn a_view_is_solved_as_its_copy_is(
+        (cols, numbers) in (1..60usize).prop_flat_map(|cols| (Just(cols), prop::collection::vec(0..=u8::MAX, cols..50 * cols))),
+        problem in problems(&ALL_MOVES),
+        threads in 1..4usize,
+    ) {
+        let solver = solver(problem, Algorithm::Auto, threads);
+        let numbers = || numbers.iter().copied();
+        assert_views_match_copies(&solver, &Vec::from_iter(numbers()), cols, Cell::from);
+        let cells = Vec::from_iter(numbers().map(|number| u16::from(number) * 257));
+        assert_views_match_copies(&solver, &cells, cols, Cell::from);
+        // The greatest `i32` is a wall inside the engines, and a cost like any other here.
+        let cells = Vec::from_iter(numbers().map(|number| i32::MAX - i32::from(number)));
+        assert_views_match_copies(&solver, &cells, cols, Cell::from);
+        let cells = Vec::from_iter(numbers().map(|number| 1.0 / f32::from(number)));
+        assert_views_match_copies(&solver, &cells, cols, |cell| f64::from(cell).into());
+        let cells = Vec::from_iter(numbers().map(|number| 1.0 / f64::from(number)));
+        assert_views_match_copies(&solver, &cells, cols, Cell::from);
+    }
+}
+
+#[test]
+fn a_view_refuses_what_is_no_cost_and_says_where() {
+    let mut cells = vec![1.0; 40 * 50];
+    cells[33 * 50 + 7] = f64::NAN;
+    let solver = in_tiny_pieces(Solver::new()).threads(3);
+    let error =
+        Workspace::new().solve(&solver, GridView::new(&cells, 40, 50).unwrap()).unwrap_err();
+    assert_eq!((error.row(), error.col()), (Some(33), Some(7)));
+    assert!(Workspace::new().solve(&solver, GridView::new(&[u64::MAX], 1, 1).unwrap()).is_err());
+    assert!(GridView::strided(&cells, 0, (40, 50), (-50, 1)).is_err());
+    assert!(GridView::strided(&cells, 1, (40, 50), (50, 1)).is_err());
+}
+
+fn assert_stack_matches_scalar_loop<T: Element>(cells: &[T], (rows, cols): (usize, usize)) {
+    let views = cells.chunks_exact(rows * cols).map(|grid| GridView::new(grid, rows, cols));
+    let views: Vec<_> = views.map(Result::unwrap).collect();
+    let solve = |algorithm| {
+        let results = Workspace::new().solve_many(&Solver::new().algorithm(algorithm), &views);
+        // Text tells -0.0 from 0.0.
+        format!("{results:?}")
+    };
+    let wanted = solve(Algorithm::Scalar);
+    at_every_level(|level| assert_eq!(solve(Algorithm::Auto), wanted, "{level}"));
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn grids_abreast_cost_what_the_scalar_loop_says(
+        shape in prop_oneof![(1..6usize, 1..40usize), (1..3usize, 62..67usize)],
+        numbers in prop::collection::vec(any::<i16>(), 100..5000),
+        rarity in prop::sample::select(vec![20, 500, 40_000]),
+    ) {
+        fn cells<T: Copy>(numbers: &[i16], rarity: i32, usual: fn(i16) -> T, rare: &[T]) -> Vec<T> {
+            let cell = |&number: &i16| {
+                let index = i32::from(number).rem_euclid(rarity) as usize;
+                rare.get(index).copied().unwrap_or(usual(number))
+            };
+            numbers.iter().map(cell).collect()
+        }
+        let rare = [f64::INFINITY, f64::NAN, f64::NEG_INFINITY, 1e308, -1e308, -0.0];
+        assert_stack_matches_scalar_loop(&cells(&numbers, rarity, |it| f64::from(it) / 7.0, &rare), shape);
+        let rare = [f32::INFINITY, f32::NAN, f32::NEG_INFINITY, f32::MAX, f32::MIN];
+        assert_stack_matches_scalar_loop(&cells(&numbers, rarity, |it| f32::from(it) / 7.0, &rare), shape);
+        let rare = [i32::MAX, i32::MIN, i32::MAX / 8 * 3, 1 << 28, -1 << 28];
+        assert_stack_matches_scalar_loop(&cells(&numbers, rarity, i32::from, &rare), shape);
+        assert_stack_matches_scalar_loop(&cells(&numbers, rarity, |it| it as u8, &[]), shape);
+    }
+}
