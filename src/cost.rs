@@ -61,3 +61,33 @@ impl fmt::Display for Cost {
         }
     }
 }
+
+/// The least and the greatest of some costs.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct CostRange(pub Option<(Cost, Cost)>);
+
+impl CostRange {
+    #[inline]
+    pub fn with(self, cost: Cost) -> Self {
+        let (low, high) = self.0.unwrap_or((cost, cost));
+        let low = if cost.compare(low).is_lt() { cost } else { low };
+        Self(Some((low, if cost.compare(high).is_gt() { cost } else { high })))
+    }
+}
+
+/// For `#[serde(with)]`. As text, a cost keeps its type and its bits, even when it is infinite.
+pub(crate) mod as_text {
+    use serde::{Deserialize, Deserializer, Serializer, de};
+
+    use super::Cost;
+
+    pub fn serialize<S: Serializer>(cost: &Cost, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_str(cost)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Cost, D::Error> {
+        let text = String::deserialize(from)?;
+        let decimal = |_| text.parse().map(Cost::Decimal).map_err(de::Error::custom);
+        text.parse().map(Cost::Int).or_else(decimal)
+    }
+}

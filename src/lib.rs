@@ -14,7 +14,8 @@
 //!
 //! A [`GridView`] borrows cells that are already in memory, and a [`Workspace`] solves many.
 //!
-//! [`Batch`] streams grids from CSV, JSON, `.npy` and ESRI ASCII files through a thread pool:
+//! [`Batch`] streams grids from CSV, JSON, Parquet, NumPy, workbooks, rasters and archives of them
+//! through a thread pool:
 //!
 //! ```
 //! for outcome in pathsum::Batch::new().path("data").collect()? {
@@ -26,7 +27,8 @@
 //! # Ok::<(), pathsum::Error>(())
 //! ```
 //!
-//! The default `cli` feature builds the `pathsum` program. A library user can turn it off.
+//! The default `cli` feature builds the `pathsum` program. A library user can turn it off, and
+//! then choose the heavy formats by the features `parquet` and `workbooks`.
 
 mod batch;
 mod cancel;
@@ -40,6 +42,7 @@ mod pool;
 #[cfg(feature = "cli")]
 mod program;
 mod read;
+mod shield;
 mod simd;
 mod sizes;
 mod solve;

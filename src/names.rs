@@ -9,15 +9,16 @@ const ARCHIVE_EXTENSIONS: [&str; 2] = ["gz", "zst"];
 
 /// A path as text. Bytes that are not UTF-8 are written `\xNN`, so that names stay distinct.
 pub(crate) fn name_of(path: &Path) -> Arc<str> {
-    if let Some(name) = path.to_str() {
-        return name.into();
-    }
+    path.to_str().map_or_else(|| text_of(path.as_os_str().as_encoded_bytes()).into(), Arc::from)
+}
+
+pub(crate) fn text_of(bytes: &[u8]) -> String {
     let mut name = String::new();
-    for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
+    for chunk in bytes.utf8_chunks() {
         name.push_str(chunk.valid());
         chunk.invalid().iter().for_each(|byte| write!(name, "\\x{byte:02x}").unwrap_or(()));
     }
-    name.into()
+    name
 }
 
 #[cfg(feature = "cli")]

@@ -19,7 +19,7 @@ pub(crate) trait Observer {
         ControlFlow::Continue(())
     }
 
-    fn source_started(&mut self, _input: &Input) {}
+    fn source_started(&mut self, _input: &Input, _name: &str) {}
 
     /// A warning that belongs to no grid.
     fn warning(&mut self, _source: &str, _line: Option<u64>, _warning: &Warning) {}
@@ -64,16 +64,25 @@ impl<'a> Delivery<'a> {
         summary.bytes += parcel.bytes_read;
         summary.usage = summary.usage.with(parcel.usage);
         for event in parcel.events {
+            if let Some(cache) = self.run.cache {
+                cache.remember(&event);
+            }
             match event {
-                Event::Source(index) => {
-                    self.source = Arc::clone(&self.inputs[index].name);
-                    observer.source_started(&self.inputs[index]);
+                Event::InputStart(_) | Event::InputEnd => {}
+                Event::Source { input, name } => {
+                    observer.source_started(&self.inputs[input], &name);
+                    self.source = name;
+                }
+                Event::PassedOver(extension) => {
+                    *summary.passed_over.entry(extension).or_default() += 1
                 }
                 Event::Answer { index, answer } => {
                     summary.grids += 1;
                     summary.cells += answer.cells().unwrap_or(0);
                     summary.errors += u64::from(answer.result.is_err());
-                    observer.outcome(&Outcome::new(Arc::clone(&self.source), index, answer))?;
+                    let (source, options) =
+                        (Arc::clone(&self.source), Arc::clone(&self.run.options));
+                    observer.outcome(&Outcome::new(source, index, answer, options))?;
                 }
                 Event::Printed(printed) => {
                     summary.grids += printed.grids;

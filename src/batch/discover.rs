@@ -4,22 +4,24 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use globset::{Glob, GlobSet, GlobSetBuilder};
 use walkdir::WalkDir;
 
+use super::config::Finder;
 use super::input::Input;
-use crate::error::{Error, ErrorKind, Result};
-use crate::names::{has_extension, name_of, without_archive_extension};
-
-const EXTENSIONS: [&str; 8] = ["csv", "tsv", "txt", "ndjson", "jsonl", "json", "npy", "asc"];
+use super::selection::{PassedOver, Selection, extension_of, is_config};
+use crate::error::{Error, Result};
+use crate::names::name_of;
 
 /// Collects inputs in order.
+#[derive(Default)]
 pub(crate) struct Discovery {
-    selected: GlobSet,
-    excluded: GlobSet,
+    pub selection: Selection,
     pub inputs: Vec<Input>,
-    /// Files that walks saw and left out.
-    pub passed_over: u64,
+    /// Files that walks saw and left out, and whether asking for all formats would take some.
+    pub passed_over: PassedOver,
+    pub has_further_formats: bool,
+    /// The real path of a directory that walks do not enter.
+    pub own_folder: Option<PathBuf>,
     /// The directories that were walked.
     pub roots: Vec<PathBuf>,
     /// The files and directories that the globs left out, each below its root.
@@ -27,23 +29,24 @@ pub(crate) struct Discovery {
 }
 
 impl Discovery {
-    pub fn new(globs: &[String]) -> Result<Self> {
-        let bad_glob = |cause: globset::Error| {
-            Error::bad_setting(ErrorKind::Usage, "glob", format!("is not valid: {cause}"))
-        };
-        let (mut selected, mut excluded) = (GlobSetBuilder::new(), GlobSetBuilder::new());
-        for pattern in globs {
-            match pattern.strip_prefix('!') {
-                Some(pattern) => {
-                    excluded.add(Glob::new(pattern.trim_end_matches('/')).map_err(bad_glob)?)
-                }
-                None => selected.add(Glob::new(pattern).map_err(bad_glob)?),
-            };
+    pub fn new(selection: Selection) -> Self {
+        Self { selection, ..Self::default() }
+    }
+
+    /// Gives each file the nearest `pathsum.toml`.
+    pub fn configure(&mut self) -> Result<()> {
+        let mut finder = Finder::default();
+        fn folder_of(input: &Input) -> Option<&std::ffi::OsStr> {
+            Some(input.path()?.parent()?.as_os_str())
         }
-        let (selected, excluded) =
-            (selected.build().map_err(bad_glob)?, excluded.build().map_err(bad_glob)?);
-        let (inputs, roots, left_out) = Default::default();
-        Ok(Self { selected, excluded, inputs, passed_over: 0, roots, left_out })
+        for neighbours in self.inputs.chunk_by_mut(|a, b| folder_of(a) == folder_of(b)) {
+            if let Some(folder) = folder_of(&neighbours[0])
+                && let Some(placement) = finder.placement(folder.as_ref())?
+            {
+                neighbours.iter_mut().for_each(|input| input.placement = Some(placement.clone()));
+            }
+        }
+        Ok(())
     }
 
     /// Adds a file, or the files under a directory. It is an error if the path is not there.
@@ -68,15 +71,17 @@ impl Discovery {
         while let Some(entry) = entries.next() {
             match entry {
                 Ok(entry) if entry.file_type().is_dir() => {
-                    if is_hidden(entry.path()) {
+                    if is_hidden(entry.path()) || self.is_own_folder(entry.path()) {
                         entries.skip_current_dir();
-                    } else if matches(&self.excluded, entry.path(), root) {
+                    } else if self.selection.excludes(entry.path(), root) {
                         self.leave_out(entry.path(), root);
                         entries.skip_current_dir();
                     }
                 }
                 Ok(entry) if is_hidden(entry.path()) => {}
-                Ok(entry) if entry.file_type().is_file() && self.wants(entry.path(), root) => {
+                Ok(entry)
+                    if entry.file_type().is_file() && self.selection.wants(entry.path(), root) =>
+                {
                     #[cfg(unix)]
                     let inode = walkdir::DirEntryExt::ino(&entry);
                     #[cfg(not(unix))]
@@ -85,7 +90,9 @@ impl Discovery {
                     self.inputs.push(Input::file(entry.into_path(), depth, true, inode));
                 }
                 Ok(entry) => {
-                    self.passed_over += 1;
+                    *self.passed_over.entry(extension_of(entry.path())).or_default() += 1;
+                    self.has_further_formats |=
+                        self.selection.would_want_with_all(entry.path(), root);
                     self.leave_out(entry.path(), root);
                 }
                 Err(failure) => self.add_failure(failure, root),
@@ -98,24 +105,26 @@ impl Discovery {
         // A link back to a directory above has no I/O error, and hides nothing.
         let path = &failure.path().unwrap_or(root).to_path_buf();
         let Some(cause) = failure.into_io_error() else { return };
-        if path != root && (is_hidden(path) || matches(&self.excluded, path, root)) {
+        if path != root && (is_hidden(path) || self.selection.excludes(path, root)) {
             return;
         }
         let is_dangling = path.is_symlink() && cause.kind() != io::ErrorKind::PermissionDenied;
-        self.inputs.push(if is_dangling && !self.wants(path, root) {
+        self.inputs.push(if is_dangling && !self.selection.wants(path, root) {
             Input::dangling(path)
         } else {
             Input::unreadable(path, Error::from_io("cannot open", cause))
         });
     }
 
-    fn has_globs(&self) -> bool {
-        !(self.selected.is_empty() && self.excluded.is_empty())
+    fn is_own_folder(&self, path: &Path) -> bool {
+        self.own_folder.as_ref().is_some_and(|own| path.canonicalize().is_ok_and(|it| it == *own))
     }
 
     fn leave_out(&mut self, path: &Path, root: &Path) {
-        if self.has_globs()
-            && (has_grid_extension(path) || !self.selected.is_empty() || path.is_dir())
+        if self.selection.has_globs()
+            && (self.selection.has_grid_extension(path)
+                || self.selection.selects()
+                || path.is_dir())
         {
             self.left_out.push(path.strip_prefix(root).unwrap_or(path).into());
         }
@@ -131,7 +140,7 @@ impl Discovery {
     pub fn excludes(&self, relative: &Path) -> bool {
         let mut parts = relative.ancestors().filter(|part| part.file_name().is_some());
         parts.any(|part| {
-            self.roots.iter().any(|root| matches(&self.excluded, &root.join(part), root))
+            self.roots.iter().any(|root| self.selection.excludes(&root.join(part), root))
         })
     }
 
@@ -142,34 +151,14 @@ impl Discovery {
             let Ok(relative) = path.strip_prefix(root.strip_prefix(".").unwrap_or(root)) else {
                 return false;
             };
-            self.wants(&root.join(relative), root) && !self.excludes(relative)
+            self.selection.wants(&root.join(relative), root) && !self.excludes(relative)
         };
-        self.has_globs() && !self.roots.iter().any(would_take)
-    }
-
-    fn wants(&self, path: &Path, root: &Path) -> bool {
-        let selected = if self.selected.is_empty() {
-            has_grid_extension(path)
-        } else {
-            matches(&self.selected, path, root)
-        };
-        selected && !matches(&self.excluded, path, root)
+        self.selection.has_globs() && !self.roots.iter().any(would_take)
     }
 }
 
-/// A pattern may give the file's name, its path below the root, or its whole path.
-fn matches(globs: &GlobSet, path: &Path, root: &Path) -> bool {
-    !globs.is_empty()
-        && [path.file_name().map(Path::new), path.strip_prefix(root).ok(), Some(path)]
-            .into_iter()
-            .flatten()
-            .any(|path| globs.is_match(path))
-}
-
+/// A `pathsum.toml` is neither an input nor passed over.
 fn is_hidden(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-}
-
-fn has_grid_extension(path: &Path) -> bool {
-    has_extension(&without_archive_extension(path), &EXTENSIONS)
+    path.file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(b".") || is_config(name))
 }

@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use super::config::Placement;
 use crate::error::{Error, Result, Warning};
 use crate::names::name_of;
 use crate::pool::lock;
@@ -15,6 +16,8 @@ pub(crate) struct Input {
     /// A file's number on its device, where the system has them.
     #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program reads it"))]
     pub inode: u64,
+    /// The `pathsum.toml` that applies, if any.
+    pub placement: Option<Arc<Placement>>,
     kind: InputKind,
 }
 
@@ -35,19 +38,29 @@ enum InputKind {
 
 impl Input {
     pub fn stream(name: &str, stream: Stream) -> Self {
-        Self { name: name.into(), inode: 0, kind: InputKind::Stream(Mutex::new(Some(stream))) }
+        Self {
+            name: name.into(),
+            inode: 0,
+            placement: None,
+            kind: InputKind::Stream(Mutex::new(Some(stream))),
+        }
     }
 
     pub(super) fn file(path: PathBuf, depth: usize, is_regular: bool, inode: u64) -> Self {
-        Self { name: name_of(&path), inode, kind: InputKind::File { path, depth, is_regular } }
+        Self {
+            name: name_of(&path),
+            inode,
+            placement: None,
+            kind: InputKind::File { path, depth, is_regular },
+        }
     }
 
     pub(super) fn unreadable(path: &Path, error: Error) -> Self {
-        Self { name: name_of(path), inode: 0, kind: InputKind::Unreadable(error) }
+        Self { name: name_of(path), inode: 0, placement: None, kind: InputKind::Unreadable(error) }
     }
 
     pub(super) fn dangling(path: &Path) -> Self {
-        Self { name: name_of(path), inode: 0, kind: InputKind::Dangling }
+        Self { name: name_of(path), inode: 0, placement: None, kind: InputKind::Dangling }
     }
 
     #[cfg(feature = "cli")]
@@ -74,7 +87,6 @@ impl Input {
     }
 
     /// `None` for a stream.
-    #[cfg(feature = "cli")]
     pub fn size(&self) -> Option<u64> {
         let size = |path| std::fs::metadata(path).map_or(0, |metadata| metadata.len());
         self.is_regular().then(|| self.path().map_or(0, size))
@@ -89,7 +101,7 @@ impl Input {
     }
 
     /// Whether it can be opened at any time, and again.
-    pub(super) fn is_regular(&self) -> bool {
+    pub fn is_regular(&self) -> bool {
         !matches!(self.kind, InputKind::Stream(_) | InputKind::File { is_regular: false, .. })
     }
 

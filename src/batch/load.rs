@@ -1,42 +1,146 @@
 //! Reads one grid into memory, for the commands that need all of it.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
 use super::input::Input;
+use super::origin::Origin;
+use super::selection::{Choice, Selection};
 use crate::error::Result;
 use crate::grid::Grid;
-use crate::read::{Cursor, Intake, Progress, ReadOptions, Reader, Record, Sequence};
+use crate::read::{
+    Allowance, Cursor, Intake, MemberRole, Packaged, Packaging, Progress, ReadOptions, Reader,
+    Record, Sequence,
+};
 use crate::solve::Solver;
 
-/// The first grid whose index and record are `wanted`.
+pub(crate) struct Loaded {
+    pub source: Arc<str>,
+    pub record: Record,
+    pub grid: Grid,
+}
+
+/// The first grid whose index and record are `wanted`. The index runs on through a container.
 pub(crate) fn load_grid(
     input: &Input,
-    options: &ReadOptions,
+    options: ReadOptions,
     solver: &Solver,
-    wanted: impl Fn(u64, &Record) -> bool,
-) -> Result<Option<(Record, Grid)>> {
-    let mut text = Vec::new();
-    let (source, buffered) = input.open(options.decoding(), solver.sizes, &mut text)?;
-    let mut cursor = Cursor::new(&source, &mut text, solver.memory, solver.sizes);
-    cursor.lead(buffered, &|| Ok(()));
-    let mut reader = Reader::open(&mut cursor, options)?;
-    let mut intake = Intake::default();
-    intake.keeps_whole = true;
-    intake.refuses_negative = !solver.problem.moves.is_sweep();
-    let (mut index, mut sequence) = (0, Sequence::default());
-    while reader.seek_record(&mut cursor, options)? {
-        let mut record = Record::default();
-        let read = reader.read(&mut cursor, options, &mut intake, &mut record);
-        let has_grid = read.map(|progress| !matches!(progress, Progress::NoGrid));
-        let cells = has_grid.as_ref().ok().map(|&it| u64::from(it) * intake.buffer.len() as u64);
-        record.conclude(options);
-        record.warnings.extend(sequence.review(&record.clues, cells));
-        match has_grid {
-            Ok(false) => {}
-            Ok(true) if wanted(index, &record) => {
-                return Ok(Some((record, Grid::from_buffer(intake.buffer))));
+    wanted: &dyn Fn(u64, &Record) -> bool,
+) -> Result<Option<Loaded>> {
+    let mut loader =
+        Loader { stated: Arc::new(options), solver, wanted, index: 0, intake: Intake::default() };
+    loader.intake.keeps_whole = true;
+    loader.intake.refuses_negative = !solver.problem.moves.is_sweep();
+    loader.search(&Origin::of(input, 0, &AtomicU64::new(0)))
+}
+
+struct Loader<'a> {
+    stated: Arc<ReadOptions>,
+    solver: &'a Solver,
+    wanted: &'a dyn Fn(u64, &Record) -> bool,
+    index: u64,
+    intake: Intake,
+}
+
+impl Loader<'_> {
+    fn search(&mut self, origin: &Origin<'_>) -> Result<Option<Loaded>> {
+        let (options, &Solver { memory, sizes, .. }) = (origin.options(&self.stated), self.solver);
+        let mut text = Vec::new();
+        let (source, buffered) = origin.open(&options, memory, sizes, &mut text)?;
+        let mut cursor = Cursor::new(&source, &mut text, memory, sizes);
+        cursor.lead(buffered, &|| Ok(()));
+        if origin.may_be_packaged()
+            && let Some(packaging) = Packaging::of(&mut cursor)?
+        {
+            let allowance = Allowance { memory_now: memory, memory, sizes, cancel: None };
+            let packaged = packaging.open(source, &origin.name, &options, allowance)?;
+            return self.search_packaged(origin, &options, packaged);
+        }
+        let (mut reader, mut sequence) =
+            (Reader::open(&mut cursor, &options)?, Sequence::default());
+        while reader.seek_record(&mut cursor, &options)? {
+            let mut record = Record::default();
+            let read = reader.read(&mut cursor, &options, &mut self.intake, &mut record);
+            let has_grid = read.map(|progress| !matches!(progress, Progress::NoGrid));
+            let cells =
+                has_grid.as_ref().ok().map(|&it| u64::from(it) * self.intake.buffer.len() as u64);
+            record.warnings.extend(sequence.review(&record.clues, cells));
+            if let Some(loaded) = self.consider(origin, &options, record, has_grid)? {
+                return Ok(Some(loaded));
             }
-            Err(error) if error.is_fatal() || wanted(index, &record) => return Err(error),
-            _ => index += 1,
+        }
+        Ok(None)
+    }
+
+    fn search_packaged(
+        &mut self,
+        origin: &Origin<'_>,
+        options: &ReadOptions,
+        packaged: Packaged,
+    ) -> Result<Option<Loaded>> {
+        let package = packaged.package();
+        match packaged {
+            Packaged::Container(container) => {
+                container.with_members(self.solver.memory, |members| {
+                    for member in members {
+                        let member = origin.count_member().and(member)?;
+                        let is_file = member.role == MemberRole::File;
+                        if Selection::default().choice_of(&origin.name, &member.name, is_file)
+                            != Choice::Read
+                        {
+                            continue;
+                        }
+                        let (inner, first) = (origin.member(&member, &package), self.index);
+                        // A member that cannot be read at all counts as one bad grid.
+                        let found =
+                            self.search(&inner).or_else(|error| match self.index == first {
+                                true => {
+                                    self.consider(&inner, options, Record::default(), Err(error))
+                                }
+                                false => Err(error),
+                            });
+                        if let Some(loaded) = found? {
+                            return Ok(Some(loaded));
+                        }
+                    }
+                    Ok(None)
+                })
+            }
+            Packaged::Table(table) => {
+                let mut reader = table.reader();
+                for unit in table.units() {
+                    reader.start(unit);
+                    while reader.has_next() {
+                        let mut record = Record::default();
+                        let has_grid =
+                            reader.read(&mut self.intake, &mut record).map(|it| it.is_some());
+                        if let Some(loaded) = self.consider(origin, options, record, has_grid)? {
+                            return Ok(Some(loaded));
+                        }
+                    }
+                }
+                Ok(None)
+            }
         }
     }
-    Ok(None)
+
+    fn consider(
+        &mut self,
+        origin: &Origin<'_>,
+        options: &ReadOptions,
+        mut record: Record,
+        has_grid: Result<bool>,
+    ) -> Result<Option<Loaded>> {
+        record.conclude(options);
+        let is_wanted = (self.wanted)(self.index, &record);
+        self.index += u64::from(has_grid != Ok(false));
+        match has_grid {
+            Ok(true) if is_wanted => {
+                let grid = Grid::from_buffer(std::mem::take(&mut self.intake.buffer));
+                Ok(Some(Loaded { source: Arc::clone(&origin.name), record, grid }))
+            }
+            Err(error) if error.is_fatal() || is_wanted => Err(error),
+            _ => Ok(None),
+        }
+    }
 }

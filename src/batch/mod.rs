@@ -1,6 +1,7 @@
 //! Many grids at once: finds the inputs, has the pool read and solve them, and reports in order.
 
 mod answers;
+mod config;
 mod delivery;
 mod discover;
 mod fold;
@@ -9,12 +10,17 @@ mod lead;
 #[cfg(feature = "cli")]
 mod load;
 mod long_rows;
+mod members;
+mod origin;
 mod outbox;
 mod outcome;
 mod packing;
 mod records;
+#[cfg(feature = "parquet")]
+mod row_groups;
 mod run;
 mod schedule;
+mod selection;
 mod strips;
 #[cfg(test)]
 mod tests;
@@ -24,16 +30,24 @@ use std::fmt;
 use std::io::Read;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 pub(crate) use delivery::Observer;
 pub(crate) use discover::Discovery;
 pub(crate) use input::Input;
 use outbox::Outbox;
 pub use outcome::{Outcome, Summary};
+pub(crate) use run::Hooks;
 use run::Run;
-pub(crate) use run::{Inspector, Printer};
+pub(crate) use selection::Selection;
 #[cfg(feature = "cli")]
-pub(crate) use {load::load_grid, outbox::Printed, outcome::Answer, run::Note};
+pub(crate) use {
+    load::{Loaded, load_grid},
+    outbox::{Event, Printed},
+    outcome::Answer,
+    run::{Inspector, Note, Printer, ResultCache},
+    selection::{Choice, FURTHER_EXTENSIONS},
+};
 
 use crate::cancel::Cancel;
 use crate::error::Result;
@@ -63,6 +77,7 @@ use crate::solve::{Solver, Weights};
 pub struct Batch {
     named: Vec<Named>,
     globs: Vec<String>,
+    takes_all: bool,
     settings: Settings,
 }
 
@@ -89,9 +104,22 @@ impl Batch {
         self
     }
 
-    /// Selects the files under directories by a pattern, or with a leading `!` leaves them out.
+    /// Selects the files in directories and archives by a pattern, or with a leading `!` leaves them out.
     pub fn glob(mut self, pattern: &str) -> Self {
         self.globs.push(pattern.into());
+        self
+    }
+
+    /// Also takes the Parquet files, archives and workbooks under directories. One that is named is
+    /// read in any case.
+    pub fn all_formats(mut self, yes: bool) -> Self {
+        self.takes_all = yes;
+        self
+    }
+
+    /// Ignores `pathsum.toml` files, which otherwise settle what the [`ReadOptions`] leave open.
+    pub fn ignore_config(mut self, yes: bool) -> Self {
+        self.settings.ignores_config = yes;
         self
     }
 
@@ -117,9 +145,9 @@ impl Batch {
     /// not grow with the number of grids.
     ///
     /// # Errors
-    /// If a path is not there, or the settings are not valid. Nothing has been read then.
+    /// If a path is not there, or a setting or a `pathsum.toml` is not valid. Nothing has been read then.
     /// Also if the solver is cancelled.
-    pub fn run(self, each: impl FnMut(&Outcome) -> ControlFlow<()>) -> Result<Summary> {
+    pub fn run(mut self, each: impl FnMut(&Outcome) -> ControlFlow<()>) -> Result<Summary> {
         struct Calls<F>(F);
         impl<F: FnMut(&Outcome) -> ControlFlow<()>> Observer for Calls<F> {
             fn outcome(&mut self, outcome: &Outcome) -> ControlFlow<()> {
@@ -127,14 +155,19 @@ impl Batch {
             }
         }
         self.settings.validate()?;
-        let mut discovery = Discovery::new(&self.globs)?;
+        self.settings.selection = Selection::new(&self.globs, self.takes_all)?;
+        let mut discovery = Discovery::new(self.settings.selection.clone());
         for named in self.named {
             match named {
                 Named::Path(path) => discovery.add(&path)?,
                 Named::Stream(input) => discovery.inputs.push(input),
             }
         }
-        let summary = self.settings.run(&discovery.inputs, None, None, &mut Calls(each));
+        if !self.settings.ignores_config {
+            discovery.configure()?;
+        }
+        let mut summary = self.settings.run(&discovery.inputs, Hooks::default(), &mut Calls(each));
+        summary.add_passed_over(&discovery.passed_over);
         self.settings.solver.check_cancel().map(|()| summary)
     }
 
@@ -163,20 +196,16 @@ pub(crate) struct Settings {
     pub solver: Solver,
     pub options: ReadOptions,
     pub strict: bool,
+    pub selection: Selection,
+    pub ignores_config: bool,
     #[cfg(test)]
-    shared: std::sync::Arc<run::SharedWork>,
+    shared: Arc<run::SharedWork>,
 }
 
 impl Settings {
     #[cfg(feature = "cli")]
     pub fn new(solver: Solver, options: ReadOptions, strict: bool) -> Result<Self> {
-        let settings = Self {
-            solver,
-            options,
-            strict,
-            #[cfg(test)]
-            shared: Default::default(),
-        };
+        let settings = Self { solver, options, strict, ..Self::default() };
         settings.validate().map(|()| settings)
     }
 
@@ -196,8 +225,7 @@ impl Settings {
     pub fn run(
         &self,
         inputs: &[Input],
-        inspector: Option<&dyn Inspector>,
-        printer: Option<&dyn Printer>,
+        Hooks { inspector, printer, cache }: Hooks<'_>,
         observer: &mut dyn Observer,
     ) -> Summary {
         let (cancel, pool) =
@@ -205,11 +233,14 @@ impl Settings {
         let waiting_bytes = (pool.threads() as u64 * self.solver.sizes.max_job_bytes())
             .min(self.solver.memory.0 / 16);
         let run = Run {
-            options: self.options(inspector.is_some()),
+            options: Arc::new(self.options(inspector.is_some())),
+            selection: &self.selection,
+            uses_config: !self.ignores_config,
             solver: self.solver.clone().cancel_on(&cancel),
             strict: self.strict,
             inspector,
             printer,
+            cache,
             cancel,
             outbox: Outbox::new(pool.threads(), waiting_bytes as usize),
             pool,

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::outcome::Answer;
+use crate::cost::CostRange;
 use crate::error::Warning;
 use crate::pool::lock;
 use crate::read::Usage;
@@ -33,9 +34,16 @@ pub(super) struct Parcel {
     pub next: Address,
 }
 
-pub(super) enum Event {
-    /// The events that follow are of the input with this index.
-    Source(usize),
+pub(crate) enum Event {
+    /// These two are sent only for a cache. The number is the input's place in the run.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program reads it"))]
+    InputStart(usize),
+    InputEnd,
+    /// The events that follow are of this source: an input, or a member within it.
+    Source {
+        input: usize,
+        name: Arc<str>,
+    },
     Answer {
         index: u64,
         answer: Answer,
@@ -47,6 +55,8 @@ pub(super) enum Event {
         warning: Warning,
     },
     EmptySource,
+    /// A member with this extension.
+    PassedOver(String),
 }
 
 /// Answers that are already text.
@@ -55,6 +65,8 @@ pub(crate) struct Printed {
     pub grids: u64,
     #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program reads it"))]
     pub unreachable: u64,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program reads it"))]
+    pub costs: CostRange,
     pub(super) cells: u64,
 }
 

@@ -3,8 +3,9 @@
 use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
+use super::selection::PassedOver;
 use crate::error::{Error, ErrorKind, Result, Warning};
-use crate::read::{Clues, Expected, Id, Record, Usage};
+use crate::read::{Clues, Expected, Id, ReadOptions, Record, Usage};
 use crate::solve::Solution;
 
 /// What became of one grid in a [`Batch`](crate::Batch).
@@ -13,6 +14,8 @@ pub struct Outcome {
     source: Arc<str>,
     index: u64,
     pub(crate) answer: Answer,
+    /// For the names that were kept.
+    options: Arc<ReadOptions>,
     /// The warnings in words, once they are asked for.
     warning: OnceLock<String>,
 }
@@ -23,6 +26,7 @@ pub(crate) struct Answer {
     pub result: Result<Solution>,
     pub line: Option<u64>,
     pub id: Option<Id>,
+    pub meta: Vec<Option<Id>>,
     pub warnings: Vec<Warning>,
     #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program reads it"))]
     pub expected: Option<Expected>,
@@ -42,9 +46,9 @@ impl Answer {
         result: Result<Solution>,
         note: Option<Arc<dyn Any + Send + Sync>>,
     ) -> Self {
-        let Record { line, id, warnings, expected, clues, usage, .. } = record;
+        let Record { line, id, meta, warnings, expected, clues, usage, .. } = record;
         let result = result.map_err(|error| line.into_iter().fold(error, Error::at));
-        Self { result, line, id, warnings, expected, note, clues, usage, is_grid: true }
+        Self { result, line, id, meta, warnings, expected, note, clues, usage, is_grid: true }
     }
 
     #[inline]
@@ -77,7 +81,9 @@ impl Answer {
         const MESSAGE_BYTES: usize = 256;
         let solution = self.result.as_ref().map_or(MESSAGE_BYTES, Solution::heap_bytes);
         let id = self.id.as_ref().map_or(0, |id| id.text.len());
-        solution + id + MESSAGE_BYTES * self.warnings.len()
+        let meta: usize =
+            self.meta.iter().flatten().map(|it| size_of::<Id>() + it.text.len()).sum();
+        solution + id + meta + MESSAGE_BYTES * self.warnings.len()
     }
 
     /// For an answer whose lines were counted from somewhere within the source. The sum wraps.
@@ -92,11 +98,17 @@ impl Answer {
 }
 
 impl Outcome {
-    pub(super) fn new(source: Arc<str>, index: u64, answer: Answer) -> Self {
-        Self { source, index, answer, warning: OnceLock::new() }
+    pub(super) fn new(
+        source: Arc<str>,
+        index: u64,
+        answer: Answer,
+        options: Arc<ReadOptions>,
+    ) -> Self {
+        Self { source, index, answer, options, warning: OnceLock::new() }
     }
 
-    /// The file's path as it was given or found, or the reader's name.
+    /// The file's path as it was given or found, or the reader's name. A member of an archive or a
+    /// sheet of a workbook follows it after a slash.
     pub fn source(&self) -> &str {
         &self.source
     }
@@ -109,6 +121,17 @@ impl Outcome {
     /// The id that the input gives the grid. A number is given as it was written.
     pub fn id(&self) -> Option<&str> {
         self.answer.id.as_ref().map(|id| id.text.as_str())
+    }
+
+    /// The record's value of a name that [`ReadOptions::keep`] asked for, as JSON.
+    pub fn meta(&self, name: &str) -> Option<String> {
+        let slot = self.options.keep.iter().position(|kept| kept == name)?;
+        let Id { text, is_string } = self.answer.meta.get(slot)?.as_ref()?;
+        Some(if *is_string {
+            serde_json::Value::from(&**text).to_string()
+        } else {
+            text.to_string()
+        })
     }
 
     /// The answer, or why there is none.
@@ -136,6 +159,7 @@ pub struct Summary {
     pub(crate) cells: u64,
     pub(crate) bytes: u64,
     pub(crate) empty_sources: Vec<String>,
+    pub(crate) passed_over: PassedOver,
     pub(crate) usage: Usage,
 }
 
@@ -163,5 +187,16 @@ impl Summary {
     /// The sources that held no grid.
     pub fn empty_sources(&self) -> &[String] {
         &self.empty_sources
+    }
+
+    /// How many files in directories and archives were not read, by their extension in lower case.
+    pub fn passed_over(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.passed_over.iter().map(|(extension, &count)| (extension.as_str(), count))
+    }
+
+    pub(crate) fn add_passed_over(&mut self, more: &PassedOver) {
+        for (extension, count) in more {
+            *self.passed_over.entry(extension.clone()).or_default() += count;
+        }
     }
 }

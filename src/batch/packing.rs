@@ -1,19 +1,21 @@
 //! Numbers a source's answers in order, and packs them into parcels.
 
 use std::mem;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::answers::Answers;
 use super::outbox::{Address, Event, Parcel, Printed};
 use super::outcome::Answer;
 use super::run::Run;
+use crate::cost::CostRange;
 use crate::error::{Cause, Error, ErrorKind, Warning};
 use crate::grid::SmallGrid;
 use crate::read::Sequence;
 
 /// The little that a source's answers need of those before them.
 #[derive(Default)]
-pub(super) struct Numbering {
+struct Numbering {
     next_index: u64,
     sequence: Sequence,
 }
@@ -39,7 +41,7 @@ impl Numbering {
 }
 
 /// Moves numbered answers into a parcel, as text where the printer takes them.
-pub(super) fn pack(
+fn pack(
     run: &Run<'_>,
     source: &str,
     mut index: u64,
@@ -55,10 +57,12 @@ pub(super) fn pack(
         }
         if count > 0 {
             let solutions = rest[..count].iter().filter_map(|answer| answer.result.as_ref().ok());
+            let costs = solutions.filter_map(|solution| solution.cost());
             parcel.push(Event::Printed(Printed {
                 text: start..parcel.text.len(),
                 grids: count as u64,
-                unreachable: solutions.filter(|solution| solution.cost().is_none()).count() as u64,
+                unreachable: (count - costs.clone().count()) as u64,
+                costs: costs.fold(CostRange::default(), CostRange::with),
                 cells: rest[..count].iter().filter_map(Answer::cells).sum(),
             }));
             index += count as u64;
@@ -78,15 +82,67 @@ pub(super) fn pack(
     answers.clear();
 }
 
+/// What is passed from turn to turn while several threads read one source.
+pub(super) struct Relay<'a> {
+    numbering: &'a mut Numbering,
+    address: &'a mut Address,
+    bytes_read: &'a mut u64,
+    pub has_stopped: bool,
+}
+
+/// The place of a job's answers among all, and the parcel that they go in.
+pub(super) struct Slot {
+    index: u64,
+    address: Address,
+    parcel: Parcel,
+}
+
+impl Relay<'_> {
+    /// Numbers the answers that come next, which end after `bytes_read` of the input as stored.
+    pub fn claim(&mut self, run: &Run<'_>, answers: &mut Answers, bytes_read: u64) -> Slot {
+        let index = self.numbering.number(answers.finish(&run.solver), run.strict);
+        let address = *self.address;
+        self.address.number += 1;
+        let bytes_read = bytes_read.saturating_sub(*self.bytes_read);
+        *self.bytes_read += bytes_read;
+        Slot {
+            index,
+            address,
+            parcel: Parcel { bytes_read, next: *self.address, ..Parcel::default() },
+        }
+    }
+
+    pub fn flow(&self) -> ControlFlow<()> {
+        if self.has_stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}
+
+impl Slot {
+    /// Needs no turn. Returns the address that follows.
+    pub fn post(mut self, run: &Run<'_>, source: &str, answers: &mut Answers) -> Address {
+        let (answers, next) = (answers.finish(&run.solver), self.parcel.next);
+        #[cfg(test)]
+        run.shared.records.fetch_add(answers.len(), std::sync::atomic::Ordering::Relaxed);
+        pack(run, source, self.index, answers, &mut self.parcel);
+        run.outbox.post(self.address, self.parcel);
+        next
+    }
+}
+
 /// Packs and posts the answers of a group of sources, which one thread reads in order.
 pub(super) struct Packer<'a> {
     run: &'a Run<'a>,
     /// With one thread, this reports a parcel as soon as it is posted.
     after_post: &'a dyn Fn(),
     pub address: Address,
-    pub source: Arc<str>,
-    pub numbering: Numbering,
-    /// How much of the source, as stored, has been accounted for.
+    /// In a unit of work, this waits for the unit's turn and gives the address to start at.
+    wait_for_address: Option<&'a dyn Fn() -> Address>,
+    is_in_unit: bool,
+    source: Arc<str>,
+    /// The source's input, until the source has been announced. A container never is.
+    unannounced: Option<usize>,
+    numbering: Numbering,
+    /// How much of the input, as stored, has been accounted for.
     pub bytes_read: u64,
     answers: Answers,
     parcel: Parcel,
@@ -94,15 +150,57 @@ pub(super) struct Packer<'a> {
 
 impl<'a> Packer<'a> {
     pub fn new(run: &'a Run<'a>, after_post: &'a dyn Fn()) -> Self {
-        let (address, source, numbering, bytes_read, answers, parcel) = Default::default();
-        Self { run, after_post, address, source, numbering, bytes_read, answers, parcel }
+        Self {
+            run,
+            after_post,
+            address: Address::default(),
+            wait_for_address: None,
+            is_in_unit: false,
+            source: Arc::default(),
+            unannounced: None,
+            numbering: Numbering::default(),
+            bytes_read: 0,
+            answers: Answers::default(),
+            parcel: Parcel::default(),
+        }
     }
 
-    pub fn start_source(&mut self, index: usize, name: &Arc<str>) {
+    /// For some members of a container, whose lead accounts for their bytes.
+    pub fn in_unit(run: &'a Run<'a>, wait_for_address: &'a dyn Fn() -> Address) -> Self {
+        let wait_for_address = Some(wait_for_address);
+        Self { wait_for_address, is_in_unit: true, bytes_read: u64::MAX, ..Self::new(run, &|| {}) }
+    }
+
+    pub fn start_source(&mut self, input: usize, name: &Arc<str>) {
         self.source = Arc::clone(name);
+        self.unannounced = Some(input);
         self.numbering = Numbering::default();
-        self.bytes_read = 0;
-        self.parcel.push(Event::Source(index));
+    }
+
+    fn announce(&mut self) {
+        if let Some(input) = self.unannounced.take() {
+            self.parcel.push(Event::Source { input, name: Arc::clone(&self.source) });
+        }
+    }
+
+    /// For an event that needs no numbering. No answer may be waiting.
+    pub fn push_event(&mut self, event: Event) {
+        match &event {
+            Event::Warning { .. } => self.announce(),
+            Event::Answer { answer, .. } => {
+                self.parcel.usage = self.parcel.usage.with(answer.usage)
+            }
+            _ => {}
+        }
+        self.parcel.push(event);
+    }
+
+    /// Posts what there is, and lets other threads go on with the source, whose name this returns.
+    pub fn relay(&mut self) -> (Arc<str>, Relay<'_>) {
+        self.announce();
+        self.post();
+        let Self { source, numbering, address, bytes_read, .. } = self;
+        (Arc::clone(source), Relay { numbering, address, bytes_read, has_stopped: false })
     }
 
     /// `if_empty` is the warning for a source that held no grid.
@@ -135,12 +233,29 @@ impl<'a> Packer<'a> {
     }
 
     pub fn is_first(&self) -> bool {
-        self.run.outbox.first_group() == self.address.group
+        self.wait_for_address.is_none() && self.run.outbox.first_group() == self.address.group
+    }
+
+    /// Whether the other threads may be asked to help.
+    pub fn may_share(&self) -> bool {
+        !self.is_in_unit && self.is_first() && self.run.pool.is_parallel()
     }
 
     pub fn post(&mut self) {
+        self.pack_answers();
+        if let Some(wait_for_address) = self.wait_for_address.take() {
+            self.address = wait_for_address();
+        }
         self.post_before(Address { number: self.address.number + 1, ..self.address });
-        self.run.wait_until(|| self.run.outbox.has_room(self.address));
+        let has_room = || self.run.outbox.has_room(self.address);
+        if self.is_in_unit { self.run.sleep_until(has_room) } else { self.run.wait_until(has_room) }
+    }
+
+    /// Also posts progress now and then.
+    pub fn post_if_full(&mut self) {
+        if self.is_full() || self.parcel.bytes_read >= self.run.solver.sizes.job_bytes {
+            self.post();
+        }
     }
 
     pub fn post_before_pause(&mut self) {
@@ -156,6 +271,10 @@ impl<'a> Packer<'a> {
     }
 
     fn pack_answers(&mut self) {
+        if self.answers.bytes() == 0 {
+            return;
+        }
+        self.announce();
         let answers = self.answers.finish(&self.run.solver);
         let index = self.numbering.number(answers, self.run.strict);
         pack(self.run, &self.source, index, answers, &mut self.parcel);

@@ -3,16 +3,15 @@
 //! A thread has to guess where its first record starts. In its turn it learns where the records
 //! before really ended, and reads its range again if the guess was wrong.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 
 use super::answers::Answers;
-use super::outbox::{Address, Parcel};
-use super::packing::{Numbering, Packer, pack};
+use super::packing::{Packer, Relay, Slot};
 use super::run::{Run, StopOnPanic};
 use super::worker::Worker;
 use crate::error::ErrorKind;
 use crate::pool::{Spares, Ticket};
-use crate::read::{Cursor, Reader, Source};
+use crate::read::{Cursor, ReadOptions, Reader, Source};
 
 /// A job reads about one record twice, so it should have several.
 const FEWEST_RECORDS: u64 = 8;
@@ -50,20 +49,17 @@ struct Span {
     end: Place,
 }
 
-/// The place of a job's answers among all, and the parcel that they go in.
-struct Slot {
-    index: u64,
-    address: Address,
-    parcel: Parcel,
+/// The source that is shared out.
+#[derive(Clone, Copy)]
+pub(super) struct Reading<'a> {
+    pub source: &'a Source,
+    pub options: &'a ReadOptions,
 }
 
 /// What is passed from turn to turn.
 struct Order<'a> {
     place: Place,
-    numbering: &'a mut Numbering,
-    address: &'a mut Address,
-    bytes_read: &'a mut u64,
-    has_stopped: bool,
+    relay: Relay<'a>,
 }
 
 #[derive(Default)]
@@ -82,47 +78,34 @@ pub(super) fn unit_bytes(run: &Run<'_>, record_bytes: u64) -> Option<u64> {
 }
 
 /// Has all threads read on from a record for as long as that goes well, and returns where they got.
-/// The packer must have nothing left to post.
 pub(super) fn share(
     run: &Run<'_>,
-    source: &Source,
+    reading: Reading<'_>,
     start: Place,
     (unit_bytes, record_bytes): (u64, u64),
     packer: &mut Packer<'_>,
 ) -> Place {
-    let (name, jobs) = (&*packer.source, Spares::<Job>::default());
+    let ((name, relay), jobs) = (packer.relay(), Spares::<Job>::default());
     let work = |range: Range<u64>, ticket: Ticket<'_, &mut Order<'_>>| {
         let (_stop, mut job) = (StopOnPanic(run), jobs.take());
         let known = (range.start == start.offset).then_some(&start);
-        let guessed = job.read(run, source, &start.reader, known, &range);
+        let guessed = job.read(run, reading, &start.reader, known, &range);
 
         let mut order = ticket.wait();
-        let slot = order.take_turn(run, source, &mut job, guessed, &range);
-        order.has_stopped |= order.place.reader != start.reader;
-        let flow =
-            if order.has_stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+        let slot = order.take_turn(run, reading, &mut job, guessed, &range);
+        order.relay.has_stopped |= order.place.reader != start.reader;
+        let flow = order.relay.flow();
         drop(order);
 
-        if let Some(Slot { index, address, mut parcel }) = slot {
-            let answers = job.answers.finish(&run.solver);
-            #[cfg(test)]
-            run.shared.records.fetch_add(answers.len(), std::sync::atomic::Ordering::Relaxed);
-            pack(run, name, index, answers, &mut parcel);
-            let next = parcel.next;
-            run.outbox.post(address, parcel);
+        if let Some(slot) = slot {
+            let next = slot.post(run, &name, &mut job.answers);
             run.wait_until(|| run.outbox.has_room(next));
         }
         jobs.give(job);
         flow
     };
-    let mut ranges = source.ranges(start.offset..u64::MAX, unit_bytes, record_bytes);
-    let mut order = Order {
-        place: start.clone(),
-        numbering: &mut packer.numbering,
-        address: &mut packer.address,
-        bytes_read: &mut packer.bytes_read,
-        has_stopped: false,
-    };
+    let mut ranges = reading.source.ranges(start.offset..u64::MAX, unit_bytes, record_bytes);
+    let mut order = Order { place: start.clone(), relay };
     run.pool.pipeline(run.threads_for(unit_bytes), &mut order, || {}, || ranges.next(), work);
     order.place
 }
@@ -133,12 +116,12 @@ impl Order<'_> {
     fn take_turn(
         &mut self,
         run: &Run<'_>,
-        source: &Source,
+        reading: Reading<'_>,
         job: &mut Job,
         guessed: Option<Span>,
         range: &Range<u64>,
     ) -> Option<Slot> {
-        if self.has_stopped || self.place.offset >= range.end {
+        if self.relay.has_stopped || self.place.offset >= range.end {
             return None;
         }
         let is_right = |span: &Span| {
@@ -146,24 +129,19 @@ impl Order<'_> {
         };
         let Span { start, end } = guessed
             .filter(is_right)
-            .or_else(|| job.read(run, source, &self.place.reader, Some(&self.place), range))
+            .or_else(|| job.read(run, reading, &self.place.reader, Some(&self.place), range))
             .unwrap_or_else(|| Span { start: self.place.clone(), end: self.place.clone() });
         let line_shift = self.place.line.wrapping_sub(start.line);
         let answers = job.answers.finish(&run.solver);
         answers.iter_mut().for_each(|answer| answer.shift_lines(line_shift));
-        self.has_stopped = end.offset < range.end || run.cancel.is_cancelled();
+        self.relay.has_stopped = end.offset < range.end || run.cancel.is_cancelled();
         self.place = Place { line: end.line.wrapping_add(line_shift), ..end };
-        source.release_before(self.place.offset);
-
-        let (index, address) = (self.numbering.number(answers, run.strict), *self.address);
-        self.address.number += 1;
-        let bytes_read = source.stored_before(self.place.offset).saturating_sub(*self.bytes_read);
-        *self.bytes_read += bytes_read;
-        Some(Slot {
-            index,
-            address,
-            parcel: Parcel { bytes_read, next: *self.address, ..Parcel::default() },
-        })
+        reading.source.release_before(self.place.offset);
+        Some(self.relay.claim(
+            run,
+            &mut job.answers,
+            reading.source.stored_before(self.place.offset),
+        ))
     }
 }
 
@@ -175,22 +153,22 @@ impl Job {
     fn read(
         &mut self,
         run: &Run<'_>,
-        source: &Source,
+        reading: Reading<'_>,
         reader: &Reader,
         known: Option<&Place>,
         range: &Range<u64>,
     ) -> Option<Span> {
         self.answers.finish(&run.solver).clear();
         let (mut text, sizes) = (run.texts.take(), run.solver.sizes);
-        let mut cursor = Cursor::new(source, &mut text, run.job_memory(), sizes);
+        let mut cursor = Cursor::new(reading.source, &mut text, run.job_memory(), sizes);
         let from = known.map_or(range.start.saturating_sub(1), |place| place.offset);
         cursor.confine(from..range.end, sizes.max_job_bytes());
         let mut reader = reader.clone();
         let is_at_record = known.is_some()
-            || reader.guess_record(&mut cursor, &run.options, range.end) == Ok(true)
-                && reader.seek_record(&mut cursor, &run.options) == Ok(true);
-        let span =
-            is_at_record.then(|| self.read_records(run, &mut reader, &mut cursor, range.end));
+            || reader.guess_record(&mut cursor, reading.options, range.end) == Ok(true)
+                && reader.seek_record(&mut cursor, reading.options) == Ok(true);
+        let span = is_at_record
+            .then(|| self.read_records(run, reading.options, &mut reader, &mut cursor, range.end));
         run.texts.give(text);
         span
     }
@@ -198,6 +176,7 @@ impl Job {
     fn read_records(
         &mut self,
         run: &Run<'_>,
+        options: &ReadOptions,
         reader: &mut Reader,
         cursor: &mut Cursor<'_>,
         until: u64,
@@ -206,13 +185,13 @@ impl Job {
         let before = Place::at(reader, cursor);
         let mut after = before.clone();
         while self.answers.bytes() < MAX_ANSWER_BYTES
-            && reader.seek_record(cursor, &run.options) == Ok(true)
+            && reader.seek_record(cursor, options) == Ok(true)
         {
             if cursor.offset() >= until {
                 after.move_to(reader, cursor);
                 break;
             }
-            if let Some(answer) = worker.answer(run, reader, cursor, None) {
+            if let Some(answer) = worker.answer(run, options, reader, cursor, None) {
                 if answer.is_grid && answer.error_kind().is_some_and(|it| it != ErrorKind::Input) {
                     break;
                 }

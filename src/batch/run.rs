@@ -5,9 +5,12 @@ use std::sync::Arc;
 #[cfg(test)]
 use std::sync::atomic::AtomicUsize;
 
-use super::outbox::Outbox;
+use super::input::Input;
+use super::outbox::{Event, Outbox};
 use super::outcome::Answer;
+use super::selection::Selection;
 use crate::cancel::Cancel;
+use crate::error::Result;
 use crate::grid::{RowBuffer, Strip};
 use crate::memory::MemoryLimit;
 use crate::pool::{Pool, Spares};
@@ -32,13 +35,38 @@ pub(crate) trait Printer: Sync {
     fn print(&self, source: &str, index: u64, answers: &[Answer], out: &mut Vec<u8>) -> usize;
 }
 
+/// Keeps the events of each input for another run. It sees only answers that are not printed.
+pub(crate) trait ResultCache: Sync {
+    /// The events between an input's start and its end, if they are known. Any thread may ask.
+    fn recall(
+        &self,
+        index: usize,
+        input: &Input,
+    ) -> Option<Box<dyn Iterator<Item = Result<Event>>>>;
+
+    /// Is given every event in its turn.
+    fn remember(&self, event: &Event);
+}
+
+/// What a front end adds to a run.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Hooks<'a> {
+    pub inspector: Option<&'a dyn Inspector>,
+    pub printer: Option<&'a dyn Printer>,
+    pub cache: Option<&'a dyn ResultCache>,
+}
+
 pub(super) struct Run<'a> {
-    pub options: ReadOptions,
+    /// Those that were stated. A source may have more from a `pathsum.toml`.
+    pub options: Arc<ReadOptions>,
+    pub selection: &'a Selection,
+    pub uses_config: bool,
     /// With the run's own `cancel`.
     pub solver: Solver,
     pub strict: bool,
     pub inspector: Option<&'a dyn Inspector>,
     pub printer: Option<&'a dyn Printer>,
+    pub cache: Option<&'a dyn ResultCache>,
     pub cancel: Cancel,
     pub pool: Pool,
     pub outbox: Outbox,
@@ -78,6 +106,11 @@ impl Run<'_> {
     /// Helps the first source along until `is_done`, or the run is stopped.
     pub fn wait_until(&self, mut is_done: impl FnMut() -> bool) {
         self.pool.help_until(|| self.cancel.is_cancelled() || is_done());
+    }
+
+    /// The same without helping, for a thread that holds a turn.
+    pub fn sleep_until(&self, mut is_done: impl FnMut() -> bool) {
+        self.pool.sleep_until(|| self.cancel.is_cancelled() || is_done());
     }
 
     pub fn stop(&self) {

@@ -11,6 +11,7 @@ use super::input::Input;
 use super::lead::Lead;
 use super::outbox::Address;
 use super::outcome::Summary;
+use super::packing::Packer;
 use super::run::{Run, StopOnPanic};
 use crate::pool::lock;
 
@@ -59,7 +60,8 @@ fn is_over(run: &Run<'_>, inputs: &[Input]) -> bool {
 
 fn lead_groups(run: &Run<'_>, inputs: &[Input], backlog: &Mutex<Backlog>, after_post: &dyn Fn()) {
     let _stop = StopOnPanic(run);
-    let (mut lead, job_bytes) = (Lead::new(run, after_post), run.solver.sizes.job_bytes);
+    let (mut lead, job_bytes) =
+        (Lead::new(run, Packer::new(run, after_post)), run.solver.sizes.job_bytes);
     loop {
         let mut group = None;
         run.wait_until(|| {

@@ -9,7 +9,8 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use super::outcome::Answer;
-use super::{Input, Observer, Outcome, Printer};
+use super::run::Printer;
+use super::{Hooks, Input, Observer, Outcome};
 use crate::testing::{in_tiny_pieces, read_every_way, seeded};
 use crate::{Batch, Cancel, Cost, ErrorKind, ReadOptions, Solver};
 
@@ -160,7 +161,11 @@ fn a_panic_in_a_job_reaches_the_caller() {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, "[[1]]\n".repeat(100_000)).unwrap();
     let settings = Batch::new().solver(in_tiny_pieces(Solver::new()).threads(3)).settings;
-    settings.run(&[Input::file(file.path().into(), 0, true, 0)], None, Some(&Faulty), &mut Faulty);
+    settings.run(
+        &[Input::file(file.path().into(), 0, true, 0)],
+        Hooks { printer: Some(&Faulty), ..Hooks::default() },
+        &mut Faulty,
+    );
 }
 
 #[test]

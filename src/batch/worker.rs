@@ -7,7 +7,9 @@ use crate::error::{Error, Result};
 use crate::grid::SmallGrid;
 use crate::memory::MemoryLimit;
 use crate::pool::Pool;
-use crate::read::{Cursor, Intake, OpenGrid, Pause, Progress, Reader, Record};
+#[cfg(feature = "parquet")]
+use crate::read::TableReader;
+use crate::read::{Cursor, Intake, OpenGrid, Pause, Progress, ReadOptions, Reader, Record};
 use crate::solve::{Session, Solution, Solver, Stack};
 
 /// The memory that a thread reuses from grid to grid.
@@ -76,16 +78,16 @@ impl Worker {
     pub fn answer(
         &mut self,
         run: &Run<'_>,
+        options: &ReadOptions,
         reader: &mut Reader,
         cursor: &mut Cursor<'_>,
         leading: Option<&dyn Leading>,
     ) -> Option<Answer> {
         let mut record = Record::default();
         let start = run.inspector.map(|_| (reader.clone(), cursor.offset(), cursor.line));
-        self.is_unsolved = false;
         self.intake.keeps_whole = false;
         cursor.has_refused_line.set(false);
-        let mut has_grid = self.read(run, reader, cursor, &mut record, leading);
+        let mut has_grid = self.read(run, options, reader, cursor, &mut record, leading);
 
         // What comes after a large grid may show that its cells are needed after all.
         if let Some((inspector, (earlier, offset, line))) = run.inspector.zip(start)
@@ -99,7 +101,7 @@ impl Worker {
                 cursor.seek(offset);
                 cursor.line = line;
                 self.intake.keeps_whole = true;
-                self.read(run, reader, cursor, &mut record, leading)
+                self.read(run, options, reader, cursor, &mut record, leading)
             } else {
                 let why = "a path cannot be checked after so large a grid in a pipe or an archive";
                 Err(Error::input(why).with_hint("put it before the grid, or read a plain file"))
@@ -110,6 +112,57 @@ impl Worker {
             has_grid = Err(self.solver.memory.exceeded("a line this long"));
         }
 
+        self.conclude(run, options, record, has_grid, || leading.is_some_and(|it| it.may_share()))
+    }
+
+    /// The same for a Parquet file. `on_strip` is called between the strips of a large grid.
+    #[cfg(feature = "parquet")]
+    #[inline]
+    pub fn answer_row(
+        &mut self,
+        run: &Run<'_>,
+        reader: &mut TableReader<'_>,
+        options: &ReadOptions,
+        may_share: bool,
+        on_strip: &mut dyn FnMut(),
+    ) -> Option<Answer> {
+        let mut record = Record::default();
+        self.intake.keeps_whole = false;
+        let has_grid = loop {
+            match reader.read(&mut self.intake, &mut record) {
+                Ok(Some(Pause::Strip)) if run.cancel.is_cancelled() => {
+                    break Err(Error::cancelled());
+                }
+                Ok(Some(Pause::Strip)) if self.must_keep_whole(run, &record) => {
+                    self.intake.keeps_whole = true
+                }
+                Ok(Some(Pause::Strip)) => {
+                    self.start_grid_if_new(1);
+                    self.session.advance(&self.solver, self.intake.buffer.strip());
+                    self.intake.remove_strip();
+                    on_strip();
+                }
+                read => break read.map(|pause| pause.is_some()),
+            }
+        };
+        self.conclude(run, options, record, has_grid, || may_share)
+    }
+
+    fn must_keep_whole(&self, run: &Run<'_>, record: &Record) -> bool {
+        self.intake.rows_taken == 0 && run.inspector.is_some_and(|it| it.needs_cells(record))
+    }
+
+    /// Solves the last rows of a record's grid, or leaves a small grid for a stack.
+    #[inline(always)]
+    fn conclude(
+        &mut self,
+        run: &Run<'_>,
+        options: &ReadOptions,
+        mut record: Record,
+        has_grid: Result<bool>,
+        may_share: impl FnOnce() -> bool,
+    ) -> Option<Answer> {
+        self.is_unsolved = false;
         let mut note = None;
         let result = match has_grid {
             Ok(false) if record.warnings.is_empty() && record.clues.text_lines == 0 => return None,
@@ -118,14 +171,13 @@ impl Worker {
                 return Some(Answer { line, warnings, clues, ..Answer::no_grid() });
             }
             Ok(true) => {
-                record.conclude(&run.options);
+                record.conclude(options);
                 if self.may_stack && self.should_stack(&record) {
                     self.is_unsolved = true;
                     return Some(Answer::of(record, Ok(Solution::placeholder()), None));
                 }
                 self.start_grid_if_new(1);
-                let is_shared = leading.is_some_and(|leading| leading.may_share());
-                let pool = if is_shared { &run.pool } else { Pool::serial() };
+                let pool = if may_share() { &run.pool } else { Pool::serial() };
                 let cells = self.intake.buffer.strip();
                 let solved = self.session.finish(&self.solver, cells, pool);
                 if let (Some(inspector), Ok(solution)) = (run.inspector, &solved) {
@@ -133,7 +185,10 @@ impl Worker {
                 }
                 solved
             }
-            Err(error) => Err(error),
+            Err(error) => {
+                record.note_usage();
+                Err(error)
+            }
         };
         Some(Answer::of(record, result, note))
     }
@@ -143,20 +198,20 @@ impl Worker {
     fn read(
         &mut self,
         run: &Run<'_>,
+        options: &ReadOptions,
         reader: &mut Reader,
         cursor: &mut Cursor<'_>,
         record: &mut Record,
         leading: Option<&dyn Leading>,
     ) -> Result<bool> {
-        let mut grid = match reader.read(cursor, &run.options, &mut self.intake, record)? {
+        let mut grid = match reader.read(cursor, options, &mut self.intake, record)? {
             Progress::NoGrid => return Ok(false),
             Progress::Grid => return Ok(true),
             Progress::Paused(grid) => grid,
         };
         loop {
             run.solver.check_cancel()?;
-            if self.intake.rows_taken == 0 && run.inspector.is_some_and(|it| it.needs_cells(record))
-            {
+            if self.must_keep_whole(run, record) {
                 self.intake.keeps_whole = true;
             } else {
                 self.take_strip(run, &*grid, cursor, leading);

@@ -130,17 +130,18 @@ impl Cause {
     ) -> String {
         let row = row.map_or_else(String::new, |row| format!("row {}", row + 1));
         let cell = col.map_or_else(|| row.clone(), |col| format!("{row}, column {}", col + 1));
+        let place = if cell.is_empty() { String::new() } else { format!("{cell}: ") };
         match self {
-            Self::BadCell { text, .. } if text.is_empty() => format!("{cell}: the cell is empty"),
-            Self::BadCell { text, fault } => format!("{cell}: '{text}' {}", fault.predicate()),
+            Self::BadCell { text, .. } if text.is_empty() => format!("{place}the cell is empty"),
+            Self::BadCell { text, fault } => format!("{place}'{text}' {}", fault.predicate()),
             Self::RaggedRow { cells, wanted } => {
                 format!("{row} has {}, but row 1 has {wanted}", counted(cells, "cell"))
             }
             Self::NegativeCell => {
                 format!("{cell} is negative, which moves that can double back do not allow")
             }
-            Self::Malformed(why) if !cell.is_empty() => format!("{cell}: {why}"),
-            Self::Overflow(why) | Self::Malformed(why) | Self::Io(why) => why.clone(),
+            Self::Malformed(why) => format!("{place}{why}"),
+            Self::Overflow(why) | Self::Io(why) => why.clone(),
             Self::ForeignFormat(name) => format!("this is {name}, which is not read"),
             Self::Ambiguous(warnings) => Warning::worded(warnings, spell),
             Self::BadSetting { setting, why } => format!("{} {why}", spell(*setting)),

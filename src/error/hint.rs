@@ -74,7 +74,7 @@ impl Warning {
         Self { fact: fact.into(), hint: Some(Hint(hint)) }
     }
 
-    pub(crate) fn without_hint(fact: &'static str) -> Self {
+    pub(crate) fn without_hint(fact: impl Into<Cow<'static, str>>) -> Self {
         Self { fact: fact.into(), hint: None }
     }
 

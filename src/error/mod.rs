@@ -74,6 +74,11 @@ impl Error {
         error
     }
 
+    /// `format` reads like "the zip archive".
+    pub(crate) fn damaged(format: &str, why: impl fmt::Display) -> Self {
+        Self::io(format!("{format} is damaged or cut short: {why}"))
+    }
+
     pub(crate) fn cancelled() -> Self {
         Self::new(ErrorKind::Cancelled, Cause::Cancelled)
     }
@@ -83,11 +88,15 @@ impl Error {
     }
 
     pub(crate) fn bad_cell(fault: CellFault, text: &[u8], row: usize, col: usize) -> Self {
+        Self::bad_cell_in_line(fault, text).in_cell(row, Some(col))
+    }
+
+    /// For a cell whose place in its grid is not known yet.
+    pub(crate) fn bad_cell_in_line(fault: CellFault, text: &[u8]) -> Self {
         let is_garbled = fault == CellFault::NotANumber && str::from_utf8(text).is_err();
         let fault = if is_garbled { CellFault::NotUtf8 } else { fault };
         let cause = Cause::BadCell { text: text::excerpt(text.trim_ascii()), fault };
-        let error = Self::new(ErrorKind::Input, cause).in_cell(row, Some(col));
-        fault.hint().into_iter().fold(error, Self::with_hint)
+        fault.hint().into_iter().fold(Self::new(ErrorKind::Input, cause), Self::with_hint)
     }
 
     pub(crate) fn negative_cell(row: usize, col: usize) -> Self {

@@ -139,13 +139,23 @@ impl Pool {
 
     /// Helps other threads, or sleeps, until `is_done`. Whoever changes that must call
     /// [`wake`](Self::wake).
-    pub fn help_until(&self, mut is_done: impl FnMut() -> bool) {
+    pub fn help_until(&self, is_done: impl FnMut() -> bool) {
+        self.wait_until(is_done, true);
+    }
+
+    /// For a thread that holds a turn, which work that it helped with might wait for.
+    pub fn sleep_until(&self, is_done: impl FnMut() -> bool) {
+        self.wait_until(is_done, false);
+    }
+
+    fn wait_until(&self, mut is_done: impl FnMut() -> bool, may_help: bool) {
         loop {
             let rings = lock(&self.alarm).rings;
             if is_done() {
                 return;
             }
-            if self.rayon().and_then(|rayon| rayon.yield_now()) == Some(rayon::Yield::Executed) {
+            let rayon = if may_help { self.rayon() } else { None };
+            if rayon.and_then(|rayon| rayon.yield_now()) == Some(rayon::Yield::Executed) {
                 continue;
             }
             let mut alarm = lock(&self.alarm);

@@ -1,5 +1,6 @@
 //! The `pathsum` program: all that the library can do without.
 
+mod cache;
 mod check;
 mod cli;
 mod generate;

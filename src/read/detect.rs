@@ -18,7 +18,7 @@ pub(super) fn format(cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<I
         return Ok(InputFormat::Npy);
     }
     foreign::refuse_known(cursor)?;
-    for _ in 0..options.skip_rows {
+    for _ in 0..options.skip_rows.unwrap_or(0) {
         if !cursor.skip_line()? {
             break;
         }

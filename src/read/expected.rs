@@ -1,6 +1,8 @@
 //! An expected cost, as an input states it.
 
-use crate::cost::Cost;
+use serde::{Deserialize, Serialize};
+
+use crate::cost::{Cost, as_text};
 use crate::error::quoted;
 use crate::grid::Cell;
 use crate::read::cell::blocked::Blocked;
@@ -8,9 +10,9 @@ use crate::read::cell::number::DecimalMark;
 use crate::read::cell::number::{Grammar, is_grouped, trim};
 
 /// What a record says its answer is.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Expected {
-    Cost(Cost),
+    Cost(#[serde(with = "as_text")] Cost),
     Unreachable,
     Conflicting,
     /// Quoted for a message.

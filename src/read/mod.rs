@@ -7,10 +7,15 @@
 mod binary;
 mod bytes;
 mod cell;
+mod container;
 mod detect;
 mod expected;
+mod flags;
 mod intake;
 mod options;
+mod packaged;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod record;
 mod sequence;
 #[cfg(test)]
@@ -18,18 +23,25 @@ mod tests;
 mod text;
 mod usage;
 
-pub(crate) use bytes::{Buffered, Cursor, Decoding, MAX_HELD_BYTES, Source, Stream};
+#[cfg(feature = "parquet")]
+pub(crate) use self::parquet::{Table, TableReader, Unit};
 #[cfg(feature = "cli")]
-pub(crate) use bytes::{open_text, text};
+pub(crate) use bytes::text;
+pub(crate) use bytes::{
+    Buffered, Cursor, Decoding, MAX_HELD_BYTES, Package, Source, Stream, open_text,
+};
 pub use cell::number::DecimalMark;
 pub(crate) use cell::number::MAX_CELL_BYTES;
 pub(crate) use cell::scan::{PieceEnd, Scanner};
+pub(crate) use container::{Member, MemberRole, Members};
 pub(crate) use expected::Expected;
+pub(crate) use flags::{FLAGS, FlagKind, Values};
 #[cfg(feature = "cli")]
 pub(crate) use intake::MAX_COLS;
 pub(crate) use intake::{Intake, LaterRows, OpenGrid, Pause, Progress};
 pub(crate) use options::Needs;
 pub use options::{BlankLines, InputFormat, ReadOptions};
+pub(crate) use packaged::{Allowance, Packaged, Packaging};
 #[cfg(feature = "cli")]
 pub(crate) use record::PathKey;
 pub(crate) use record::{Id, Record};
@@ -54,7 +66,7 @@ impl Reader {
     /// Decides the format of the input that starts at the cursor.
     pub fn open(cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<Self> {
         Ok(match detect::format(cursor, options)? {
-            InputFormat::Json => Self::Json(json::Reader::default()),
+            InputFormat::Json => Self::Json(json::Reader::new(options)),
             InputFormat::Npy => Self::Npy(npy::Reader::open(cursor, options)?),
             InputFormat::Asc => Self::Raster,
             _ => Self::Delimited(delimited::Reader::default()),
@@ -67,7 +79,7 @@ impl Reader {
         match self {
             Self::Delimited(reader) => reader.seek_record(cursor, options),
             Self::Json(reader) => reader.seek_record(cursor),
-            Self::Npy(reader) => reader.seek_record(cursor),
+            Self::Npy(reader) => reader.seek_record(cursor, options),
             Self::Raster => raster::seek_record(cursor),
         }
     }
@@ -111,7 +123,7 @@ impl Reader {
     pub fn can_guess(&self) -> bool {
         match self {
             Self::Delimited(reader) => reader.can_guess(),
-            Self::Json(_) => true,
+            Self::Json(reader) => reader.can_guess(),
             Self::Npy(reader) => reader.can_guess(),
             Self::Raster => false,
         }

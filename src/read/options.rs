@@ -9,6 +9,8 @@ use crate::choice::named_choices;
 use crate::error::{Error, ErrorKind, Result};
 use crate::read::cell::blocked::Blocked;
 
+pub(crate) const MAX_KEPT: usize = 32;
+
 /// A format to read input as, in place of the one its content suggests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -23,8 +25,10 @@ pub enum InputFormat {
     Asc,
     /// One digit a cell, with no separator.
     Digits,
-    /// Space-separated rows after a `rows cols` line.
+    /// Space-separated rows after a `rows cols` line, or one number for a square.
     Sized,
+    /// One cell a line: its row, its column and its value.
+    Long,
 }
 
 /// What a blank line means in delimited text.
@@ -44,6 +48,7 @@ named_choices!(InputFormat for "format" {
     Asc: "asc",
     Digits: "digits",
     Sized: "sized",
+    Long: "long",
 });
 named_choices!(BlankLines for "blank_lines" { Split: "split", Skip: "skip" });
 
@@ -64,19 +69,20 @@ pub struct ReadOptions {
     pub(crate) format: Option<InputFormat>,
     pub(crate) encoding: Option<String>,
     /// As they were given, since the decimal mark may come later.
-    pub(crate) blocked_values: Vec<String>,
+    pub(crate) blocked_values: Option<Vec<String>>,
     pub(crate) blocked: Blocked,
     pub(crate) delimiter: Option<u8>,
     pub(crate) decimal: Option<DecimalMark>,
     pub(crate) header: Option<bool>,
-    pub(crate) numbered_header: bool,
+    pub(crate) numbered_header: Option<bool>,
     pub(crate) row_labels: Option<bool>,
-    pub(crate) skip_rows: u64,
+    pub(crate) skip_rows: Option<u64>,
     pub(crate) blank_lines: Option<BlankLines>,
     pub(crate) id_column: Option<String>,
     pub(crate) grid_key: Option<String>,
     pub(crate) id_key: Option<String>,
     pub(crate) expected_key: Option<String>,
+    pub(crate) keep: Vec<String>,
     pub(crate) needs: Needs,
 }
 
@@ -110,9 +116,18 @@ impl ReadOptions {
     /// Blocks the cells that hold this number or word; `missing` blocks empty, null and NaN cells.
     /// Call it again to block more.
     pub fn blocked(mut self, value: &str) -> Self {
-        self.blocked_values.push(value.into());
-        self.blocked = parse_blocked(&self.blocked_values, self.decimal);
-        self
+        self.blocked_values.get_or_insert_default().push(value.into());
+        self.with_blocked_parsed()
+    }
+
+    /// Says that nothing is blocked, whatever other options that these go over say.
+    pub(crate) fn without_blocked(self) -> Self {
+        Self { blocked_values: Some(Vec::new()), ..self }.with_blocked_parsed()
+    }
+
+    fn with_blocked_parsed(self) -> Self {
+        let values = self.blocked_values.as_deref().unwrap_or_default();
+        Self { blocked: parse_blocked(values, self.decimal), ..self }
     }
 
     /// Sets the separator of delimited text. A space stands for any run of spaces and tabs.
@@ -124,8 +139,7 @@ impl ReadOptions {
     /// Sets the decimal mark of delimited text, and allows grouped thousands.
     pub fn decimal(mut self, mark: DecimalMark) -> Self {
         self.decimal = Some(mark);
-        self.blocked = parse_blocked(&self.blocked_values, self.decimal);
-        self
+        self.with_blocked_parsed()
     }
 
     /// Says whether each grid of delimited text starts with a header.
@@ -136,7 +150,7 @@ impl ReadOptions {
 
     /// Takes a first row of `0,1,2,...` for a header, as pandas writes it, and leaves any other.
     pub fn numbered_header(mut self, yes: bool) -> Self {
-        self.numbered_header = yes;
+        self.numbered_header = Some(yes);
         self
     }
 
@@ -148,7 +162,7 @@ impl ReadOptions {
 
     /// Skips this many lines at the start of each text input.
     pub fn skip_rows(mut self, lines: u64) -> Self {
-        self.skip_rows = lines;
+        self.skip_rows = Some(lines);
         self
     }
 
@@ -164,7 +178,8 @@ impl ReadOptions {
         self
     }
 
-    /// Sets the dotted path to the grid in a JSON record.
+    /// Sets the dotted path to the grid in a JSON or Parquet record. A `*` stands for every item of
+    /// an array, each of which is then a record.
     pub fn grid_key(mut self, path: &str) -> Self {
         self.grid_key = Some(path.into());
         self
@@ -174,6 +189,50 @@ impl ReadOptions {
     pub fn id_key(mut self, path: &str) -> Self {
         self.id_key = Some(path.into());
         self
+    }
+
+    /// Carries a JSON key (dotted), or a Parquet or CSV column, into each
+    /// [`Outcome::meta`](crate::Outcome::meta). Such a column is not part of the grid. Call it again
+    /// to keep more.
+    pub fn keep(mut self, name: &str) -> Self {
+        if !self.keep.iter().any(|kept| kept == name) {
+            self.keep.push(name.into());
+        }
+        self
+    }
+
+    /// These options, and `others` for what they leave open.
+    pub(crate) fn or(self, others: &Self) -> Self {
+        let others = others.clone();
+        let options = Self {
+            format: self.format.or(others.format),
+            encoding: self.encoding.or(others.encoding),
+            blocked_values: self.blocked_values.or(others.blocked_values),
+            blocked: self.blocked,
+            delimiter: self.delimiter.or(others.delimiter),
+            decimal: self.decimal.or(others.decimal),
+            header: self.header.or(others.header),
+            numbered_header: self.numbered_header.or(others.numbered_header),
+            row_labels: self.row_labels.or(others.row_labels),
+            skip_rows: self.skip_rows.or(others.skip_rows),
+            blank_lines: self.blank_lines.or(others.blank_lines),
+            id_column: self.id_column.or(others.id_column),
+            grid_key: self.grid_key.or(others.grid_key),
+            id_key: self.id_key.or(others.id_key),
+            expected_key: self.expected_key.or(others.expected_key),
+            keep: self.keep,
+            needs: self.needs,
+        };
+        options.with_blocked_parsed()
+    }
+
+    pub(crate) fn has_numbered_header(&self) -> bool {
+        self.numbered_header == Some(true)
+    }
+
+    /// Whether a record is split into cases.
+    pub(crate) fn has_cases(&self) -> bool {
+        self.grid_key.as_ref().is_some_and(|path| path.split('.').any(|key| key == "*"))
     }
 
     pub(crate) fn decoding(&self) -> Decoding {
@@ -190,6 +249,10 @@ impl ReadOptions {
         if let (Some(label), None) = (&self.encoding, self.known_encoding()) {
             let why = format!("cannot be '{label}'; try utf-16le, windows-1252 or shift_jis");
             return Err(Error::bad_setting(ErrorKind::Usage, "encoding", why));
+        }
+        if self.keep.len() > MAX_KEPT || self.keep.iter().any(String::is_empty) {
+            let why = format!("takes up to {MAX_KEPT} names, none of them empty");
+            return Err(Error::bad_setting(ErrorKind::Usage, "keep", why));
         }
         let fits = |byte: u8| byte == b' ' || byte == b'\t' || byte.is_ascii_punctuation();
         match self.delimiter {

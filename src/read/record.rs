@@ -1,6 +1,7 @@
 //! What an input says about a grid, besides its cells.
 
 use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
 
 use super::expected::Expected;
 use super::options::ReadOptions;
@@ -10,12 +11,16 @@ use crate::error::{Error, Result, Warning};
 
 /// No id may be longer.
 pub(crate) const MAX_ID_BYTES: usize = 64 << 10;
+/// Nor may a value that is kept. A stream can go back this far to copy it.
+pub(crate) const MAX_KEPT_BYTES: usize = 1 << 20;
 
 #[derive(Default)]
 pub(crate) struct Record {
     /// Where the record starts, in a text format.
     pub line: Option<u64>,
     pub id: Option<Id>,
+    /// The values of the names to keep, in their order, as far as the last that was found.
+    pub meta: Vec<Option<Id>>,
     pub warnings: Vec<Warning>,
     pub expected: Option<Expected>,
     /// The text of each path that it states. Kept only when answers are wanted.
@@ -34,6 +39,15 @@ impl Record {
         }
     }
 
+    pub fn keep(&mut self, slot: usize, value: Id) {
+        self.meta.resize(self.meta.len().max(slot + 1), None);
+        self.meta[slot] = Some(value);
+    }
+
+    pub fn kept(&self, slot: usize) -> Option<&Id> {
+        self.meta.get(slot)?.as_ref()
+    }
+
     /// Adds what holds for a whole record of any format.
     #[inline]
     pub fn conclude(&mut self, options: &ReadOptions) {
@@ -46,8 +60,21 @@ impl Record {
                 self.warn(Warning::new(fact, "name the input's encoding with `encoding`"));
             }
         }
+        self.note_usage();
+        if self.meta.iter().flatten().any(Id::is_garbled) {
+            let fact = "a kept value has bytes that could not be decoded";
+            self.warn(Warning::new(fact, "name the input's encoding with `encoding`"));
+        }
         if let Some(warning) = options.blocked.list_warning(self.has_decimal_commas) {
             self.warn(warning);
+        }
+    }
+
+    /// Notes the names to keep that it has, even if its grid is bad.
+    #[inline]
+    pub fn note_usage(&mut self) {
+        for slot in (0..self.meta.len()).filter(|&slot| self.meta[slot].is_some()) {
+            self.usage = self.usage.with(Usage::kept(slot));
         }
     }
 
@@ -74,7 +101,8 @@ impl PathKey {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// An id, or another value that is carried into the results.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Id {
     pub text: CompactString,
     /// False for a number or another JSON value, which is written back as it came.

@@ -1,11 +1,13 @@
 //! Which options had any input to apply to.
 
-use super::options::ReadOptions;
-use crate::error::Warning;
+use serde::{Deserialize, Serialize};
 
-/// A set of the kinds of record that were read.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Usage(u8);
+use super::options::ReadOptions;
+use crate::error::{Warning, quoted};
+
+/// A set of the kinds of record that were read, and of the names to keep that they had.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Usage(u64);
 
 impl Usage {
     pub(super) const ROWS: Self = Self(1);
@@ -15,6 +17,10 @@ impl Usage {
     pub(super) const ARRAY: Self = Self(1 << 4);
     /// A table's row or a JSON record that has an id.
     pub(super) const KEYED_ID: Self = Self(1 << 5);
+
+    pub(super) const fn kept(slot: usize) -> Self {
+        Self(1 << (8 + slot))
+    }
 
     #[inline]
     pub const fn with(self, other: Self) -> Self {
@@ -28,13 +34,17 @@ impl Usage {
         const KEYED: Usage = Usage::TABLE.with(Usage::JSON);
         const TEXT: Usage = DELIMITED.with(KEYED).with(Usage::RASTER);
         let settings = [
-            (options.skip_rows > 0, TEXT, "`skip_rows` is for text"),
+            (options.skip_rows > Some(0), TEXT, "`skip_rows` is for text"),
             (options.encoding.is_some(), TEXT, "`encoding` is for text"),
             (options.delimiter.is_some(), DELIMITED, "`delimiter` is for delimited text"),
             (options.header == Some(true), DELIMITED, "`header=true` is for delimited text"),
             (options.header == Some(false), DELIMITED, "`header=false` is for delimited text"),
             (options.id_column.is_some(), DELIMITED, "`id_column` is for delimited text"),
-            (options.numbered_header, Self::ROWS, "`numbered_header=true` is for delimited rows"),
+            (
+                options.has_numbered_header(),
+                Self::ROWS,
+                "`numbered_header=true` is for delimited rows",
+            ),
             (
                 options.row_labels == Some(true),
                 Self::ROWS,
@@ -58,6 +68,15 @@ impl Usage {
         let in_vain = settings.into_iter().filter(|&(is_set, applies_to, _)| {
             is_set && self != Self::default() && self.0 & applies_to.0 == 0
         });
-        in_vain.map(|(.., hint)| Warning::new("an option applied to no input", hint)).collect()
+        let of_settings =
+            in_vain.map(|(.., hint)| Warning::new("an option applied to no input", hint));
+        let names = options.keep.iter().enumerate();
+        let absent =
+            names.filter(|&(slot, _)| self != Self::default() && self.0 & Self::kept(slot).0 == 0);
+        let of_names = absent.map(|(_, name)| {
+            let fact = format!("no record has {}", quoted(name.as_bytes()));
+            Warning::new(fact, "check the name that was given to `keep`")
+        });
+        of_settings.chain(of_names).collect()
     }
 }

@@ -7,6 +7,8 @@
 mod price;
 mod problem;
 mod route;
+#[cfg(feature = "cli")]
+mod saved;
 mod search;
 mod session;
 mod solution;
@@ -21,6 +23,8 @@ pub use problem::{Endpoint, Moves, Weights};
 pub use route::Route;
 #[cfg(feature = "cli")]
 pub(crate) use route::{Position, Step};
+#[cfg(feature = "cli")]
+pub(crate) use saved::SavedSolution;
 pub(crate) use session::Session;
 pub use solution::{Solution, Unreachable};
 pub(crate) use stack::Stack;

@@ -69,8 +69,8 @@ impl Step {
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Route {
-    start: Option<Position>,
-    steps: Vec<Step>,
+    pub(super) start: Option<Position>,
+    pub(super) steps: Vec<Step>,
 }
 
 impl Route {

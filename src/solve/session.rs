@@ -57,7 +57,7 @@ impl Session {
     }
 
     /// Admits a strip and sweeps it at once.
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "parquet")]
     pub fn advance(&mut self, solver: &Solver, strip: Strip<'_>) {
         if let Some(pass) = self.admit(solver, strip) {
             pass.sweep(strip);

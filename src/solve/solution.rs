@@ -9,7 +9,7 @@ use crate::error::{Cause, Error, ErrorKind, Result};
 pub struct Solution {
     rows: usize,
     cols: usize,
-    cost: Result<Cost, Unreachable>,
+    pub(super) cost: Result<Cost, Unreachable>,
     /// Boxed, as batches move millions of solutions that have none.
     extras: Option<Box<Extras>>,
 }
@@ -54,15 +54,24 @@ impl Unreachable {
 impl Solution {
     #[inline]
     pub(super) fn new(
-        (rows, cols): (usize, usize),
+        shape: (usize, usize),
         cost: Result<Cost, Unreachable>,
         extras: Extras,
     ) -> Result<Self> {
         if matches!(cost, Ok(Cost::Decimal(cost)) if !cost.is_finite()) {
             return Err(overflow("the cost is beyond the range of a 64-bit float".into()));
         }
+        Ok(Self::unchecked(shape, cost, extras))
+    }
+
+    #[inline]
+    pub(super) fn unchecked(
+        (rows, cols): (usize, usize),
+        cost: Result<Cost, Unreachable>,
+        extras: Extras,
+    ) -> Self {
         let extras = (extras.route.is_some() || extras.costs.is_some()).then(|| Box::new(extras));
-        Ok(Self { rows, cols, cost, extras })
+        Self { rows, cols, cost, extras }
     }
 
     /// Stands in for a solution that is yet to come, or never will.

@@ -3,17 +3,19 @@
 use std::iter;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::batch::{Inspector, Note};
-use crate::cost::Cost;
+use crate::cost::{Cost, as_text};
 use crate::error::quoted;
 use crate::grid::Strip;
 use crate::read::{PathKey, Record};
 use crate::solve::{Moves, Position, Problem, Solution, Step};
 
 /// What became of one stated path.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) enum Claim {
-    Costs(Cost),
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Claim {
+    Costs(#[serde(with = "as_text")] Cost),
     Illegal(String),
     Unreadable(String),
 }

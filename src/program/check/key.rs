@@ -8,7 +8,7 @@ use compact_str::CompactString;
 
 use super::saved::{self, Fields};
 use super::{Orphan, Scope};
-use crate::batch::{Input, Outcome};
+use crate::batch::{Choice, Input, Outcome};
 use crate::error::Result;
 use crate::names::name_of;
 use crate::program::write::unguarded;
@@ -115,16 +115,29 @@ impl Key {
         };
         let (read, others) = (sources(scope.read), scope.other_shards.map(sources));
         // Another shard may find an id in a file that was renamed since.
-        let has_new_names = others.iter().flatten().any(|name| !self.by_source.contains_key(name));
+        let known: HashSet<_> =
+            self.by_source.keys().flat_map(|source| with_containers(source)).collect();
+        let has_new_names = others.iter().flatten().any(|name| !known.contains(name.as_str()));
         let is_ours = |orphan: &Orphan| {
             let source = plain_source(&orphan.source);
             let is_left_out = || match orphan.source == self.name {
                 true => scope.walk.left_out().next().is_some(),
-                false => scope.walk.globs_leave_out(Path::new(&source)),
+                false => {
+                    with_containers(&source).all(|it| scope.walk.globs_leave_out(Path::new(it)))
+                }
             };
-            let is_gone =
-                others.as_ref().is_some_and(|others| !others.contains(&source)) && !is_left_out();
-            read.contains(&source) || is_gone && !(has_new_names && orphan.id.is_some())
+            let is_gone = others
+                .as_ref()
+                .is_some_and(|others| !with_containers(&source).any(|it| others.contains(it)))
+                && !is_left_out();
+            match with_containers(&source).find(|input| read.contains(*input)) {
+                Some(input) if input == source => true,
+                Some(input) => {
+                    let member = &source[input.len() + 1..];
+                    scope.walk.selection.choice_of(input, member, false) == Choice::Read
+                }
+                None => is_gone && !(has_new_names && orphan.id.is_some()),
+            }
         };
         let is_unclaimed = |entry: &Entry| !entry.is_claimed && !entry.is_error;
         let orphan = |Entry { source, index, id, expected, .. }| Orphan {
@@ -135,6 +148,11 @@ impl Key {
         };
         self.entries.into_iter().filter(is_unclaimed).map(orphan).filter(is_ours).collect()
     }
+}
+
+/// A source, and every path that could be a container of it.
+fn with_containers(source: &str) -> impl Iterator<Item = &str> {
+    source.match_indices('/').map(|(end, _)| &source[..end]).chain([source])
 }
 
 /// A source without its `./` parts and doubled slashes.

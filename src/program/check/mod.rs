@@ -8,8 +8,7 @@ mod saved;
 use std::path::Path;
 use std::sync::Arc;
 
-use claim::Claim;
-pub(crate) use claim::PathInspector;
+pub(crate) use claim::{Claim, PathInspector};
 use key::Key;
 use paired::Paired;
 
@@ -73,9 +72,9 @@ impl Checker {
         Ok(Self { answers, standard })
     }
 
-    pub fn start_source(&mut self, input: &Input) {
+    pub fn start_source(&mut self, input: &Input, name: &str) {
         if let Answers::Paired(paired) = &mut self.answers {
-            paired.start_source(input);
+            paired.start_source(input, name);
         }
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Orphan, Scope};
-use crate::batch::{Discovery, Input};
+use crate::batch::{Discovery, Input, Selection};
 use crate::error::{Error, Result};
 use crate::names::{name_of, without_archive_extension};
 use crate::read::{self, Expected};
@@ -27,7 +27,7 @@ struct Current {
 
 impl Paired {
     pub fn index(folder: &Path, inputs: &[Input]) -> Result<Self> {
-        let mut found = Discovery::new(&["*".into()])?;
+        let mut found = Discovery::new(Selection::new(&["*".into()], false)?);
         found.add(folder)?;
         // An answer that cannot be seen might have no grid.
         if let Some((input, error)) = found.inputs.iter().find_map(|it| Some((it, it.error()?))) {
@@ -47,22 +47,25 @@ impl Paired {
         Ok(Self { files, used: HashSet::new(), current: None, orphans: Vec::new() })
     }
 
-    pub fn start_source(&mut self, input: &Input) {
+    pub fn start_source(&mut self, input: &Input, name: &str) {
         self.finish_source();
-        let answers = self.file_for(input).and_then(|file| {
+        let member = name[input.name.len()..].trim_start_matches('/');
+        let mut files = places_of(input, member).into_iter().map(|place| self.file_for(&place));
+        let file = files.find(|file| file != &Ok(None)).unwrap_or(Ok(None));
+        let none = || "the --expected directory has no file of answers for this input".into();
+        let answers = file.and_then(|file| file.ok_or_else(none)).and_then(|file| {
             let answers = read_answers(&file).map_err(|error| error.to_string());
             self.used.insert(file);
             answers
         });
-        self.current = Some(Current { source: Arc::clone(&input.name), answers, claimed: 0 });
+        self.current = Some(Current { source: name.into(), answers, claimed: 0 });
     }
 
-    fn file_for(&self, input: &Input) -> Result<PathBuf, String> {
-        let relative = input.relative_path().unwrap_or_default();
-        let files = self.files.get(&stem(&relative)).map_or(&[][..], Vec::as_slice);
+    fn file_for(&self, relative: &Path) -> Result<Option<PathBuf>, String> {
+        let files = self.files.get(&stem(relative)).map_or(&[][..], Vec::as_slice);
         match (files, files.iter().find(|file| file.file_name() == relative.file_name())) {
-            (_, Some(file)) | ([file], None) => Ok(file.clone()),
-            ([], _) => Err("the --expected directory has no file of answers for this input".into()),
+            (_, Some(file)) | ([file], None) => Ok(Some(file.clone())),
+            ([], _) => Ok(None),
             ([first, second, ..], _) => Err(format!(
                 "both {} and {} could hold the answers",
                 name_of(first),
@@ -87,12 +90,20 @@ impl Paired {
     pub fn orphans(mut self, scope: &Scope<'_>) -> Vec<Orphan> {
         self.finish_source();
         let Some(others) = scope.other_shards else { return self.orphans };
-        let theirs: Vec<_> = others.iter().filter_map(|input| self.file_for(input).ok()).collect();
+        let others: Vec<_> = others.iter().filter_map(Input::relative_path).collect();
+        let theirs: Vec<_> = others.iter().filter_map(|it| self.file_for(it).ok()?).collect();
         self.used.extend(theirs);
+        // Only the shard that opens a container knows its members.
+        let containers: HashSet<_> =
+            others.iter().flat_map(|path| [stem(path), path.clone()]).collect();
         let left_out: HashSet<_> =
             scope.walk.left_out().flat_map(|path| [stem(path), path.into()]).collect();
         for (name, files) in &self.files {
-            if name.ancestors().any(|part| left_out.contains(part)) || scope.walk.excludes(name) {
+            let is_of_member = name.ancestors().skip(1).any(|part| containers.contains(part));
+            if is_of_member
+                || name.ancestors().any(|part| left_out.contains(part))
+                || scope.walk.excludes(name)
+            {
                 continue;
             }
             for file in files.iter().filter(|file| !self.used.contains(*file)) {
@@ -106,6 +117,17 @@ impl Paired {
         }
         self.orphans
     }
+}
+
+/// Where a source's answers may lie. A container stands for a directory, with or without its
+/// extension, and one that was named may stand for the top.
+fn places_of(input: &Input, member: &str) -> Vec<PathBuf> {
+    let relative = input.relative_path().unwrap_or_default();
+    if member.is_empty() {
+        return vec![relative];
+    }
+    let at_top = (!input.was_walked()).then(|| member.into());
+    [relative.join(member), stem(&relative).join(member)].into_iter().chain(at_top).collect()
 }
 
 /// A README among the answers is not one, but a mistyped `7x` is.

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 
 use super::protect::protect_inputs;
 use super::values;
-use crate::batch::{Discovery, Input};
+use crate::batch::{Discovery, Input, Selection};
 use crate::error::{Error, Result};
 use crate::names::{is_stdio, name_of};
 use crate::program::wording;
@@ -20,7 +20,10 @@ pub(super) struct InputFlags {
     /// Files, directories, or - for standard input (the default)
     #[arg(value_name = "INPUT", help_heading = None::<&str>)]
     inputs: Vec<PathBuf>,
-    /// Read the files under directories that match; a leading ! leaves them out
+    /// Also read the Parquet files, archives and workbooks under directories
+    #[arg(long)]
+    all: bool,
+    /// Read the files in directories and archives that match; a leading ! leaves them out
     #[arg(long, value_name = "PATTERN")]
     glob: Vec<String>,
     /// Also read the inputs that FILE lists, one a line or ended by NUL
@@ -47,7 +50,7 @@ pub(super) fn single_input(path: &Path) -> Result<Discovery> {
     if path.is_dir() {
         return Err(wording::usage(format!("{} is a directory; name one file", name_of(path))));
     }
-    let mut discovery = Discovery::new(&[])?;
+    let mut discovery = Discovery::default();
     add_input(&mut discovery, path)?;
     Ok(discovery)
 }
@@ -68,8 +71,18 @@ impl InputFlags {
         is_last.then(|| &all[..all.len() - own.len()])
     }
 
-    pub fn discover(&self, outputs: &[&Path], expected: Option<&Path>) -> Result<Discovery> {
-        let mut discovery = Discovery::new(&self.glob)?;
+    pub fn selection(&self) -> Result<Selection> {
+        Selection::new(&self.glob, self.all)
+    }
+
+    pub fn discover(
+        &self,
+        outputs: &[&Path],
+        expected: Option<&Path>,
+        cache: Option<&Path>,
+    ) -> Result<Discovery> {
+        let mut discovery = Discovery::new(self.selection()?);
+        discovery.own_folder = cache.and_then(|cache| cache.canonicalize().ok());
         let listed = self.files_from.as_deref().map(read_list).transpose()?.unwrap_or_default();
         let default = self.names_none().then(|| PathBuf::from("-"));
         for path in self.inputs.iter().chain(&listed).chain(&default) {

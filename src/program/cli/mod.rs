@@ -7,6 +7,7 @@ mod inputs;
 mod printer;
 mod progress;
 mod protect;
+mod reading;
 mod report;
 mod show;
 #[cfg(unix)]
@@ -107,6 +108,7 @@ impl From<WriteError> for Stop {
 /// The program's entry point. It is not part of the library's API.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
+    crate::shield::silence_shielded_panics();
     #[cfg(unix)]
     signals::watch();
     let ended = match command {

@@ -19,7 +19,7 @@ impl PlainResults {
     fn row<'a>(&self, source: &'a str, index: u64, answer: &'a Answer) -> Option<Row<'a>> {
         let solution = answer.result.as_ref().ok()?;
         let is_long = solution.route().is_some_and(|route| route.steps().len() > MAX_STEPS);
-        if is_long || !answer.warnings.is_empty() {
+        if is_long || !answer.is_grid || !answer.warnings.is_empty() {
             return None;
         }
         let row = Row::of(source, index, answer);
@@ -43,7 +43,7 @@ impl Printer for PlainResults {
             let Some(row) = self.row(source, index, answer) else { break };
             let formatter = formatter.get_or_insert_with(|| {
                 out.reserve(answers.len() * (source.len() + LIKELY_BYTES));
-                Formatter::new(self.format, self.columns, false)
+                Formatter::new(self.format, &self.columns, false)
             });
             formatter.row(&row, out, &mut |_| {});
             count += 1;

@@ -8,6 +8,7 @@ use super::progress::Progress;
 use super::protect::holds_results;
 use super::{Stop, say};
 use crate::batch::{Input, Observer, Outcome, Printed, Summary};
+use crate::cost::CostRange;
 use crate::error::{Error, Warning, counted};
 use crate::program::check::{Checker, Scope, Verdict};
 use crate::program::wording;
@@ -31,6 +32,7 @@ enum Note {
 pub(super) struct Tally {
     statuses: [u64; 5],
     pub warnings: u64,
+    pub costs: CostRange,
 }
 
 impl Tally {
@@ -81,6 +83,8 @@ impl Report<'_> {
     #[inline]
     fn record(&mut self, row: &Row<'_>) -> Result<(), Stop> {
         self.state.tally.statuses[row.status as usize] += 1;
+        let cost = row.solution.and_then(|solution| solution.cost());
+        self.state.tally.costs = cost.into_iter().fold(self.state.tally.costs, CostRange::with);
         let mut spilled = Ok(());
         self.formatter.row(row, &mut self.state.pending, &mut |text| {
             if spilled.is_ok() {
@@ -203,6 +207,7 @@ impl Report<'_> {
                 source: &orphan.source,
                 index: orphan.index,
                 id: orphan.id.as_ref(),
+                meta: &[],
                 status,
                 solution: None,
                 line: None,
@@ -270,7 +275,10 @@ impl Observer for Report<'_> {
     }
 
     fn printed(&mut self, text: &[u8], answers: &Printed) -> ControlFlow<()> {
-        let statuses = &mut self.state.tally.statuses;
+        let Tally { statuses, costs, .. } = &mut self.state.tally;
+        if let Some((low, high)) = answers.costs.0 {
+            *costs = costs.with(low).with(high);
+        }
         if self.checker.is_some() {
             statuses[Status::Pass as usize] += answers.grids;
         } else {
@@ -282,9 +290,9 @@ impl Observer for Report<'_> {
         self.flow()
     }
 
-    fn source_started(&mut self, input: &Input) {
+    fn source_started(&mut self, input: &Input, name: &str) {
         if let Some(checker) = &mut self.checker {
-            checker.start_source(input);
+            checker.start_source(input, name);
         }
     }
 

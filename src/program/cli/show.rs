@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::flags::{ProblemFlags, ReadFlags};
+use super::flags::ProblemFlags;
 use super::inputs::single_input;
 use super::protect::protect_inputs;
+use super::reading::ReadFlags;
 use super::{Exit, Stop, say, stdout_has_colour, warn_of_extension};
-use crate::batch::{Input, Settings, load_grid};
+use crate::batch::{Discovery, Input, Loaded, Settings, load_grid};
 use crate::error::{Error, ErrorKind};
-use crate::grid::Grid;
 use crate::program::wording;
 use crate::program::write::draw::{self, Screen};
 use crate::program::write::{Output, npy, visible};
@@ -53,19 +53,25 @@ pub(super) struct GridChoice {
 
 impl GridChoice {
     /// `None` if the grid is bad, which has then been said.
-    pub fn load(&self, input: &Input, solver: &Solver) -> Result<Option<(Record, Grid)>, Error> {
-        let options = Settings::new(solver.clone(), self.read.options(), false)?.options(false);
+    pub fn load(&self, file: &mut Discovery, solver: &Solver) -> Result<Option<Loaded>, Error> {
+        let options =
+            Settings::new(solver.clone(), self.read.options.clone(), false)?.options(false);
+        if !self.read.ignores_config {
+            file.configure()?;
+        }
+        let input = &file.inputs[0];
         let index = self.index.unwrap_or(0);
         let is_wanted = |at: u64, record: &Record| match &self.id {
             Some(wanted) => record.id.as_ref().is_some_and(|id| id.text == wanted),
             None => at == index,
         };
-        match load_grid(input, &options, solver, is_wanted) {
-            Ok(Some((record, grid))) => {
+        match load_grid(input, options.clone(), solver, &is_wanted) {
+            Ok(Some(loaded)) => {
+                let Loaded { source, record, .. } = &loaded;
                 for warning in record.warnings.iter().chain(&record.usage.unused(&options)) {
-                    say(&format!("warning: {}: {}", input.name, wording::warning(warning)));
+                    say(&format!("warning: {source}: {}", wording::warning(warning)));
                 }
-                Ok(Some((record, grid)))
+                Ok(Some(loaded))
             }
             Ok(None) => {
                 let which =
@@ -94,17 +100,16 @@ impl Show {
         }
         let solver = self.problem.solver().route(true).cumulative_costs(self.save_costs.is_some());
         warn_of_extension(self.output.as_deref(), "PNG");
-        let mut inputs = single_input(&self.input)?.inputs;
+        let mut file = single_input(&self.input)?;
         let outputs: Vec<_> =
             self.output.iter().chain(&self.save_costs).map(PathBuf::as_path).collect();
-        protect_inputs(&mut inputs, &[], &outputs, &[])?;
-        let input = &inputs[0];
-        let Some((record, grid)) = self.choice.load(input, &solver)? else {
+        protect_inputs(&mut file.inputs, &[], &outputs, &[])?;
+        let Some(Loaded { source, record, grid }) = self.choice.load(&mut file, &solver)? else {
             return Ok(Exit::BadInput);
         };
         let solution = match solver.solve(&grid) {
             Ok(solution) => solution,
-            Err(error) => return Ok(say_bad(input, &error).map(|()| Exit::BadInput)?),
+            Err(error) => return Ok(say_bad(&file.inputs[0], &error).map(|()| Exit::BadInput)?),
         };
         let mut outputs = Vec::new();
         if let Some(path) = &self.save_costs {
@@ -116,7 +121,7 @@ impl Show {
         let answer = solution.why_unreachable().map(|why| why.message().into());
         let answer =
             answer.or(solution.cost().map(|cost| format!("cost {cost}"))).unwrap_or_default();
-        let title = format!("{}{id}: {}x{}, {answer}", input.name, grid.rows(), grid.cols());
+        let title = format!("{source}{id}: {}x{}, {answer}", grid.rows(), grid.cols());
 
         let mut picture = Output::create(self.output.as_deref())?;
         if self.output.is_some() {

@@ -6,17 +6,19 @@ use std::time::Instant;
 
 use clap::Args;
 
-use super::flags::{ALGORITHMS, ProblemFlags, ReadFlags};
+use super::flags::{ALGORITHMS, ProblemFlags};
 use super::inputs::InputFlags;
 use super::printer::PlainResults;
 use super::progress::{self, Progress};
+use super::reading::ReadFlags;
 use super::report::{Report, State};
 use super::totals::Totals;
 use super::values::{self, one_of};
 use super::{Exit, Stop, definition, print, say, stdout_has_colour, warn_of_extension};
-use crate::batch::{Input, Inspector, Printer, Settings};
+use crate::batch::{Hooks, Input, Inspector, Printer, ResultCache, Settings};
 use crate::error::Error;
 use crate::names::is_stdio;
+use crate::program::cache::Cache;
 use crate::program::check::{Checker, PathInspector, Scope, Standard};
 use crate::program::wording;
 use crate::program::write::{Columns, Format, Formatter, Junit, Output, PathStyle};
@@ -53,6 +55,9 @@ struct ResultFlags {
     /// Add the path itself
     #[arg(long, value_name = "STYLE", num_args = 0..=1, require_equals = true, default_missing_value = "cells")]
     path: Option<PathStyle>,
+    /// Carry a JSON key, or a Parquet or CSV column, into the results
+    #[arg(long, value_name = "NAME")]
+    keep: Vec<String>,
     /// Write the totals to FILE as JSON
     #[arg(long, value_name = "FILE")]
     summary: Option<PathBuf>,
@@ -70,6 +75,9 @@ struct RunFlags {
     /// How rows are swept; the answers are the same
     #[arg(long, default_value = "auto", value_parser = one_of(ALGORITHMS))]
     solver: Algorithm,
+    /// Keep each file's results in DIR, and reuse them while it is unchanged
+    #[arg(long, value_name = "DIR", conflicts_with = "save_costs")]
+    cache: Option<PathBuf>,
     /// How progress is shown on standard error
     #[arg(long, value_name = "STYLE", default_value = "auto")]
     progress: progress::Style,
@@ -138,15 +146,21 @@ impl Solve {
             answers.map_or((None, &None), |answers| (answers.expected.as_deref(), &answers.junit));
         let outputs: Vec<_> =
             [output, summary, save_costs, junit].into_iter().filter_map(Option::as_deref).collect();
-        let found = self.input.discover(&outputs, expected)?;
+        let cache_folder = self.running.cache.as_deref();
+        let mut found = self.input.discover(&outputs, expected, cache_folder)?;
+        if !settings.ignores_config {
+            found.configure()?;
+        }
         let inputs = self.input.shard_of(&found.inputs)?;
         if self.input.list_files {
             return list_files(inputs);
         }
         let standard = answers.map(|answers| Standard { tolerance: answers.tolerance });
         let checker = standard.map(|it| Checker::new(expected, it, &found.inputs)).transpose()?;
-        let (format, columns) =
-            (self.format(), Columns { expected: is_check, path: self.results.path });
+        let (format, keep) = (self.format(), settings.options.keep.clone().into());
+        let columns = Columns { expected: is_check, path: self.results.path, keep };
+        let cache =
+            cache_folder.map(|folder| Cache::open(folder, &settings, is_check)).transpose()?;
         // Every output is opened before the work, so that a bad name costs no time.
         let create = |path: &Option<PathBuf>| {
             path.as_deref().map(|path| Output::create(Some(path))).transpose()
@@ -156,7 +170,7 @@ impl Solve {
             inputs,
             formatter: Formatter::new(
                 format,
-                columns,
+                &columns,
                 self.writes_to_terminal() && stdout_has_colour(),
             ),
             output: Output::create(output.as_deref())?,
@@ -174,12 +188,17 @@ impl Solve {
         let needs_order = format == Format::Table
             || expected.is_some()
             || junit.is_some()
-            || save_costs.is_some();
+            || save_costs.is_some()
+            || cache.is_some();
         let (inspector, printer) =
             (PathInspector(settings.solver.problem), PlainResults { format, columns, standard });
-        let inspector = is_check.then_some(&inspector as &dyn Inspector);
-        let printer = (!needs_order).then_some(&printer as &dyn Printer);
-        let read = settings.run(inputs, inspector, printer, &mut report);
+        let hooks = Hooks {
+            inspector: is_check.then_some(&inspector as &dyn Inspector),
+            printer: (!needs_order).then_some(&printer as &dyn Printer),
+            cache: cache.as_ref().map(|cache| cache as &dyn ResultCache),
+        };
+        let mut read = settings.run(inputs, hooks, &mut report);
+        read.add_passed_over(&found.passed_over);
         let other_shards = self.input.other_shards(&found.inputs, inputs);
         // Another shard may have the input that an option is for.
         let unused =
@@ -190,8 +209,13 @@ impl Solve {
         drop(progress);
         let seconds = started.elapsed().as_secs_f64();
         let fails_strictly = self.running.strict && !unused.is_empty();
-        let passed_over = found.passed_over;
-        let totals = Totals { read, tally, seconds, passed_over, is_check, fails_strictly };
+        if let Some(failure) = cache.as_ref().and_then(Cache::failure) {
+            say(&format!("warning: {}", wording::error(&failure)));
+        }
+        let (cached, has_further_formats) =
+            (cache.as_ref().map_or(0, Cache::hits), found.has_further_formats);
+        let totals =
+            Totals { read, tally, seconds, cached, has_further_formats, is_check, fails_strictly };
         let mut outputs = Vec::from_iter(summary_file);
         for file in &mut outputs {
             file.write(|out| writeln!(out, "{}", totals.json()))?;
@@ -229,7 +253,12 @@ impl Solve {
         let solver = solver
             .route(self.results.path.is_some())
             .cumulative_costs(self.results.save_costs.is_some());
-        Settings::new(solver, self.read.options(), self.running.strict)
+        let options =
+            self.results.keep.iter().fold(self.read.options.clone(), |it, name| it.keep(name));
+        let mut settings = Settings::new(solver, options, self.running.strict)?;
+        settings.selection = self.input.selection()?;
+        settings.ignores_config = self.read.ignores_config;
+        Ok(settings)
     }
 
     fn writes_to_terminal(&self) -> bool {

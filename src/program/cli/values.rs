@@ -18,18 +18,6 @@ where
     PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
 }
 
-pub(super) fn delimiter(text: &str) -> Result<u8, &'static str> {
-    match text.as_bytes() {
-        b"tab" | b"\\t" => Ok(b'\t'),
-        b"space" => Ok(b' '),
-        b"comma" => Ok(b','),
-        b"semicolon" => Ok(b';'),
-        b"pipe" => Ok(b'|'),
-        &[byte] => Ok(byte),
-        _ => Err("expected one ASCII character, or tab, space, comma, semicolon or pipe"),
-    }
-}
-
 /// `512M` and `512MiB` are binary, and `512MB` is decimal.
 pub(super) fn byte_size(text: &str) -> Result<u64, &'static str> {
     let (number, unit) =

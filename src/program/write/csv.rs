@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::text::{Spill, push_cells, push_cost, push_moves, push_number, push_position};
 use super::{Columns, PathStyle, Row};
+use crate::read::Id;
 
 pub(super) const COLUMNS: [&str; 10] =
     ["source", "index", "id", "status", "rows", "cols", "cost", "line", "message", "warning"];
@@ -28,16 +29,25 @@ impl Csv {
             None => {}
         }
         out.extend_from_slice(names.join(",").as_bytes());
+        for name in self.columns.keep.iter() {
+            out.push(b',');
+            self.push_quoted(out, &guarded(&format!("meta.{name}")));
+        }
         out.push(b'\n');
     }
 
     pub fn row(&self, row: &Row<'_>, out: &mut Vec<u8>, spill: Spill<'_>) {
         let push_text = |out: &mut Vec<u8>, text: &str| self.push_quoted(out, &guarded(text));
+        let push_value = |out: &mut Vec<u8>, value: &Id| {
+            if value.is_string {
+                push_text(out, &value.text)
+            } else {
+                self.push_quoted(out, &value.text)
+            }
+        };
         push_text(out, row.source);
         field(out, row.index, push_number);
-        field(out, row.id, |out, id| {
-            if id.is_string { push_text(out, &id.text) } else { self.push_quoted(out, &id.text) }
-        });
+        field(out, row.id, push_value);
         field(out, Some(row.status.name().as_bytes()), Vec::extend_from_slice);
         field(out, row.solution.map(|solution| solution.rows()), push_number);
         field(out, row.solution.map(|solution| solution.cols()), push_number);
@@ -67,6 +77,7 @@ impl Csv {
             }
             None => {}
         }
+        row.kept(&self.columns.keep).for_each(|(_, value)| field(out, value, push_value));
         out.push(b'\n');
     }
 

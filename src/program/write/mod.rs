@@ -21,6 +21,7 @@ pub(crate) use table::align;
 pub(crate) use text::{Spill, visible, with_commas};
 
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::names::{has_extension, without_archive_extension};
 
@@ -55,10 +56,11 @@ pub(crate) enum PathStyle {
 }
 
 /// The fields that commands and flags add.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Columns {
     pub expected: bool,
     pub path: Option<PathStyle>,
+    pub keep: Arc<[String]>,
 }
 
 /// Appends rows to a buffer in one format.
@@ -70,7 +72,8 @@ pub(crate) enum Formatter {
 }
 
 impl Formatter {
-    pub fn new(format: Format, columns: Columns, colour: bool) -> Self {
+    pub fn new(format: Format, columns: &Columns, colour: bool) -> Self {
+        let columns = columns.clone();
         match format {
             Format::Ndjson => Self::Ndjson(ndjson::Ndjson::new(columns)),
             Format::Csv => Self::Csv(Box::new(csv::Csv::new(columns))),

@@ -4,9 +4,10 @@
 
 use super::text::{Spill, push_cells, push_cost, push_moves, push_number, push_position};
 use super::{Columns, PathStyle, Row, Status};
+use crate::read::Id;
 
 pub(crate) struct Ndjson {
-    path: Option<PathStyle>,
+    columns: Columns,
     /// The latest source, and how its records start.
     source: String,
     opening: Vec<u8>,
@@ -27,7 +28,7 @@ impl Ndjson {
     pub fn new(columns: Columns) -> Self {
         const LIKELY_BYTES: usize = 128;
         Self {
-            path: columns.path,
+            columns,
             source: String::new(),
             opening: Vec::with_capacity(LIKELY_BYTES),
             shape: None,
@@ -46,10 +47,8 @@ impl Ndjson {
         if let Some(index) = row.index {
             push_number(field!(out, "index"), index);
         }
-        match row.id {
-            Some(id) if id.is_string => push_string(field!(out, "id"), &id.text),
-            Some(id) => field!(out, "id").extend_from_slice(id.text.as_bytes()),
-            None => {}
+        if let Some(id) = row.id {
+            push_value(field!(out, "id"), id);
         }
         out.extend_from_slice(self.shape_fields(row));
         if let Some(solution) = row.solution {
@@ -67,7 +66,10 @@ impl Ndjson {
         if let Some(expected) = row.expected {
             push_cost(field!(out, "expected"), expected);
         }
-        match self.path.and_then(|style| Some((style, row.solution?.route()?))) {
+        if !self.columns.keep.is_empty() {
+            push_kept(field!(out, "meta"), row, &self.columns.keep);
+        }
+        match self.columns.path.and_then(|style| Some((style, row.solution?.route()?))) {
             Some((PathStyle::Cells, route)) => push_cells(field!(out, "path"), route, spill),
             Some((PathStyle::Moves, route)) => {
                 push_position(field!(out, "start"), route.start());
@@ -93,6 +95,28 @@ impl Ndjson {
             }
         }
         fields
+    }
+}
+
+fn push_kept(out: &mut Vec<u8>, row: &Row<'_>, names: &[String]) {
+    for (index, (name, value)) in row.kept(names).enumerate() {
+        out.push(if index == 0 { b'{' } else { b',' });
+        push_string(out, name);
+        out.push(b':');
+        match value {
+            Some(value) => push_value(out, value),
+            None => out.extend_from_slice(b"null"),
+        }
+    }
+    out.push(b'}');
+}
+
+#[inline]
+fn push_value(out: &mut Vec<u8>, value: &Id) {
+    if value.is_string {
+        push_string(out, &value.text)
+    } else {
+        out.extend_from_slice(value.text.as_bytes())
     }
 }
 

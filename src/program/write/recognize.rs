@@ -8,8 +8,8 @@ use serde::de::IgnoredAny;
 use super::csv::COLUMNS;
 use super::{junit, table};
 
-const ADDED_FIELDS: [&str; 4] = ["expected", "path", "start", "moves"];
-const TOTALS: [&str; 11] = [
+const ADDED_FIELDS: [&str; 5] = ["expected", "path", "start", "moves", "meta"];
+const TOTALS: [&str; 16] = [
     "grids",
     "cells",
     "bytes",
@@ -21,6 +21,11 @@ const TOTALS: [&str; 11] = [
     "error",
     "warnings",
     "passed_over",
+    "passed_over_by_extension",
+    "empty_sources",
+    "cached",
+    "cost_min",
+    "cost_max",
 ];
 /// Enough to tell the format.
 const HEAD_BYTES: u64 = 128;
@@ -46,7 +51,7 @@ pub(crate) fn holds_only_results(mut text: impl BufRead) -> io::Result<bool> {
 }
 
 fn is_field(name: &str) -> bool {
-    COLUMNS.contains(&name) || ADDED_FIELDS.contains(&name)
+    COLUMNS.contains(&name) || ADDED_FIELDS.contains(&name) || name.starts_with("meta.")
 }
 
 fn is_result_or_totals(object: &BTreeMap<String, IgnoredAny>) -> bool {

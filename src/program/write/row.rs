@@ -32,6 +32,8 @@ pub(crate) struct Row<'a> {
     /// Unknown only for an expected cost that has no grid.
     pub index: Option<u64>,
     pub id: Option<&'a Id>,
+    /// The kept values, as far as the last that the record has.
+    pub meta: &'a [Option<Id>],
     pub status: Status,
     pub solution: Option<&'a Solution>,
     /// Where the grid or its fault is. Records show it only when they are bad.
@@ -54,6 +56,7 @@ impl<'a> Row<'a> {
             source,
             index: Some(index),
             id: answer.id.as_ref(),
+            meta: &answer.meta,
             status,
             solution: answer.result.as_ref().ok(),
             line,
@@ -61,6 +64,16 @@ impl<'a> Row<'a> {
             warning: (!answer.warnings.is_empty()).then(|| wording::warnings(&answer.warnings)),
             expected: None,
         }
+    }
+
+    /// Each name with its value. `null` is no value.
+    pub(super) fn kept<'n>(
+        &self,
+        names: &'n [String],
+    ) -> impl Iterator<Item = (&'n str, Option<&Id>)> {
+        let values = self.meta.iter().map(Option::as_ref).chain(std::iter::repeat(None));
+        let values = values.map(|value| value.filter(|it| it.is_string || it.text != "null"));
+        names.iter().map(String::as_str).zip(values)
     }
 
     pub(super) fn line_of_fault(&self) -> Option<u64> {

@@ -12,7 +12,7 @@ const HELD_ROWS: usize = 1000;
 const HELD_BYTES: usize = 1 << 20;
 /// A longer path is cut. The other formats have it whole.
 const MAX_STEPS: usize = 10_000;
-const HEADER: [(&str, Alignment); 9] = [
+const HEADER: [(&str, Alignment); 10] = [
     ("source", Alignment::Left),
     ("index", Alignment::Right),
     ("id", Alignment::Left),
@@ -20,6 +20,7 @@ const HEADER: [(&str, Alignment); 9] = [
     ("size", Alignment::Right),
     ("cost", Alignment::Right),
     ("expected", Alignment::Right),
+    ("meta", Alignment::Left),
     ("path", Alignment::Left),
     ("note", Alignment::Left),
 ];
@@ -60,6 +61,8 @@ impl Table {
             .chain(warning.as_deref())
             .collect::<Vec<_>>()
             .join("; ");
+        let meta = row.kept(&self.columns.keep);
+        let meta = meta.filter_map(|(name, value)| Some(format!("{name}={}", value?.text)));
         let cells = [
             visible(&if row.status.is_bad() || row.warning.is_some() {
                 row.place()
@@ -75,6 +78,7 @@ impl Table {
             }),
             row.solution.map_or_else(String::new, |solution| cost(solution.cost())),
             row.expected.map_or_else(String::new, cost),
+            visible(&meta.collect::<Vec<_>>().join(" ")).into(),
             self.path(row).unwrap_or_default(),
             visible(&note).into(),
         ];

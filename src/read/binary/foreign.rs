@@ -5,11 +5,11 @@ use crate::read::bytes::Cursor;
 
 const RASTER: &str = "convert it with gdal_translate -of AAIGrid";
 const IMAGE: &str = "save its pixels with numpy.save, or use gdal_translate -of AAIGrid";
-const FRAME: &str = "load it with pandas, and save it with to_csv or to_json";
+const FRAME: &str = "load it with pandas, and save it with to_parquet";
 const ARRAY: &str = "load its array in Python, and save it with numpy.save";
 
 /// The first bytes, the name, and the way out.
-const FORMATS: [(&[u8], &str, &str); 24] = [
+const FORMATS: [(&[u8], &str, &str); 22] = [
     (b"II*\0", "a TIFF image", RASTER),
     (b"MM\0*", "a TIFF image", RASTER),
     (b"II+\0", "a BigTIFF image", RASTER),
@@ -22,9 +22,7 @@ const FORMATS: [(&[u8], &str, &str); 24] = [
     (b"\x04\x22\x4d\x18", "an LZ4 archive", "pipe it through lz4 -dc"),
     (b"7z\xbc\xaf\x27\x1c", "a 7z archive", "unpack it with 7z x"),
     (b"Rar!\x1a\x07", "a RAR archive", "unpack it with unrar x"),
-    (b"PK\x03\x04", "a zip archive, such as .xlsx or .npz", "save the grid as CSV or .npy"),
-    (b"\xd0\xcf\x11\xe0", "an old Office file, such as .xls", "save the sheet as CSV"),
-    (b"PAR1\x15", "a Parquet file", FRAME),
+    (b"\xd0\xcf\x11\xe0", "an old or encrypted Office file", "save it as .xlsx, with no password"),
     (b"ARROW1\0", "an Arrow or Feather file", FRAME),
     (b"SQLite format 3\0", "an SQLite database", "export the table with sqlite3 -csv"),
     (b"\x89HDF", "an HDF5 or NetCDF-4 file", ARRAY),
@@ -56,15 +54,17 @@ pub(crate) fn refuse_known(cursor: &mut Cursor<'_>) -> Result<()> {
 
 /// The error for input that has a NUL byte.
 pub(crate) fn unknown(cursor: &mut Cursor<'_>) -> Result<Error> {
-    const TAR_MAGIC_AT: usize = 257;
-    Ok(if cursor.has_at(TAR_MAGIC_AT, b"ustar")? {
-        named("a tar archive", "unpack it with tar -xf")
-    } else if cursor.has_at(0, b"X\n\0\0\0")? {
+    Ok(if cursor.has_at(0, b"X\n\0\0\0")? {
         named("an R data file", "save the matrix with write.csv")
     } else {
         let hint = "if it is UTF-16 without a byte order mark, say `encoding=utf-16le`";
         named("binary data", hint)
     })
+}
+
+#[cfg(not(all(feature = "parquet", feature = "workbooks")))]
+pub(crate) fn without_feature(name: &'static str) -> Error {
+    named(name, "build pathsum with its cargo features 'parquet' and 'workbooks'")
 }
 
 fn named(name: &'static str, way_out: &'static str) -> Error {

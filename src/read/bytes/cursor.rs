@@ -89,7 +89,11 @@ impl<'a> Cursor<'a> {
 
     /// A cursor with this one's limits, over other bytes.
     pub fn over<'b>(&self, bytes: &'b mut Vec<u8>) -> Cursor<'b> {
-        Cursor {
+        Cursor::of_bytes(bytes, self.memory, self.sizes)
+    }
+
+    pub fn of_bytes(bytes: &'a mut Vec<u8>, memory: MemoryLimit, sizes: &'static Sizes) -> Self {
+        Self {
             source: None,
             on_pause: None,
             start: 0,
@@ -101,8 +105,8 @@ impl<'a> Cursor<'a> {
             limit: u64::MAX..u64::MAX,
             has_refused_line: Cell::new(false),
             line: 1,
-            memory: self.memory,
-            sizes: self.sizes,
+            memory,
+            sizes,
         }
     }
 

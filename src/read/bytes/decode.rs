@@ -10,6 +10,11 @@ use crate::error::Error;
 
 pub(crate) type Stream = Box<dyn Read + Send>;
 
+/// How the binary formats start. That of tar stands at an offset.
+pub(crate) const ZIP_MAGICS: [&[u8]; 2] = [b"PK\x03\x04", b"PK\x05\x06"];
+pub(crate) const PARQUET_MAGIC: &[u8] = b"PAR1\x15";
+pub(crate) const TAR_MAGIC: (usize, &[u8]) = (257, b"ustar");
+
 const MAGIC_BYTES: usize = 4;
 /// An archive can contain itself.
 const MAX_LAYERS: usize = 4;
@@ -41,10 +46,15 @@ pub(crate) struct Decoding {
 }
 
 impl Decoding {
-    /// `None` where text passes as it is. An array is no text, whatever the others are.
+    /// `None` where text passes as it is. A binary format is no text, whatever the others are.
     fn encoding_of(self, head: &[u8]) -> Option<&'static Encoding> {
         let marked = Encoding::for_bom(head).map(|(encoding, _)| encoding);
-        marked.or(self.encoding).filter(|&it| it != UTF_8 && !head.starts_with(b"\x93NUM"))
+        let is_binary = || {
+            let mut magics = ZIP_MAGICS.into_iter().chain([PARQUET_MAGIC, b"\x93NUM"]);
+            magics.any(|magic| head.starts_with(magic))
+                || head.get(TAR_MAGIC.0..).is_some_and(|rest| rest.starts_with(TAR_MAGIC.1))
+        };
+        marked.or(self.encoding).filter(|&it| it != UTF_8 && !is_binary())
     }
 
     /// Where the content starts, in a file that any thread can read as it lies.
@@ -54,8 +64,9 @@ impl Decoding {
     }
 
     pub fn apply(self, mut stream: Stream) -> io::Result<Stream> {
+        let head_bytes = self.encoding.map_or(MAGIC_BYTES, |_| TAR_MAGIC.0 + TAR_MAGIC.1.len());
         for _ in 0..MAX_LAYERS {
-            let (head, failure) = read_head(&mut stream);
+            let (head, failure) = read_head(&mut stream, head_bytes);
             let (wrapping, encoding) = (Wrapping::of(&head), self.encoding_of(&head));
             stream = Box::new(io::Cursor::new(head).chain(FailOnce(failure)).chain(stream));
             let Some(wrapping) = wrapping else {
@@ -70,25 +81,24 @@ impl Decoding {
 }
 
 /// Opens a list or a file of answers, which may be wrapped in any way that a grid's file may.
-#[cfg(feature = "cli")]
 pub(crate) fn open_text(path: &std::path::Path) -> io::Result<BufReader<Stream>> {
     text(Box::new(std::fs::File::open(path)?))
 }
 
-#[cfg(feature = "cli")]
 pub(crate) fn text(stream: Stream) -> io::Result<BufReader<Stream>> {
     Ok(BufReader::with_capacity(64 << 10, Decoding::default().apply(stream)?))
 }
 
-pub(super) fn read_error(cause: io::Error) -> Error {
-    Error::from_io("cannot read", cause)
+/// A failure within a container comes through its member as it was.
+pub(crate) fn read_error(cause: io::Error) -> Error {
+    cause.downcast().unwrap_or_else(|cause| Error::from_io("cannot read", cause))
 }
 
 /// The first bytes. A line end stops it early, so that a co-process's short first line is not
 /// held back.
-fn read_head(stream: &mut Stream) -> (Vec<u8>, Option<io::Error>) {
+fn read_head(stream: &mut Stream, length: usize) -> (Vec<u8>, Option<io::Error>) {
     let mut head = Vec::new();
-    while head.len() < MAGIC_BYTES && !head.contains(&b'\n') {
+    while head.len() < length && !head.contains(&b'\n') {
         match stream.take(1).read_to_end(&mut head) {
             Ok(0) => break,
             Ok(_) => {}

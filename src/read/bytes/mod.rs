@@ -3,11 +3,14 @@
 mod cursor;
 mod decode;
 mod file;
+mod package;
 mod source;
 mod spool;
 
 pub(crate) use cursor::{Cursor, LineSpan, MAX_HELD_BYTES, line_end};
-pub(crate) use decode::{Decoding, Stream};
 #[cfg(feature = "cli")]
-pub(crate) use decode::{open_text, text};
+pub(crate) use decode::text;
+pub(crate) use decode::{Decoding, Stream, open_text};
+pub(super) use decode::{PARQUET_MAGIC, TAR_MAGIC, ZIP_MAGICS, read_error};
+pub(crate) use package::{Package, Slice};
 pub(crate) use source::{Buffered, Source};

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::decode::{Decoding, Stream, read_error};
 use super::file::SteadyFile;
@@ -13,9 +14,20 @@ use crate::sizes::Sizes;
 /// About how much text an archive unpacks to, for each of its bytes.
 const LIKELY_RATIO: u64 = 4;
 
-pub(crate) enum Source {
+/// What tells how much of a file has been read, for the sources inside it.
+pub(crate) trait Outer: Send + Sync {
+    fn stored_so_far(&self) -> u64;
+}
+
+pub(crate) struct Source {
+    content: Content,
+    outer: Option<Arc<dyn Outer>>,
+}
+
+enum Content {
     /// A regular file with nothing to decode. Any thread reads any part of it directly.
     File(SteadyFile),
+    Held(Vec<u8>),
     /// Anything else, which has to be read in order. With its size as stored, if it has one.
     Spool(Spool, Option<u64>),
 }
@@ -58,42 +70,83 @@ impl Source {
             file.read_at(&mut buffer[start..][..sizes.read_bytes], 0).map_err(read_error)?;
         let bytes = start..start + count;
         Ok(match decoding.plain_start(&buffer[bytes.clone()]) {
-            Some(skipped) => (Self::File(file), Buffered { bytes, skipped }),
-            None => {
-                let spool = Spool::on_demand(Box::new(file), decoding, sizes)?;
-                (Self::Spool(spool, Some(metadata.len())), Buffered::default())
-            }
+            Some(skipped) => (Self::of(Content::File(file)), Buffered { bytes, skipped }),
+            None => (
+                Self::unpacked(Box::new(file), metadata.len(), decoding, sizes)?,
+                Buffered::default(),
+            ),
         })
     }
 
     /// A stream that can keep its reader waiting for any length of time.
     pub fn pipe(stream: Stream, decoding: Decoding, sizes: &Sizes) -> Result<Self> {
-        Ok(Self::Spool(Spool::on_thread(stream, decoding, sizes)?, None))
+        Ok(Self::of(Content::Spool(Spool::on_thread(stream, decoding, sizes)?, None)))
+    }
+
+    /// A stream of `length` bytes that has them ready.
+    pub fn unpacked(
+        stream: Stream,
+        length: u64,
+        decoding: Decoding,
+        sizes: &Sizes,
+    ) -> Result<Self> {
+        Ok(Self::of(Content::Spool(Spool::on_demand(stream, decoding, sizes)?, Some(length))))
+    }
+
+    /// The content of a small file.
+    pub fn from_bytes(mut bytes: Vec<u8>, decoding: Decoding, sizes: &Sizes) -> Result<Self> {
+        let Some(skipped) = decoding.plain_start(&bytes) else {
+            let length = bytes.len() as u64;
+            return Self::unpacked(Box::new(std::io::Cursor::new(bytes)), length, decoding, sizes);
+        };
+        bytes.drain(..skipped);
+        Ok(Self::held(bytes))
+    }
+
+    /// Bytes that need no decoding.
+    pub fn held(bytes: Vec<u8>) -> Self {
+        Self::of(Content::Held(bytes))
+    }
+
+    fn of(content: Content) -> Self {
+        Self { content, outer: None }
+    }
+
+    pub fn inside(self, outer: Arc<impl Outer + 'static>) -> Self {
+        Self { outer: Some(outer), ..self }
+    }
+
+    pub(super) fn is_pipe(&self) -> bool {
+        matches!(self.content, Content::Spool(_, None))
     }
 
     /// The length of the whole input, where that is known before reading it.
     #[inline]
     pub fn known_len(&self) -> Option<u64> {
-        if let Self::File(file) = self { Some(file.len()) } else { None }
+        match &self.content {
+            Content::File(file) => Some(file.len()),
+            Content::Held(bytes) => Some(bytes.len() as u64),
+            Content::Spool(..) => None,
+        }
     }
 
     pub fn likely_bytes(&self) -> u64 {
-        match self {
-            Self::File(file) => file.len(),
-            Self::Spool(_, stored) => stored.unwrap_or(0).saturating_mul(LIKELY_RATIO),
+        match self.content {
+            Content::Spool(_, stored) => stored.unwrap_or(0).saturating_mul(LIKELY_RATIO),
+            _ => self.known_len().unwrap_or(0),
         }
     }
 
     /// How far back the leading cursor can go.
     pub(super) fn rewind_bytes(&self) -> u64 {
-        if let Self::Spool(spool, _) = self { spool.rewind_bytes } else { u64::MAX }
+        if let Content::Spool(spool, _) = &self.content { spool.rewind_bytes } else { u64::MAX }
     }
 
     /// Whether the bytes up to `offset` can be had without waiting.
     pub fn has_ready(&self, offset: u64) -> bool {
-        match self {
-            Self::File(file) => offset <= file.len(),
-            Self::Spool(spool, _) => spool.has_ready(offset),
+        match &self.content {
+            Content::Spool(spool, _) => spool.has_ready(offset),
+            _ => Some(offset) <= self.known_len(),
         }
     }
 
@@ -114,14 +167,18 @@ impl Source {
 
     /// Lets a stream forget what is well before `offset`, and so go on being fetched.
     pub fn release_before(&self, offset: u64) {
-        if let Self::Spool(spool, _) = self {
+        if let Content::Spool(spool, _) = &self.content {
             spool.release_before(offset);
         }
     }
 
     /// How much of the input, as stored, lies before `offset`.
     pub fn stored_before(&self, offset: u64) -> u64 {
-        if let Self::Spool(spool, _) = self { spool.stored_before(offset) } else { offset }
+        match (&self.outer, &self.content) {
+            (Some(outer), _) => outer.stored_so_far(),
+            (_, Content::Spool(spool, _)) => spool.stored_before(offset),
+            _ => offset,
+        }
     }
 
     /// The reader that passes `on_pause` leads: it may wait, and a spool follows it.
@@ -131,9 +188,13 @@ impl Source {
         buffer: &mut [u8],
         on_pause: Option<&dyn Fn() -> Result<()>>,
     ) -> Result<usize> {
-        match self {
-            Self::File(file) => file.read_at(buffer, offset).map_err(read_error),
-            Self::Spool(spool, _) => spool.read(offset, buffer, on_pause),
+        match &self.content {
+            Content::File(file) => file.read_at(buffer, offset).map_err(read_error),
+            Content::Held(bytes) => {
+                let mut rest = &bytes[offset.min(bytes.len() as u64) as usize..];
+                std::io::Read::read(&mut rest, buffer).map_err(read_error)
+            }
+            Content::Spool(spool, _) => spool.read(offset, buffer, on_pause),
         }
     }
 }

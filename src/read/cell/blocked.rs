@@ -42,8 +42,15 @@ impl Blocked {
 
     /// Also blocks each number as an `f32` would store it.
     pub fn add_single_precision(&mut self) {
-        let rounded = |range: &RangeInclusive<f64>| f64::from(*range.start() as f32);
-        let rounded: Vec<_> = self.decimals.iter().map(rounded).collect();
+        self.add_rounded(|value| f64::from(value as f32));
+    }
+
+    pub fn add_half_precision(&mut self) {
+        self.add_rounded(|value| half::f16::from_f64(value).into());
+    }
+
+    fn add_rounded(&mut self, round: fn(f64) -> f64) {
+        let rounded: Vec<_> = self.decimals.iter().map(|range| round(*range.start())).collect();
         self.decimals.extend(rounded.into_iter().map(|value| value..=value));
     }
 

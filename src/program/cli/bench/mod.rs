@@ -105,8 +105,8 @@ impl Bench {
         solver.problem.validate()?;
         let grid = match &self.input {
             None => self.random_grid(solver.memory)?,
-            Some(path) => match self.choice.load(&single_input(path)?.inputs[0], &solver)? {
-                Some((_, grid)) => grid,
+            Some(path) => match self.choice.load(&mut single_input(path)?, &solver)? {
+                Some(loaded) => loaded.grid,
                 None => return Ok(Exit::BadInput),
             },
         };

@@ -1,5 +1,7 @@
 //! The `.npy` header: `{'descr': '<i4', 'fortran_order': False, 'shape': (3, 3), }`.
 
+use std::sync::Arc;
+
 use crate::error::{Error, Result, quoted};
 use crate::read::bytes::Cursor;
 
@@ -17,13 +19,15 @@ pub(super) enum Kind {
     Float,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Header {
     pub kind: Kind,
     /// Bytes in a cell.
     pub width: usize,
     pub big_endian: bool,
     pub fortran_order: bool,
+    /// The sides before the last two, and their product.
+    stack: Arc<[usize]>,
     pub grids: usize,
     pub rows: usize,
     pub cols: usize,
@@ -77,29 +81,28 @@ impl Header {
             .split_terminator(',')
             .map(|side| side.trim().trim_end_matches('L').parse());
         let absurd = || Error::input(format!("the .npy shape ({shape}) is impossibly large"));
-        let [grids, rows, cols] = match sides
-            .collect::<Result<Vec<usize>, _>>()
-            .map_err(|_| malformed())?[..]
-        {
-            [rows, cols] => [1, rows, cols],
-            [grids, rows, cols] => [grids, rows, cols],
-            _ => {
-                return Err(Error::input(format!(
-                    "the array has shape ({shape}); a grid has 2 dimensions, and a stack of grids 3"
-                )));
-            }
+        let sides = sides.collect::<Result<Vec<usize>, _>>().map_err(|_| malformed())?;
+        let Some((stack, &[rows, cols])) = sides.split_last_chunk() else {
+            return Err(Error::input(format!(
+                "the array has shape ({shape}); a grid has 2 dimensions, and a stack of grids more"
+            )));
         };
-        let bytes = [grids, rows, cols]
-            .into_iter()
-            .try_fold(width, |all, side| all.checked_mul(side.max(1)));
-        if bytes.is_none_or(|bytes| bytes > usize::MAX >> 4)
-            || rows * cols == 0 && grids > MAX_EMPTY_GRIDS
-        {
+        let bytes = sides.iter().try_fold(width, |all, &side| all.checked_mul(side.max(1)));
+        bytes.filter(|&bytes| bytes <= usize::MAX >> 4).ok_or_else(absurd)?;
+        let grids = stack.iter().product();
+        if rows * cols == 0 && grids > MAX_EMPTY_GRIDS {
             return Err(absurd());
         }
         let big_endian =
             descr.starts_with('>') || !descr.starts_with('<') && cfg!(target_endian = "big");
-        Ok(Self { kind, width, big_endian, fortran_order, grids, rows, cols })
+        Ok(Self { kind, width, big_endian, fortran_order, stack: stack.into(), grids, rows, cols })
+    }
+
+    /// Grids are counted with the last side of the stack changing fastest. In Fortran order, they lie
+    /// with the first changing fastest.
+    pub fn place_in_fortran_order(&self, grid: usize) -> usize {
+        let step = |(rest, place), side: &usize| (rest / side, place * side + rest % side);
+        self.stack.iter().rfold((grid, 0), step).1
     }
 
     pub fn grid_bytes(&self) -> usize {
@@ -121,10 +124,10 @@ fn cell_type(descr: &str) -> Result<(Kind, usize)> {
         [b'i', width @ (b'1' | b'2' | b'4' | b'8')] => {
             Ok((Kind::Signed, usize::from(width - b'0')))
         }
-        [b'f', width @ (b'4' | b'8')] => Ok((Kind::Float, usize::from(width - b'0'))),
+        [b'f', width @ (b'2' | b'4' | b'8')] => Ok((Kind::Float, usize::from(width - b'0'))),
         [b'O', ..] => Err(Error::input("the array holds pickled objects, which are never loaded")),
         _ => Err(Error::input(format!(
-            "the array's type {} is not supported; use integers, bool, float32 or float64",
+            "the array's type {} is not supported; use integers, bool, or floats of up to 64 bits",
             quoted(descr.as_bytes())
         ))),
     }

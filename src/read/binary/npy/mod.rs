@@ -26,7 +26,7 @@ pub(crate) struct Reader {
     header: Header,
     blocked: Arc<Blocked>,
     data_start: u64,
-    /// Set by an error, after which the offset says nothing.
+    /// Set at data that is no array, after which the offset says nothing.
     failed: bool,
     /// Grids read so far. Only counted where the offset cannot tell.
     grids_read: usize,
@@ -36,7 +36,8 @@ pub(crate) struct Reader {
 
 impl PartialEq for Reader {
     fn eq(&self, other: &Self) -> bool {
-        (self.failed, self.grids_read) == (other.failed, other.grids_read)
+        let state = |it: &Self| (it.data_start, it.failed, it.grids_read);
+        state(self) == state(other)
     }
 }
 
@@ -45,8 +46,10 @@ impl Reader {
         let header = Header::read(cursor)?;
         check_cols(header.cols)?;
         let (data_start, mut blocked) = (cursor.offset(), options.blocked.clone());
-        if (header.kind, header.width) == (Kind::Float, 4) {
-            blocked.add_single_precision();
+        match (header.kind, header.width) {
+            (Kind::Float, 2) => blocked.add_half_precision(),
+            (Kind::Float, 4) => blocked.add_single_precision(),
+            _ => {}
         }
         let mut columns = None;
         if header.fortran_order && header.bytes() > 0 {
@@ -79,7 +82,14 @@ impl Reader {
         ((cursor.offset() - self.data_start) / self.header.grid_bytes() as u64) as usize
     }
 
-    pub fn seek_record(&mut self, cursor: &mut Cursor<'_>) -> Result<bool> {
+    /// Several arrays may lie end to end.
+    pub fn seek_record(&mut self, cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<bool> {
+        while !self.failed
+            && self.next_grid(cursor) >= self.header.grids
+            && cursor.has_at(0, MAGIC)?
+        {
+            *self = Self::open(cursor, options)?;
+        }
         Ok(!self.failed && (self.next_grid(cursor) < self.header.grids || cursor.peek()?.is_some()))
     }
 
@@ -100,12 +110,10 @@ impl Reader {
         record: &mut Record,
     ) -> Result<Progress<'_>> {
         record.usage = Usage::ARRAY;
-        let (index, Header { grids, rows, cols, .. }) = (self.next_grid(cursor), self.header);
+        let (index, &Header { grids, rows, cols, .. }) = (self.next_grid(cursor), &self.header);
         if index >= grids {
             self.failed = true;
-            return Err(Error::input(
-                "more data follows the array; save each array to its own file",
-            ));
+            return Err(Error::input("more data follows the array, and is not another array"));
         }
         self.grids_read += usize::from(!self.can_guess());
         let end = cursor.offset() + self.header.grid_bytes() as u64;
@@ -145,6 +153,7 @@ impl Reader {
         while intake.rows() < rows {
             let row = intake.rows();
             if let Some(columns) = &self.columns {
+                let grid = self.header.place_in_fortran_order(grid);
                 gathered.clear();
                 let cells = columns[(row * grids + grid) * width..].chunks(rows * grids * width);
                 cells.for_each(|cell| gathered.extend_from_slice(&cell[..width]));
@@ -212,6 +221,7 @@ impl Reader {
             (Kind::Signed, 2) => as_type!(i16, append_integers),
             (Kind::Signed, 4) => as_type!(i32, append_integers),
             (Kind::Signed, _) => as_type!(i64, append_integers),
+            (Kind::Float, 2) => as_type!(half::f16, append_floats),
             (Kind::Float, 4) => as_type!(f32, append_floats),
             (Kind::Float, _) => as_type!(f64, append_floats),
         });
@@ -276,7 +286,6 @@ impl OpenGrid for ArrayGrid<'_> {
     ) -> Result<Pause> {
         let result = self.reader.read_rows(self.index, cursor, intake);
         if result.is_err() && self.reader.can_guess() {
-            self.reader.failed = self.index + 1 == self.reader.header.grids;
             cursor.seek(self.end.min(cursor.known_len().unwrap_or(self.end)));
         }
         result

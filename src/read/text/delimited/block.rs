@@ -1,12 +1,13 @@
 //! Reads a block of rows, in each of the ways that one can end.
 
 use super::dialect::Dialect;
+use super::long;
 use super::rows::DelimitedRows;
 use super::sniff::{self, Total};
 use crate::error::{Error, Result, Warning, counted, quoted, unless_fatal};
 use crate::read::bytes::Cursor;
 use crate::read::intake::{Intake, LaterRows, OpenGrid, Pause, RowReader, RowSize};
-use crate::read::options::ReadOptions;
+use crate::read::options::{InputFormat, ReadOptions};
 use crate::read::record::{Id, Record};
 use crate::read::sequence::Boundary;
 
@@ -68,7 +69,9 @@ impl<'a> Block<'a> {
         let reader = DelimitedRows::new(Dialect::plain(b' ', options), options);
         let line = cursor.line_at(0)?.unwrap_or_default();
         let text = &cursor.bytes()[..line.end];
-        let size = sniff::size_line(text).ok_or_else(|| {
+        let side = str::from_utf8(text.trim_ascii()).ok().and_then(|text| text.parse().ok());
+        let square = side.zip(side).filter(|_| options.format == Some(InputFormat::Sized));
+        let size = sniff::size_line(text).or(square).ok_or_else(|| {
             Error::input(format!("expected a 'rows cols' line, found {}", quoted(text)))
         });
         cursor.consume_line(line);
@@ -78,6 +81,22 @@ impl<'a> Block<'a> {
             }
             Err(error) => skip_rows(&reader, cursor, usize::MAX).and(Err(error)),
         }
+    }
+
+    pub fn rows(&self) -> &DelimitedRows<'a> {
+        &self.rows
+    }
+
+    /// Plotting tools set a blank line between the rows of a long table.
+    pub fn read_long_table(
+        self,
+        cursor: &mut Cursor<'_>,
+        intake: &mut Intake,
+        record: &mut Record,
+    ) -> Result<()> {
+        let rows = self.rows.across_blank_lines();
+        let read = unless_fatal(long::read(&rows, cursor, intake, record))?;
+        skip_rows(&rows, cursor, usize::MAX).and(read)
     }
 
     fn max_rows(&self) -> usize {
@@ -180,7 +199,7 @@ impl OpenGrid for Block<'_> {
         };
         let (rows, cols) = (intake.rows(), intake.buffer.cols());
         if let Ending::BlankLine { is_bare, forced_header, .. } = self.ending {
-            let (cols, labels) = (cols as u32, self.rows.dialect().labels as u8);
+            let (cols, labels) = (cols as u32, self.rows.dialect().names() as u8);
             record.clues.boundary =
                 Some(Boundary::BlankLine { cols, labels, is_bare, forced_header });
         }

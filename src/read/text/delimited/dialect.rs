@@ -1,6 +1,7 @@
 //! How a grid's rows are written.
 
 use super::fields::{Field, Fields};
+use super::kept::KeptColumns;
 use crate::read::cell::number::DecimalMark;
 use crate::read::options::ReadOptions;
 
@@ -22,7 +23,8 @@ pub(super) struct Dialect {
     pub trailing: usize,
     pub mark: DecimalMark,
     pub id_column: Option<usize>,
-    /// How many of the first columns, not counting the id's, are labels.
+    pub kept: KeptColumns,
+    /// How many of the first columns, not counting the id's and the kept ones, are labels.
     pub labels: usize,
     /// Whether all the first labels start with `#`, so that more such lines are plainly rows.
     pub has_hash_labels: bool,
@@ -40,6 +42,7 @@ pub(super) struct Table {
     pub expected: Option<usize>,
     /// The columns of [`PathKey::ALL`](crate::read::record::PathKey::ALL).
     pub path: [Option<usize>; 3],
+    pub kept: KeptColumns,
 }
 
 impl Dialect {
@@ -49,15 +52,30 @@ impl Dialect {
             trailing: 0,
             mark: options.decimal.unwrap_or(DecimalMark::Point),
             id_column: None,
+            kept: KeptColumns::default(),
             labels: 0,
             has_hash_labels: false,
             header_width: None,
         }
     }
 
-    /// The number of labels and ids in a row.
+    /// The number of fields in a row that are not cells.
+    #[inline]
     pub fn names(&self) -> usize {
-        self.labels + usize::from(self.id_column.is_some())
+        let has_own_id = self.id_column.is_some_and(|column| !self.kept.has(column));
+        self.labels + self.kept.count() + usize::from(has_own_id)
+    }
+
+    /// Whether a column is the id's or a kept one.
+    #[inline]
+    pub fn is_set_apart(&self, column: usize) -> bool {
+        self.id_column == Some(column) || self.kept.has(column)
+    }
+
+    /// Whether no cell comes before a field that is not one.
+    #[inline]
+    pub fn names_come_first(&self) -> bool {
+        self.id_column.max(self.kept.last()).is_none_or(|last| last < self.names())
     }
 
     /// Empty when there is no id column.
@@ -68,12 +86,12 @@ impl Dialect {
     }
 
     /// A row's labels, then its cells.
-    pub fn fields<'a>(&self, line: &'a [u8]) -> impl Iterator<Item = Field<'a>> + Clone + use<'a> {
-        let (fields, id_column) = (Fields::new(line, self.separator).enumerate(), self.id_column);
-        fields.filter(move |(column, _)| Some(*column) != id_column).map(|(_, field)| field)
+    pub fn fields<'a>(&self, line: &'a [u8]) -> impl Iterator<Item = Field<'a>> + Clone {
+        let fields = Fields::new(line, self.separator).enumerate();
+        fields.filter(|(column, _)| !self.is_set_apart(*column)).map(|(_, field)| field)
     }
 
-    pub fn cells<'a>(&self, line: &'a [u8]) -> impl Iterator<Item = Field<'a>> + Clone + use<'a> {
+    pub fn cells<'a>(&self, line: &'a [u8]) -> impl Iterator<Item = Field<'a>> + Clone {
         let mut line = line;
         for _ in 0..self.trailing {
             line = without_trailing(line, self.separator).unwrap_or(line);

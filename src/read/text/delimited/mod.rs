@@ -3,7 +3,9 @@
 mod block;
 mod dialect;
 mod fields;
+mod kept;
 mod line;
+mod long;
 mod preamble;
 mod rows;
 mod sample;
@@ -22,7 +24,7 @@ use crate::error::{Error, Result};
 use crate::read::bytes::Cursor;
 use crate::read::cell::number::DecimalMark;
 use crate::read::intake::{Intake, Progress, begin};
-use crate::read::options::ReadOptions;
+use crate::read::options::{InputFormat, ReadOptions};
 use crate::read::record::Record;
 use crate::read::usage::Usage;
 
@@ -97,6 +99,12 @@ impl Reader {
                 }
             }
         };
+        if let Err(error) = block.rows().keep_from_next(cursor, record) {
+            return skip_rows(block.rows(), cursor, usize::MAX).and(Err(error));
+        }
+        if options.format == Some(InputFormat::Long) {
+            return block.read_long_table(cursor, intake, record).map(|()| Progress::Grid);
+        }
         intake.start(cursor);
         begin(block, cursor, intake, record)
     }

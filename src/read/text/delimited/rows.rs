@@ -57,6 +57,23 @@ impl<'a> DelimitedRows<'a> {
         &self.dialect
     }
 
+    pub fn grammar(&self) -> Grammar<'a> {
+        self.scanner.grammar
+    }
+
+    /// Copies the kept values of the row at the cursor.
+    #[inline]
+    pub fn keep_from_next(&self, cursor: &mut Cursor<'_>, record: &mut Record) -> Result<()> {
+        if self.dialect.kept.count() == 0 {
+            return Ok(());
+        }
+        let line = cursor.line_at(0)?.unwrap_or_default();
+        let line = self.whole_row(cursor, line)?;
+        self.dialect
+            .kept
+            .copy(&Fields::new(&cursor.bytes()[..line.end], self.dialect.separator), record)
+    }
+
     pub fn id(&self) -> &[u8] {
         &self.id
     }
@@ -147,8 +164,8 @@ impl<'a> DelimitedRows<'a> {
         row: usize,
         buffer: &mut RowBuffer,
     ) -> Result<bool> {
-        let Dialect { separator, id_column, labels, .. } = self.dialect;
-        if id_column.is_some_and(|column| column > labels) {
+        let separator = self.dialect.separator;
+        if !self.dialect.names_come_first() {
             return Ok(false);
         }
         let mut fields = Fields::new(&bytes[..end], separator);

@@ -42,8 +42,10 @@ pub(super) enum SampleEnd {
 impl Sample {
     /// `separator` is one that was declared.
     pub fn new(cursor: &Cursor<'_>, separator: Option<u8>, options: &ReadOptions) -> Self {
-        let may_have_header =
-            options.header == Some(true) || options.numbered_header || options.id_column.is_some();
+        let may_have_header = options.header == Some(true)
+            || options.has_numbered_header()
+            || options.id_column.is_some()
+            || !options.keep.is_empty();
         let is_plain = separator.or(options.delimiter).is_none()
             && !may_have_header
             && is_plain_to_end(cursor);

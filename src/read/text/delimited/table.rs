@@ -25,16 +25,18 @@ impl Table {
         let line = *split.as_ref().unwrap_or(&first);
         // One field too many is enough to tell.
         let fields = Fields::new(&cursor.bytes()[..line.end], self.separator);
-        let kept: Vec<_> = fields.clone().take(self.width + 1).collect();
-        let quotes = kept.iter().zip(0..).try_for_each(|(it, column)| check_quotes(it, column));
+        let first_fields: Vec<_> = fields.clone().take(self.width + 1).collect();
+        let quotes =
+            first_fields.iter().zip(0..).try_for_each(|(it, column)| check_quotes(it, column));
         if let Err(error) = split.and(quotes) {
             // A quote that was left open must cost only its own line.
             cursor.consume_line(first);
             return Err(error);
         }
-        let result = if kept.len() == self.width {
-            let texts: Vec<_> = kept.iter().map(|field| field.text()).collect();
-            self.read_fields(&texts, cursor, options, intake, record)
+        let result = if first_fields.len() == self.width {
+            let texts: Vec<_> = first_fields.iter().map(|field| field.text()).collect();
+            let kept = self.kept.copy(&fields, record);
+            kept.and_then(|()| self.read_fields(&texts, cursor, options, intake, record))
         } else {
             let (found, wanted) = (counted(fields.count(), "field"), self.width);
             Err(Error::input(format!(
@@ -65,6 +67,6 @@ impl Table {
                 record.paths.extend(filled(column).map(|text| (key, text.to_vec())));
             }
         }
-        json::read_grid_text(fields[self.grid], cursor, options, intake)
+        json::read_field(fields[self.grid], cursor, options, intake)
     }
 }

@@ -107,7 +107,7 @@ pub(crate) fn is_grid_text(text: &[u8]) -> bool {
 }
 
 /// Reads a grid that stands in a string or a CSV field on the line that `outer` is at.
-pub(crate) fn read_grid_text(
+pub(super) fn read_grid_text(
     text: &[u8],
     outer: &Cursor<'_>,
     options: &ReadOptions,

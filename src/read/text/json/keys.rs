@@ -6,10 +6,11 @@ use crate::read::record::PathKey;
 pub(crate) const GRID_KEYS: [&str; 3] = ["grid", "matrix", "input"];
 /// In order of precedence.
 pub(crate) const ID_KEYS: [&str; 3] = ["id", "task_id", "name"];
-pub(crate) const EXPECTED_KEYS: [&str; 4] = ["expected", "expected_output", "output", "answer"];
+pub(crate) const EXPECTED_KEYS: [&str; 5] =
+    ["expected", "expected_output", "output", "answer", "expectedOutput"];
 
 /// What to do with a value.
-pub(super) enum Role<'a> {
+pub(crate) enum Role<'a> {
     Grid,
     /// The grid if it holds one, directly or inside.
     Input(Scope<'a>),
@@ -26,7 +27,7 @@ pub(super) enum Role<'a> {
 
 /// What is still looked for, at some depth in a record.
 #[derive(Clone, Copy)]
-pub(super) struct Scope<'a> {
+pub(crate) struct Scope<'a> {
     level: Level,
     /// The rest of the dotted paths to the grid, the id and the expected cost.
     paths: [Option<&'a str>; 3],
@@ -43,6 +44,11 @@ impl<'a> Scope<'a> {
     pub fn of_record(options: &'a ReadOptions) -> Self {
         let paths = [&options.grid_key, &options.id_key, &options.expected_key];
         Self { level: Level::Record, paths: paths.map(Option::as_deref) }
+    }
+
+    #[cfg(feature = "parquet")]
+    pub fn is_record(&self) -> bool {
+        self.level == Level::Record
     }
 
     pub fn is_input(&self) -> bool {
@@ -87,7 +93,7 @@ impl<'a> Scope<'a> {
 }
 
 /// The rest of a dotted path that starts with `key`.
-fn after_key<'a>(path: &'a str, key: &[u8]) -> Option<&'a str> {
+pub(crate) fn after_key<'a>(path: &'a str, key: &[u8]) -> Option<&'a str> {
     let (head, rest) = path.split_at_checked(key.len())?;
     let rest = if rest.is_empty() { rest } else { rest.strip_prefix('.')? };
     head.as_bytes().eq_ignore_ascii_case(key).then_some(rest)

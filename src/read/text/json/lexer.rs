@@ -9,7 +9,7 @@ use crate::error::{Error, Result, quoted};
 use crate::read::bytes::Cursor;
 use crate::read::cell::number::MAX_CELL_BYTES;
 
-pub(super) const MAX_DEPTH: usize = 128;
+pub(crate) const MAX_DEPTH: usize = 128;
 /// How far ahead the brackets that tell a grid from a list of grids are looked for.
 const MAX_LOOKAHEAD: usize = 4096;
 
@@ -190,24 +190,46 @@ pub(super) struct Skipper {
     any_word: bool,
     /// Collects the tokens, without the space between them.
     copy: Option<Vec<u8>>,
+    /// The line that the copy has come to, if it is to keep line ends.
+    line: Option<u64>,
     start: u64,
 }
 
 impl Skipper {
     pub fn new(cursor: &Cursor<'_>, any_word: bool) -> Self {
-        Self { any_word, copy: None, start: cursor.offset() }
+        Self { any_word, copy: None, line: None, start: cursor.offset() }
     }
 
     /// The next value's text. `depth` is the number of brackets open around it.
     pub fn copy_value(cursor: &mut Cursor<'_>, depth: usize) -> Result<Vec<u8>> {
-        let mut skipper = Self { copy: Some(Vec::new()), ..Self::new(cursor, false) };
-        skipper.value(cursor, depth)?;
-        Ok(skipper.copy.unwrap_or_default())
+        Self::new(cursor, false).copy(cursor, depth)
+    }
+
+    /// The same, with any bare word for a value.
+    pub fn copy_loosely(cursor: &mut Cursor<'_>, depth: usize) -> Result<Vec<u8>> {
+        Self::new(cursor, true).copy(cursor, depth)
+    }
+
+    /// The same again, with each value on the line that it was on.
+    pub fn copy_lines(cursor: &mut Cursor<'_>, depth: usize) -> Result<Vec<u8>> {
+        Self { line: Some(cursor.line), ..Self::new(cursor, true) }.copy(cursor, depth)
+    }
+
+    fn copy(mut self, cursor: &mut Cursor<'_>, depth: usize) -> Result<Vec<u8>> {
+        self.copy = Some(Vec::new());
+        self.value(cursor, depth)?;
+        Ok(self.copy.unwrap_or_default())
     }
 
     pub fn value(&mut self, cursor: &mut Cursor<'_>, depth: usize) -> Result<()> {
         cursor.check_skipped(self.start)?;
-        let length = match skip_space(cursor)? {
+        let first_byte = skip_space(cursor)?;
+        if let (Some(copy), Some(line)) = (&mut self.copy, &mut self.line) {
+            let length = copy.len() + (cursor.line - std::mem::replace(line, cursor.line)) as usize;
+            cursor.check_line(length)?;
+            copy.resize(length, b'\n');
+        }
+        let length = match first_byte {
             Some(opener @ (b'[' | b'{')) => return self.container(cursor, opener, depth + 1),
             Some(b'"') => cross_string(cursor, self.copy.is_some())?,
             _ => {

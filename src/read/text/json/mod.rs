@@ -3,15 +3,28 @@
 //! The brackets are followed here rather than by serde_json, which cannot stream one huge grid,
 //! rejects Python's `Infinity` and stops at the first bad line. It decodes the small values.
 
+mod cases;
 mod grid;
+mod in_string;
+mod kept;
 mod keys;
 mod lexer;
 mod object;
+mod select;
 
+pub(crate) use cases::Cases;
+pub(crate) use grid::is_grid_text;
 use grid::{JsonGrid, JsonRows, Parsed};
-pub(crate) use grid::{is_grid_text, read_grid_text};
+pub(crate) use in_string::read_field;
 pub(crate) use keys::{EXPECTED_KEYS, GRID_KEYS, ID_KEYS};
 use object::Object;
+#[cfg(feature = "parquet")]
+pub(crate) use {
+    kept::read_kept,
+    keys::{Role, Scope, after_key},
+    lexer::MAX_DEPTH,
+    object::read_object,
+};
 
 use crate::error::unless_fatal;
 use crate::error::{Error, Result};
@@ -49,6 +62,11 @@ pub(crate) struct Reader {
     place: Place,
     /// After a syntax error, lines are skipped until one starts a record.
     is_lost: bool,
+    /// Whether each record is split into cases, and whether a `*` stands for the top array's items.
+    has_cases: bool,
+    splits_top_array: bool,
+    /// Those of the latest record that are still to come.
+    cases: Option<Cases>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -64,7 +82,23 @@ enum Place {
 }
 
 impl Reader {
+    pub fn new(options: &ReadOptions) -> Self {
+        let first_key = options.grid_key.as_ref().and_then(|path| path.split('.').next());
+        Self {
+            has_cases: options.has_cases(),
+            splits_top_array: first_key == Some("*"),
+            ..Self::default()
+        }
+    }
+
+    pub fn can_guess(&self) -> bool {
+        !self.has_cases
+    }
+
     pub fn seek_record(&mut self, cursor: &mut Cursor<'_>) -> Result<bool> {
+        if self.cases.is_some() {
+            return Ok(true);
+        }
         if std::mem::take(&mut self.is_lost) {
             while !at_opener(cursor)? && cursor.skip_line()? {}
         }
@@ -81,7 +115,7 @@ impl Reader {
                 }
                 (Place::Array { .. } | Place::BrokenArray, _) => return Ok(true),
                 (Place::MaybeArray, Some(b',')) => Place::MaybeArray,
-                (_, Some(b'[')) => match lexer::holds_objects(cursor)? {
+                (_, Some(b'[')) if !self.splits_top_array => match lexer::holds_objects(cursor)? {
                     Some(of_objects) => Place::Array { of_objects, needs_comma: false },
                     None => return Ok(true),
                 },
@@ -106,6 +140,9 @@ impl Reader {
         record: &mut Record,
     ) -> Result<Progress<'a>> {
         record.usage = Usage::JSON;
+        if self.cases.is_some() {
+            return self.read_case(cursor, intake, record);
+        }
         if self.place == Place::BrokenArray {
             self.place = Place::MaybeArray;
             self.is_lost = true;
@@ -118,12 +155,38 @@ impl Reader {
             cursor.consume(length);
         }
         let value = match cursor.peek()? {
+            Some(b'{' | b'[') if self.has_cases => Value::Cases { depth, found: None },
             Some(b'{') => Value::Object(Object::new(options, depth)),
             Some(b'[') => Value::Grid(JsonGrid::new(depth)),
             _ => Value::Other,
         };
         let rows = JsonRows::new(options);
-        begin(JsonRecord { reader: self, options, rows, start, value }, cursor, intake, record)
+        if !self.has_cases {
+            return begin(
+                JsonRecord { reader: self, options, rows, start, value },
+                cursor,
+                intake,
+                record,
+            );
+        }
+        let mut outer = JsonRecord { reader: self, options, rows, start, value };
+        outer.read(cursor, intake, record)?;
+        if let Value::Cases { found, .. } = outer.value {
+            self.cases = found;
+        }
+        self.read_case(cursor, intake, record)
+    }
+
+    fn read_case(
+        &mut self,
+        cursor: &Cursor<'_>,
+        intake: &mut Intake,
+        record: &mut Record,
+    ) -> Result<Progress<'static>> {
+        let Some(cases) = &mut self.cases else { return Ok(Progress::NoGrid) };
+        let read = cases.read(cursor, intake, record);
+        self.cases.take_if(|cases| !cases.has_next());
+        read.map(|()| Progress::Grid)
     }
 
     /// A stray bracket can end a grid early, so the record counts only if nothing odd follows it.
@@ -227,6 +290,7 @@ struct JsonRecord<'a> {
 enum Value<'a> {
     Object(Object<'a>),
     Grid(JsonGrid),
+    Cases { depth: usize, found: Option<Cases> },
     Other,
 }
 
@@ -242,6 +306,9 @@ impl JsonRecord<'_> {
         let parsed = match &mut self.value {
             Value::Object(object) => object.read(cursor, &self.rows, intake, record)?,
             Value::Grid(grid) => grid.read(cursor, &self.rows, intake)?,
+            Value::Cases { depth, found } => {
+                Parsed::Done(Cases::new(cursor, *depth, self.options)?.map(|it| *found = Some(it)))
+            }
             Value::Other if is_item => {
                 lexer::Skipper::new(cursor, false).value(cursor, 1)?;
                 Parsed::Done(Err(Error::input("this item is neither a grid nor an object")))

@@ -3,12 +3,14 @@
 use super::grid::{self, JsonGrid, JsonRows, NOT_A_GRID, Parsed};
 use super::keys::{Role, Scope};
 use super::lexer::{self, Skipper};
+use super::{in_string, kept};
 use crate::error::{Error, ErrorKind, Result};
 use crate::read::bytes::Cursor;
 use crate::read::expected::Expected;
 use crate::read::intake::Intake;
 use crate::read::options::ReadOptions;
 use crate::read::record::{Id, MAX_ID_BYTES, Record};
+use crate::read::usage::Usage;
 
 /// Each of the three keys twice.
 const MAX_PATH_KEYS: usize = 6;
@@ -24,8 +26,35 @@ pub(super) struct Object<'a> {
     fault: Option<Error>,
     /// Why a value that might have been the grid is not, in case no other is.
     near_miss: Option<Error>,
+    /// Strings that hold the grid in a looser way, if nothing else holds one.
+    loose: Vec<Loose>,
     id_rank: usize,
     expected_rank: usize,
+}
+
+struct Loose {
+    text: Vec<u8>,
+    line: u64,
+    /// Why it is no plain grid, if its key must hold one.
+    fault: Option<Error>,
+}
+
+/// Reads a whole object that is in memory. With `has_grid`, the record's grid lies elsewhere.
+pub(crate) fn read_object(
+    cursor: &mut Cursor<'_>,
+    options: &ReadOptions,
+    has_grid: bool,
+    intake: &mut Intake,
+    record: &mut Record,
+) -> Result<()> {
+    record.usage = Usage::JSON;
+    let (mut object, rows) =
+        (Object { has_grid, ..Object::new(options, 0) }, JsonRows::new(options));
+    loop {
+        if let Parsed::Done(result) = object.read(cursor, &rows, intake, record)? {
+            return result;
+        }
+    }
 }
 
 /// An object or an array that something wanted lies in.
@@ -49,6 +78,7 @@ impl<'a> Object<'a> {
             has_grid: false,
             fault: None,
             near_miss: None,
+            loose: Vec::new(),
             id_rank: usize::MAX,
             expected_rank: usize::MAX,
         }
@@ -78,14 +108,41 @@ impl<'a> Object<'a> {
             };
             if has_item {
                 self.inner.items += 1;
+                if !self.options.keep.is_empty()
+                    && self.outer.is_empty()
+                    && !self.keep(cursor, record)?
+                {
+                    continue;
+                }
                 let role = self.role(cursor, items)?;
                 self.value(cursor, role, intake, record)?;
             } else if let Some(outer) = self.outer.pop() {
                 self.inner = outer;
             } else {
-                return Ok(Parsed::Done(self.verdict()));
+                return Ok(Parsed::Done(self.verdict(cursor, intake)));
             }
         }
+    }
+
+    /// Keeps what is wanted of the member at the cursor. False if that has failed, and passed it.
+    fn keep(&mut self, cursor: &mut Cursor<'_>, record: &mut Record) -> Result<bool> {
+        lexer::expect_key(cursor)?;
+        let length = lexer::string_length(cursor)?;
+        let patterns =
+            kept::patterns_under(&lexer::unescaped(&cursor.bytes()[..length])?, self.options);
+        if patterns.is_empty() {
+            return Ok(true);
+        }
+        let (start, line) = (cursor.offset(), cursor.line);
+        cursor.consume(length);
+        lexer::expect(cursor, b':', "':'")?;
+        if let Err(fault) = kept::keep_within(cursor, start, self.inner.depth, &patterns, record)? {
+            self.fail(fault);
+            return Ok(false);
+        }
+        cursor.seek(start);
+        cursor.line = line;
+        Ok(true)
     }
 
     /// Consumes a member's key. An item's key is its index.
@@ -183,6 +240,13 @@ impl<'a> Object<'a> {
                 let intake = if self.has_grid { &mut spare } else { intake };
                 let read = grid::is_grid_text(&text)
                     .then(|| grid::read_grid_text(&text, cursor, self.options, intake));
+                if !self.has_grid && read != Some(Ok(())) && in_string::may_hold_grid(&text) {
+                    let fault = read.and_then(Result::err).filter(|_| must);
+                    self.loose.push(Loose { text: text.into_owned(), line: cursor.line, fault });
+                    self.loose.truncate(2);
+                    cursor.consume(length);
+                    return Ok(());
+                }
                 cursor.consume(length);
                 read
             }
@@ -201,10 +265,7 @@ impl<'a> Object<'a> {
 
     fn note_grid(&mut self, read: Result<()>, must: bool) {
         match read {
-            Ok(()) if self.has_grid => {
-                let fault = Error::input("the record holds two grids");
-                self.fail(fault.with_hint("choose one with `grid_key`"));
-            }
+            Ok(()) if self.has_grid => self.fail(two_grids()),
             Ok(()) => self.has_grid = true,
             Err(fault) if must => self.fail(fault),
             Err(fault) => self.near_miss = Some(fault),
@@ -215,10 +276,18 @@ impl<'a> Object<'a> {
         self.fault.get_or_insert(fault);
     }
 
-    fn verdict(&mut self) -> Result<()> {
+    fn verdict(&mut self, cursor: &Cursor<'_>, intake: &mut Intake) -> Result<()> {
         self.fault.take().map_or(Ok(()), Err)?;
-        if self.has_grid {
-            return Ok(());
+        match &self.loose[..] {
+            loose if self.has_grid => {
+                return loose.iter().find_map(|it| it.fault.clone()).map_or(Ok(()), Err);
+            }
+            [Loose { text, line, .. }] => {
+                let read = in_string::read(text, cursor, self.options, intake);
+                return read.map_err(|error| error.with_line(Some(*line)));
+            }
+            [_, _] => return Err(two_grids()),
+            _ => {}
         }
         Err(self.near_miss.take().unwrap_or_else(|| match &self.options.grid_key {
             Some(path) => {
@@ -229,6 +298,10 @@ impl<'a> Object<'a> {
                 .with_hint("name its key with `grid_key`"),
         }))
     }
+}
+
+fn two_grids() -> Error {
+    Error::input("the record holds two grids").with_hint("choose one with `grid_key`")
 }
 
 #[inline(always)]
@@ -243,7 +316,5 @@ fn read_id(cursor: &mut Cursor<'_>, depth: usize) -> Result<Result<Option<Id>>> 
     if text.len() > MAX_ID_BYTES {
         return Ok(Err(Id::too_long()));
     }
-    // What only Python calls JSON, such as NaN, must not be written back bare.
-    let is_string = serde_json::from_slice::<&serde_json::value::RawValue>(&text).is_err();
-    Ok(Id::string(&text).map(|id| (text != b"null").then_some(Id { is_string, ..id })))
+    Ok(kept::value_of(&text).map(|id| (text != b"null").then_some(id)))
 }

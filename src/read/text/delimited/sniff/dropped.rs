@@ -86,7 +86,7 @@ pub(crate) fn comment_role(
     let has_digit = |field: &Field<'_>| field.text().iter().any(u8::is_ascii_digit);
     let fits = |text| cols.is_none_or(|cols| dialect.cells(text).count() == cols);
     let has_number = |text| dialect.cells(text).any(|it| is_cell(&it) && has_digit(&it));
-    let starts_with_name = dialect.labels > 0 || dialect.id_column == Some(0);
+    let starts_with_name = dialect.labels > 0 || dialect.is_set_apart(0);
     let goes_on = dialect.fields(line).any(|field| field.quotes == Quotes::NotClosed);
     if starts_with_name && is_label && (has_number(line) || goes_on) {
         if !fits(line) && !goes_on && dialect.separator == b' ' {

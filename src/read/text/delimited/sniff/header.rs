@@ -4,10 +4,11 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use super::{SampleLine, Sniffer, is_row, separator_of};
 use crate::read::cell::number::trim;
-use crate::read::options::ReadOptions;
+use crate::read::options::{InputFormat, ReadOptions};
 use crate::read::record::PathKey;
 use crate::read::text::delimited::dialect::Table;
 use crate::read::text::delimited::fields::{Field, Fields, Quotes};
+use crate::read::text::delimited::kept::KeptColumns;
 use crate::read::text::delimited::line::Line;
 use crate::read::text::json::{self, EXPECTED_KEYS, GRID_KEYS, ID_KEYS};
 
@@ -69,15 +70,19 @@ impl<'a> Sniffer<'a> {
             return false;
         }
         let names_id = |name: &str| fields.clone().any(|field| field.is_named(name));
-        let is_forced =
-            options.header == Some(true) || options.id_column.as_deref().is_some_and(names_id);
+        let is_forced = options.header == Some(true)
+            || options.id_column.as_deref().is_some_and(names_id)
+            || options.keep.iter().any(|name| name.parse::<f64>().is_err() && names_id(name));
         let mut numbers = fields.peekable();
         let starts_empty = numbers.next_if(Field::is_empty).is_some();
         let corner_names = std::iter::from_fn(|| numbers.next_if(is_corner_name)).count();
         let has_corner = starts_empty || corner_names > 0;
         let from_one = has_corner && numbers.peek().is_some_and(|field| field.text() != b"0");
         let counted = count_up(numbers, usize::from(from_one));
-        if !is_forced && counted == 0 {
+        let is_cell_of_long_table = options.format == Some(InputFormat::Long)
+            && !has_corner
+            && !options.has_numbered_header();
+        if !is_forced && (counted == 0 || is_cell_of_long_table) {
             return false;
         }
         let is_plainly_numbered = counted >= if has_corner { 1 } else { 3 };
@@ -94,7 +99,7 @@ impl<'a> Sniffer<'a> {
             }
             return true;
         }
-        let is_header = options.numbered_header || self.later_rows_are_decimals();
+        let is_header = options.has_numbered_header() || self.later_rows_are_decimals();
         if !is_header && is_plainly_numbered {
             let fact = "the first row is 0,1,2,..., as in a pandas header, and was read as data";
             self.warn(fact, "say `numbered_header=true` or `header=false`");
@@ -150,6 +155,7 @@ pub(crate) fn table_under(header: &[u8], options: &ReadOptions) -> Option<Table>
         id: column(options.id_column.as_ref().or(options.id_key.as_ref()), &ID_KEYS),
         expected: column(options.expected_key.as_ref(), &EXPECTED_KEYS),
         path: PathKey::ALL.map(|key| position(key.name())),
+        kept: KeptColumns::under(&names, 0, options),
     })
 }
 

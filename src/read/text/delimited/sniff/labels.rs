@@ -5,6 +5,7 @@ use super::dropped::{could_be_numbers, may_be_cell};
 use super::header::{Heading, ID_NAME, first_alone_quoted, is_label_name};
 use crate::read::text::delimited::dialect::Dialect;
 use crate::read::text::delimited::fields::{Field, Quotes};
+use crate::read::text::delimited::kept::KeptColumns;
 
 const MAX_LABELS: usize = 3;
 pub(super) const SAY_LABELS: &str = "say `row_labels=true` or `row_labels=false`";
@@ -20,19 +21,20 @@ impl<'a> Sniffer<'a> {
         let id_name = options.id_column.as_deref().unwrap_or(ID_NAME);
         dialect.id_column = names.clone().position(|name| name.is_named(id_name));
         dialect.header_width = dialect.id_column.map(|_| named);
+        let width = fields.saturating_sub(dialect.trailing);
+        let is_one_short = named + 1 == width && names.clone().count() < fields;
+        dialect.kept = KeptColumns::under(&names, usize::from(is_one_short), options);
         if options.row_labels.is_some() || options.header == Some(false) {
             return;
         }
-        let width = fields.saturating_sub(dialect.trailing);
-        let is_one_short = named + 1 == width && names.count() < fields;
         if is_one_short && width > dialect.names() + 1 && !self.is_text(&self.column(0)) {
             dialect.labels = usize::from(self.has_quoted_row_names(heading));
             return;
         }
         // The last column is always left as cells.
         let most = width.saturating_sub(dialect.names() + 1).min(MAX_LABELS);
-        let id_column = dialect.id_column;
-        for column in (0..).filter(|&column| Some(column) != id_column).take(most) {
+        let columns: Vec<_> = (0..).filter(|&it| !dialect.is_set_apart(it)).take(most).collect();
+        for column in columns {
             if !self.is_label(column, heading, width, dialect) {
                 break;
             }

@@ -73,7 +73,7 @@ impl Sniffer<'_> {
         };
         if (3..=4).contains(&named) && COORDINATE_NAMES.iter().any(are_coordinates) {
             let fact = "the header suggests one cell a line, but each line was read as a row";
-            return Some(Warning::new(fact, "pivot the table, or say `header=true`"));
+            return Some(Warning::new(fact, "say `format=long`, or else `header=true`"));
         }
         let is_total = |name: Field<'_>| total_in(&name).is_some();
         // Where the first column is a total too, the word is part of every name.

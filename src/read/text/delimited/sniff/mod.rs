@@ -22,7 +22,7 @@ use super::fields::Fields;
 use super::line::Line;
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::read::cell::number::{Grammar, trim};
-use crate::read::options::{BlankLines, ReadOptions};
+use crate::read::options::{BlankLines, InputFormat, ReadOptions};
 
 pub(super) struct SampleLine<'a> {
     pub text: &'a [u8],
@@ -180,7 +180,9 @@ impl<'a> Sniffer<'a> {
         }
         self.take_header_from_comment(above);
         let dialect = self.dialect()?;
-        self.warn_of_lookalikes(above, &dialect);
+        if self.options.format != Some(InputFormat::Long) {
+            self.warn_of_lookalikes(above, &dialect);
+        }
         self.warn_of_dropped(above, Some(&dialect));
         let forced_header = self.forced_header();
         Ok(Start {
@@ -201,7 +203,13 @@ impl<'a> Sniffer<'a> {
             self.apply_heading(heading, &mut dialect);
         }
         if let Some(has_labels) = options.row_labels {
-            dialect.labels = usize::from(has_labels);
+            let label_is_kept = dialect.kept.has(usize::from(dialect.id_column == Some(0)));
+            dialect.labels = usize::from(has_labels && !label_is_kept);
+        }
+        // A long table's coordinates may be named as labels are.
+        if options.format == Some(InputFormat::Long) {
+            let cells = dialect.cells(self.rows[0]).count();
+            dialect.labels = dialect.labels.saturating_sub(3usize.saturating_sub(cells));
         }
         if let (Some(name), None) = (&options.id_column, dialect.id_column) {
             let why = format!("{name} is in no header");

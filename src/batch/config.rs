@@ -1,0 +1,171 @@
+//! `pathsum.toml`: reading options that stay with the data.
+
+use std::collections::HashMap;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use globset::{Glob, GlobMatcher};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::error::{Cause, Error, ErrorKind, Result, quoted};
+use crate::names::name_of;
+use crate::read::{FLAGS, FlagKind, ReadOptions, Values, open_text};
+
+pub(super) const FILE_NAME: &str = "pathsum.toml";
+const MAX_BYTES: u64 = 16 << 20;
+
+/// The configuration that applies in one directory.
+pub(crate) struct Placement {
+    config: Arc<Config>,
+    /// The directory, relative to the file.
+    folder: PathBuf,
+}
+
+struct Config {
+    tables: Vec<(GlobMatcher, ReadOptions)>,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the cache reads it"))]
+    text: String,
+}
+
+impl Placement {
+    /// The options for a path within the directory, unless no table is for it. `stated` ones win.
+    pub fn options(&self, path: &Path, stated: &ReadOptions) -> Option<ReadOptions> {
+        // A glob may also name a directory or an archive that the file is in.
+        let path = self.folder.join(path);
+        let is_for_it = |glob: &GlobMatcher| {
+            path.ancestors().any(|part| part.file_name().is_some() && glob.is_match(part))
+        };
+        let mut tables =
+            self.config.tables.iter().rev().filter(|(glob, _)| is_for_it(glob)).peekable();
+        tables.peek()?;
+        Some(tables.fold(stated.clone(), |options, (_, table)| options.or(table)))
+    }
+
+    /// All that decides the options.
+    #[cfg(feature = "cli")]
+    pub fn identity(&self) -> (&str, &Path) {
+        (&self.config.text, &self.folder)
+    }
+}
+
+/// Finds the nearest file for each directory, and reads each file once.
+#[derive(Default)]
+pub(super) struct Finder {
+    /// By the directories' real paths.
+    known: HashMap<PathBuf, Option<Arc<Placement>>>,
+}
+
+impl Finder {
+    pub fn placement(&mut self, folder: &Path) -> Result<Option<Arc<Placement>>> {
+        // A directory that is not there has no files to read either.
+        let real = Path::new(".").join(folder).canonicalize();
+        real.map_or(Ok(None), |real| self.of_real(&real))
+    }
+
+    fn of_real(&mut self, folder: &Path) -> Result<Option<Arc<Placement>>> {
+        if let Some(known) = self.known.get(folder) {
+            return Ok(known.clone());
+        }
+        let file = folder.join(FILE_NAME);
+        let placement = match folder.parent().zip(folder.file_name()) {
+            _ if file.is_file() || file.is_symlink() => {
+                Some(Placement { config: Arc::new(Config::load(&file)?), folder: PathBuf::new() })
+            }
+            Some((parent, name)) => self.of_real(parent)?.map(|above| Placement {
+                config: Arc::clone(&above.config),
+                folder: above.folder.join(name),
+            }),
+            None => None,
+        };
+        Ok(self.known.entry(folder.into()).or_insert(placement.map(Arc::new)).clone())
+    }
+}
+
+/// Where in the text something is wrong, and what.
+type Fault = (usize, String);
+
+impl Config {
+    fn load(path: &Path) -> Result<Self> {
+        let here = std::env::current_dir().and_then(|here| here.canonicalize()).unwrap_or_default();
+        let (name, mut text) = (name_of(path.strip_prefix(here).unwrap_or(path)), String::new());
+        let read =
+            open_text(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text));
+        let tables = match read.map_err(|cause| Error::from_io(&name, cause))? as u64 {
+            0..=MAX_BYTES => tables(&text),
+            _ => Err((0, "the file is longer than the limit of 16 MiB".into())),
+        };
+        let tables = tables.map_err(|(offset, why)| {
+            let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+            Error::new(ErrorKind::Usage, Cause::Malformed(format!("{name}:{line}: {why}")))
+        })?;
+        Ok(Self { tables, text })
+    }
+}
+
+fn tables(text: &str) -> Result<Vec<(GlobMatcher, ReadOptions)>, Fault> {
+    let document = DeTable::parse(text)
+        .map_err(|error| (error.span().map_or(0, |span| span.start), error.message().into()))?;
+    let mut tables = Vec::new();
+    for (key, value) in document.get_ref() {
+        let Some(files) = value.get_ref().as_array().filter(|_| key.get_ref() == "files") else {
+            let name = quoted(key.get_ref().as_bytes());
+            return Err((
+                key.span().start,
+                format!("unknown key {name}; options go under [[files]]"),
+            ));
+        };
+        for file in files {
+            tables.push(table(file)?);
+        }
+    }
+    Ok(tables)
+}
+
+fn table(table: &Spanned<DeValue<'_>>) -> Result<(GlobMatcher, ReadOptions), Fault> {
+    let (mut glob, mut options) = (None, ReadOptions::new());
+    for (key, value) in table.get_ref().as_table().into_iter().flatten() {
+        let (name, value) = (key.get_ref(), value.get_ref());
+        let fault = |why: String| (key.span().start, why);
+        if name == "glob" {
+            let pattern =
+                value.as_str().ok_or_else(|| fault("the glob must be a string".into()))?;
+            let parsed = Glob::new(pattern.trim_start_matches("./").trim_matches('/'));
+            glob = Some(parsed.map_err(|cause| fault(cause.to_string()))?.compile_matcher());
+        } else {
+            options = set(options, name, value).map_err(fault)?;
+            let spelled = |error: Error| error.worded(&|setting| setting.name().replace('_', "-"));
+            options.validate().map_err(|error| fault(spelled(error)))?;
+        }
+    }
+    let no_glob = || (table.span().start, "each [[files]] table needs a glob".into());
+    Ok((glob.ok_or_else(no_glob)?, options))
+}
+
+fn set(options: ReadOptions, name: &str, value: &DeValue<'_>) -> Result<ReadOptions, String> {
+    let Some(flag) = FLAGS.iter().find(|flag| flag.name == name.replace('_', "-")) else {
+        let known: Vec<_> = FLAGS.iter().map(|flag| flag.name).collect();
+        return Err(format!(
+            "unknown key {}; the keys are glob, {}",
+            quoted(name.as_bytes()),
+            known.join(", ")
+        ));
+    };
+    let text_of = |value: &DeValue<'_>| match value {
+        DeValue::String(text) => Ok(text.to_string()),
+        DeValue::Integer(number) if number.radix() == 10 => Ok(number.as_str().into()),
+        DeValue::Float(number) => Ok(number.as_str().into()),
+        _ => Err(String::from("expected a string or a number")),
+    };
+    let set = match (&flag.kind, value) {
+        (FlagKind::Switch(set), DeValue::Boolean(yes)) => Ok(set(options, *yes)),
+        (FlagKind::Switch(_), _) => Err("expected true or false".into()),
+        (FlagKind::Value { values: Values::Many, set, .. }, DeValue::Array(items)) => {
+            let options = options.without_blocked();
+            items.iter().try_fold(options, |options, item| set(options, &text_of(item.get_ref())?))
+        }
+        (FlagKind::Value { set, .. }, _) => text_of(value).and_then(|text| set(options, &text)),
+    };
+    set.map_err(|why| format!("{name}: {why}"))
+}

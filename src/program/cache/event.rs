@@ -1,0 +1,101 @@
+//! An event of a run, as a cache entry holds it. Errors and warnings are already in words.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::batch::{Answer, Event, Note};
+use crate::error::{Error, ErrorKind, Warning};
+use crate::program::check::Claim;
+use crate::program::wording;
+use crate::read::{Expected, Id, Usage};
+use crate::solve::{SavedSolution, Solution};
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Saved {
+    Source(String),
+    Answer(u64, Box<SavedAnswer>),
+    Warning(Option<u64>, String),
+    EmptySource,
+    PassedOver(String),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedAnswer(
+    /// An error is its line and its message.
+    Result<SavedSolution, (Option<u64>, String)>,
+    Option<u64>,
+    Option<Id>,
+    Vec<Option<Id>>,
+    Vec<String>,
+    Option<Expected>,
+    Option<Vec<Claim>>,
+    Usage,
+);
+
+impl Saved {
+    /// `None` for what another try might not repeat, such as a failed read.
+    pub fn of(event: &Event) -> Option<Self> {
+        Some(match event {
+            Event::Source { name, .. } => Self::Source(name.to_string()),
+            Event::Answer { index, answer } => {
+                Self::Answer(*index, Box::new(SavedAnswer::of(answer)?))
+            }
+            Event::Warning { line, warning } => Self::Warning(*line, wording::warning(warning)),
+            Event::EmptySource => Self::EmptySource,
+            Event::PassedOver(extension) => Self::PassedOver(extension.clone()),
+            Event::InputStart(_) | Event::InputEnd | Event::Printed(_) => return None,
+        })
+    }
+
+    pub fn into_event(self, input: usize) -> Event {
+        match self {
+            Self::Source(name) => Event::Source { input, name: name.into() },
+            Self::Answer(index, answer) => Event::Answer { index, answer: answer.restored() },
+            Self::Warning(line, text) => {
+                Event::Warning { line, warning: Warning::without_hint(text) }
+            }
+            Self::EmptySource => Event::EmptySource,
+            Self::PassedOver(extension) => Event::PassedOver(extension),
+        }
+    }
+}
+
+impl SavedAnswer {
+    fn of(answer: &Answer) -> Option<Self> {
+        let result = match &answer.result {
+            Ok(solution) => Ok(solution.saved()),
+            Err(error) if error.kind() == ErrorKind::Input => {
+                Err((error.line(), wording::error(error)))
+            }
+            Err(_) => return None,
+        };
+        Some(Self(
+            result,
+            answer.line,
+            answer.id.clone(),
+            answer.meta.clone(),
+            answer.warnings.iter().map(wording::warning).collect(),
+            answer.expected.clone(),
+            answer.note.as_ref().and_then(|note| note.downcast_ref().cloned()),
+            answer.usage,
+        ))
+    }
+
+    fn restored(self) -> Answer {
+        let Self(result, line, id, meta, warnings, expected, claims, usage) = self;
+        let result = result.map_err(|(line, message)| Error::input(message).with_line(line));
+        Answer {
+            result: result.map(Solution::restored),
+            line,
+            id,
+            meta,
+            warnings: warnings.into_iter().map(Warning::without_hint).collect(),
+            expected,
+            note: claims.map(|claims| Arc::new(claims) as Note),
+            usage,
+            is_grid: true,
+            ..Answer::no_grid()
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! The flags that say how input is read, made from the library's table of them.
+
+use clap::builder::{PossibleValue, PossibleValuesParser};
+use clap::error::ErrorKind;
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+
+use crate::read::{FLAGS, FlagKind, ReadOptions, Values};
+
+const NO_CONFIG: &str = "no-config";
+
+pub(super) struct ReadFlags {
+    pub options: ReadOptions,
+    pub ignores_config: bool,
+}
+
+impl Args for ReadFlags {
+    fn augment_args(command: Command) -> Command {
+        let arguments = FLAGS.iter().map(|flag| {
+            let argument = Arg::new(flag.name).long(flag.name).help(flag.help);
+            let FlagKind::Value { placeholder, values, set } = &flag.kind else {
+                return argument.action(ArgAction::SetTrue);
+            };
+            let checked = |text: &str| set(ReadOptions::new(), text).map(|_| text.to_string());
+            let argument = argument.value_name(placeholder).value_parser(checked);
+            match values {
+                Values::One => argument,
+                Values::Many => argument.action(ArgAction::Append).allow_hyphen_values(true),
+                Values::OneOf(choices) => {
+                    let choices =
+                        choices.iter().map(|(name, help)| PossibleValue::new(name).help(help));
+                    argument.value_parser(PossibleValuesParser::new(choices))
+                }
+            }
+        });
+        let related = |argument: Arg| match argument.get_id().as_str() {
+            "header" => argument.overrides_with("no-header"),
+            "row-labels" => argument.overrides_with("no-row-labels"),
+            "numbered-header" => argument.conflicts_with("no-header"),
+            _ => argument,
+        };
+        let no_config = Arg::new(NO_CONFIG).long(NO_CONFIG).help("Ignore pathsum.toml files");
+        command
+            .next_help_heading("Reading")
+            .args(arguments.map(related))
+            .arg(no_config.action(ArgAction::SetTrue))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for ReadFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let options = FLAGS.iter().try_fold(ReadOptions::new(), |options, flag| match flag.kind {
+            FlagKind::Switch(set) if matches.get_flag(flag.name) => Ok(set(options, true)),
+            FlagKind::Switch(_) => Ok(options),
+            FlagKind::Value { set, .. } => {
+                let mut values = matches.get_many::<String>(flag.name).into_iter().flatten();
+                values.try_fold(options, |options, value| set(options, value))
+            }
+        });
+        let options = options.map_err(|why| clap::Error::raw(ErrorKind::InvalidValue, why))?;
+        Ok(Self { options, ignores_config: matches.get_flag(NO_CONFIG) })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|updated| *self = updated)
+    }
+}

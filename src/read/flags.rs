@@ -1,0 +1,139 @@
+//! The reading options by name. The program's flags and the keys of `pathsum.toml` both come from
+//! this table.
+#![cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program shows help"))]
+
+use std::str::FromStr;
+
+use super::options::ReadOptions;
+use crate::error::Error;
+
+pub(crate) struct Flag {
+    pub name: &'static str,
+    pub help: &'static str,
+    pub kind: FlagKind,
+}
+
+pub(crate) enum FlagKind {
+    Switch(fn(ReadOptions, bool) -> ReadOptions),
+    Value { placeholder: &'static str, values: Values, set: Setter },
+}
+
+pub(crate) type Setter = fn(ReadOptions, &str) -> Result<ReadOptions, String>;
+
+pub(crate) enum Values {
+    One,
+    Many,
+    /// Each with its help.
+    OneOf(&'static [(&'static str, &'static str)]),
+}
+
+const fn switch(
+    name: &'static str,
+    help: &'static str,
+    set: fn(ReadOptions, bool) -> ReadOptions,
+) -> Flag {
+    Flag { name, help, kind: FlagKind::Switch(set) }
+}
+
+const fn value([name, placeholder, help]: [&'static str; 3], values: Values, set: Setter) -> Flag {
+    Flag { name, help, kind: FlagKind::Value { placeholder, values, set } }
+}
+
+pub(crate) static FLAGS: [Flag; 16] = [
+    value(
+        ["input-format", "FORMAT", "Read input as this format, whatever its content suggests"],
+        Values::OneOf(&[
+            ("csv", "Delimited text"),
+            ("json", "JSON or NDJSON records"),
+            ("npy", "A NumPy array"),
+            ("asc", "An ESRI ASCII raster"),
+            ("digits", "One digit a cell"),
+            ("sized", "A 'rows cols' line before each grid, or one number for a square"),
+            ("long", "One cell a line: row, column, value"),
+        ]),
+        |options, name| Ok(options.format(choice(name)?)),
+    ),
+    value(
+        [
+            "encoding",
+            "LABEL",
+            "The encoding of text, such as windows-1252, shift_jis or utf-16le [default: UTF-8]",
+        ],
+        Values::One,
+        |options, label| Ok(options.encoding(label)),
+    ),
+    value(
+        [
+            "blocked",
+            "VALUE",
+            "Block the cells that hold this number or word; 'missing' blocks empty, null and NaN cells",
+        ],
+        Values::Many,
+        |options, value| Ok(options.blocked(value)),
+    ),
+    value(
+        ["delimiter", "CHAR", "The separator: one character, 'tab' or 'space'"],
+        Values::One,
+        |options, name| Ok(options.delimiter(delimiter(name)?)),
+    ),
+    value(
+        ["decimal", "MARK", "The decimal mark; the other one may then group thousands"],
+        Values::OneOf(&[("point", "1,200.5"), ("comma", "1.200,5")]),
+        |options, name| Ok(options.decimal(choice(name)?)),
+    ),
+    switch("header", "Each grid starts with a header", ReadOptions::header),
+    switch("no-header", "Every line is data", |options, yes| options.header(!yes)),
+    switch(
+        "numbered-header",
+        "A first row of 0,1,2,... is a header, as pandas writes it; any other is left alone",
+        ReadOptions::numbered_header,
+    ),
+    switch("row-labels", "Each row starts with a label", ReadOptions::row_labels),
+    switch("no-row-labels", "Every column is data", |options, yes| options.row_labels(!yes)),
+    value(
+        ["skip-rows", "N", "Skip the first N lines of each input"],
+        Values::One,
+        |options, lines| {
+            Ok(options.skip_rows(lines.parse().map_err(|_| "expected a number of lines")?))
+        },
+    ),
+    value(
+        ["blank-lines", "MEANING", "What a blank line means"],
+        Values::OneOf(&[("split", "It ends a grid"), ("skip", "It means nothing")]),
+        |options, name| Ok(options.blank_lines(choice(name)?)),
+    ),
+    value(
+        ["id-column", "NAME", "The column that says which grid a row belongs to"],
+        Values::One,
+        |options, name| Ok(options.id_column(name)),
+    ),
+    value(
+        ["grid-key", "KEY", "The dotted path to the grid in a record; * stands for every item"],
+        Values::One,
+        |options, path| Ok(options.grid_key(path)),
+    ),
+    value(["id-key", "KEY", "The dotted path to the id"], Values::One, |options, path| {
+        Ok(options.id_key(path))
+    }),
+    value(
+        ["expected-key", "KEY", "The dotted path to the expected cost"],
+        Values::One,
+        |options, path| Ok(ReadOptions { expected_key: Some(path.into()), ..options }),
+    ),
+];
+
+fn choice<T: FromStr<Err = Error>>(name: &str) -> Result<T, String> {
+    name.parse().map_err(|error: Error| error.worded(&|_| "it".into()))
+}
+
+fn delimiter(text: &str) -> Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        b"space" => Ok(b' '),
+        b"comma" => Ok(b','),
+        b"semicolon" => Ok(b';'),
+        b"pipe" => Ok(b'|'),
+        &[byte] => Ok(byte),
+        _ => Err("expected one ASCII character, or tab, space, comma, semicolon or pipe"),
+    }
+}

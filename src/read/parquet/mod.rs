@@ -1,0 +1,201 @@
+//! Parquet: a record in each row, or a data frame of numbers as one grid.
+//!
+//! The `parquet` crate decodes pages into values and levels, and only for the columns that are
+//! needed. A grid that is a list of lists of numbers goes from those straight to cells. Whatever else
+//! a row is asked for is written as JSON and given to the JSON reader, so that the rules about keys
+//! exist once.
+
+mod column;
+mod frame;
+mod grid;
+mod pages;
+mod rows;
+mod schema;
+mod value;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use parquet::errors::ParquetError;
+use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
+
+use self::column::Column;
+use self::frame::FrameReader;
+use self::pages::File;
+use self::rows::RowReader;
+use self::schema::Layout;
+use super::bytes::Package;
+use super::intake::{Intake, Pause};
+use super::options::ReadOptions;
+use super::record::Record;
+use crate::error::{Error, ErrorKind, Result};
+use crate::memory::MemoryLimit;
+use crate::shield::shielded;
+use crate::sizes::Sizes;
+
+const FORMAT: &str = "the Parquet file";
+
+pub(crate) struct Table {
+    pub package: Arc<Package>,
+    metadata: ParquetMetaData,
+    layout: Layout,
+    options: Arc<ReadOptions>,
+    memory: MemoryLimit,
+    sizes: &'static Sizes,
+}
+
+/// Some rows of one row group, which any thread can read alone. A frame is all one unit.
+#[derive(Clone, Default)]
+pub(crate) struct Unit {
+    group: usize,
+    rows: Range<usize>,
+}
+
+/// Reads one unit after another, each later in the file than the last.
+pub(crate) struct TableReader<'a> {
+    table: &'a Table,
+    unit: Unit,
+    reader: Option<Reader<'a>>,
+    /// Set once the place in the file is lost. Nothing after it is read.
+    pub has_failed: bool,
+}
+
+enum Reader<'a> {
+    Rows(RowReader<'a>),
+    Frame(FrameReader<'a>),
+}
+
+impl Table {
+    pub fn open(
+        package: Arc<Package>,
+        options: &Arc<ReadOptions>,
+        memory: MemoryLimit,
+        sizes: &'static Sizes,
+    ) -> Result<Self> {
+        let file = File::new(&package, memory, 1);
+        let metadata = shielded(FORMAT, || {
+            ParquetMetaDataReader::new().parse_and_finish(&file).map_err(failure)
+        })?;
+        if metadata.row_groups().iter().any(|group| group.num_rows() < 0) {
+            return Err(Error::damaged(FORMAT, "a row group has a negative size"));
+        }
+        let layout = Layout::of(metadata.file_metadata(), options)?;
+        Ok(Self { package, metadata, layout, options: Arc::clone(options), memory, sizes })
+    }
+
+    pub fn is_frame(&self) -> bool {
+        matches!(self.layout, Layout::Frame(_))
+    }
+
+    pub fn units(&self) -> impl Iterator<Item = Unit> + Send + '_ {
+        // A thread that joins a row group partway must first pass over its earlier rows.
+        let (most_rows, most_values) = (self.sizes.strip_cells / 2, 4 * self.sizes.job_cells);
+        let groups = self.metadata.row_groups().iter().enumerate();
+        let of_rows = groups.flat_map(move |(group, metadata)| {
+            let rows = metadata.num_rows() as usize;
+            let most = (most_values / self.values_per_row(metadata)).clamp(1, most_rows);
+            let step = rows.div_ceil(rows.div_ceil(most).max(1)).max(1);
+            (0..rows).step_by(step).map(move |row| Unit { group, rows: row..rows.min(row + step) })
+        });
+        let whole = self.is_frame().then_some(Unit { group: 0, rows: 0..1 });
+        whole.into_iter().chain(of_rows.take_while(|_| !self.is_frame()))
+    }
+
+    /// About what one reader holds at most, if the file's claims are true.
+    pub fn likely_bytes(&self) -> u64 {
+        const PAGE_BYTES: u64 = 2 << 20;
+        let of_group = |group: &RowGroupMetaData| {
+            let chunks = self.layout.leaves().iter().filter_map(|&leaf| group.columns().get(leaf));
+            let pages = chunks.map(|it| it.uncompressed_size().cast_unsigned().min(PAGE_BYTES));
+            let row_bytes = (self.values_per_row(group) as u64).saturating_mul(24);
+            pages.sum::<u64>().saturating_add(row_bytes)
+        };
+        self.metadata.row_groups().iter().map(of_group).max().unwrap_or(0)
+    }
+
+    /// Text counts as a value for every four bytes.
+    fn values_per_row(&self, group: &RowGroupMetaData) -> usize {
+        let chunks = self.layout.leaves().iter().filter_map(|&leaf| group.columns().get(leaf));
+        let values = chunks.map(|it| it.num_values().max(it.uncompressed_size() / 4));
+        (values.fold(0, i64::saturating_add) / group.num_rows().max(1)).max(1) as usize
+    }
+
+    /// The needed columns of a row group, in the order of the layout's leaves.
+    fn columns(&self, group: usize) -> Result<Vec<Column>> {
+        let (group, leaves) = (self.metadata.row_group(group), self.layout.leaves());
+        let file = Arc::new(File::new(&self.package, self.memory, leaves.len()));
+        let batch_values = (self.sizes.job_cells / leaves.len().max(64)).max(1);
+        let column = |&leaf: &usize| {
+            let rows = group.num_rows() as usize;
+            Column::new(&file, group.column(leaf), rows, batch_values, &self.options.blocked)
+        };
+        leaves.iter().map(column).collect()
+    }
+
+    pub fn reader(&self) -> TableReader<'_> {
+        TableReader { table: self, unit: Unit::default(), reader: None, has_failed: false }
+    }
+}
+
+impl TableReader<'_> {
+    pub fn start(&mut self, unit: Unit) {
+        self.unit = unit;
+    }
+
+    #[inline]
+    pub fn has_next(&self) -> bool {
+        let has_cases = matches!(&self.reader, Some(Reader::Rows(rows)) if rows.has_cases());
+        !self.has_failed && (has_cases || !self.unit.rows.is_empty())
+    }
+
+    /// Reads the next record as far as a strip, or goes on with the one that paused. `None` if it
+    /// holds no grid.
+    #[inline]
+    pub fn read(&mut self, intake: &mut Intake, record: &mut Record) -> Result<Option<Pause>> {
+        let read = shielded(FORMAT, || {
+            let table = self.table;
+            let reader = self.reader.get_or_insert_with(|| match &table.layout {
+                Layout::Rows(layout) => Reader::Rows(RowReader::new(table, layout)),
+                Layout::Frame(layout) => Reader::Frame(FrameReader::new(table, layout)),
+            });
+            match reader {
+                Reader::Rows(rows) => rows.read(&mut self.unit, intake, record),
+                Reader::Frame(frame) => {
+                    self.unit.rows = 0..0;
+                    frame.read(intake, record).map(|pause| Ok(Some(pause)))
+                }
+            }
+        });
+        self.has_failed = read.is_err();
+        read.flatten().map_err(|error| error.with_line(None))
+    }
+}
+
+fn failure(cause: ParquetError) -> Error {
+    let cause = match cause {
+        ParquetError::External(cause) => match cause.downcast::<std::io::Error>() {
+            Ok(cause) => match cause.downcast::<Error>() {
+                Ok(error) if error.kind() == ErrorKind::Memory => return error,
+                Ok(error) => error.to_string(),
+                Err(cause) => cause.to_string(),
+            },
+            Err(cause) => cause.to_string(),
+        },
+        ParquetError::NYI(what) => return unsupported(&what),
+        ParquetError::General(why) | ParquetError::EOF(why) => why,
+        other => other.to_string(),
+    };
+    if cause.to_ascii_lowercase().contains("encrypt") {
+        encrypted()
+    } else {
+        Error::damaged(FORMAT, cause)
+    }
+}
+
+fn unsupported(what: &str) -> Error {
+    Error::io(format!("{FORMAT} uses what is not supported: {what}"))
+}
+
+fn encrypted() -> Error {
+    Error::io(format!("{FORMAT} is encrypted; save it again without encryption"))
+}

@@ -1,0 +1,171 @@
+//! Reads a table that has a record in each row.
+
+use super::column::Column;
+use super::grid::GridReader;
+use super::schema::{Field, Node, RowLayout};
+use super::{Table, Unit};
+use crate::error::{Error, Result, unless_fatal};
+use crate::memory::MemoryLimit;
+use crate::read::bytes::Cursor;
+use crate::read::intake::{Intake, Pause};
+use crate::read::record::Record;
+use crate::read::text::json::{self, Cases};
+
+pub(super) struct RowReader<'a> {
+    table: &'a Table,
+    layout: &'a RowLayout,
+    /// The row group and the row that the columns are at.
+    place: Option<(usize, usize)>,
+    columns: Vec<Column>,
+    /// The latest row, without a grid that is read directly.
+    json: Vec<u8>,
+    grid: GridReader,
+    is_paused: bool,
+    cases: Option<Cases>,
+}
+
+impl<'a> RowReader<'a> {
+    pub fn new(table: &'a Table, layout: &'a RowLayout) -> Self {
+        let (place, columns, json, grid, is_paused, cases) = Default::default();
+        Self { table, layout, place, columns, json, grid, is_paused, cases }
+    }
+
+    pub fn has_cases(&self) -> bool {
+        self.cases.as_ref().is_some_and(Cases::has_next)
+    }
+
+    /// The inner error costs only this record.
+    #[inline]
+    pub fn read(
+        &mut self,
+        unit: &mut Unit,
+        intake: &mut Intake,
+        record: &mut Record,
+    ) -> Result<Result<Option<Pause>>> {
+        let Table { options, memory, sizes, .. } = self.table;
+        if !self.has_cases() && !self.is_paused {
+            self.move_to(unit)?;
+            unit.rows.start += 1;
+            self.json.clear();
+            write_fields(&self.layout.fields, &mut self.columns, &mut self.json, *memory)?;
+        }
+        let mut cursor = Cursor::of_bytes(&mut self.json, *memory, sizes);
+        let read = match (self.layout.grid, &mut self.cases) {
+            (_, Some(cases)) if cases.has_next() => {
+                return Ok(cases.read(&cursor, intake, record).map(|()| Some(Pause::End)));
+            }
+            _ if options.has_cases() => {
+                Cases::new(&mut cursor, 0, options).flatten().map(|cases| {
+                    self.cases = Some(cases);
+                    None
+                })
+            }
+            (Some(levels), _) if self.is_paused => {
+                self.grid.read_on(&mut self.columns[0], levels, &cursor, intake).map(Some)
+            }
+            (Some(levels), _) if self.columns[0].definition()? >= levels.grid => {
+                match json::read_object(&mut cursor, options, true, intake, record) {
+                    Ok(()) => {
+                        self.grid.read(&mut self.columns[0], levels, &cursor, intake).map(Some)
+                    }
+                    Err(error) => self.columns[0].next_value().and(Err(error)),
+                }
+            }
+            (Some(_), _) => {
+                self.columns[0].next_value()?;
+                let read = json::read_object(&mut cursor, options, false, intake, record);
+                read.map(|()| Some(Pause::End))
+                    .map_err(|_| Error::input("the record's grid is null"))
+            }
+            (None, _) => json::read_object(&mut cursor, options, false, intake, record)
+                .map(|()| Some(Pause::End)),
+        };
+        let read = unless_fatal(read)?;
+        self.is_paused = matches!(read, Ok(Some(Pause::Strip)));
+        if !self.is_paused {
+            self.finish_row(unit, read.is_err())?;
+        }
+        Ok(read)
+    }
+
+    #[inline]
+    fn move_to(&mut self, unit: &Unit) -> Result<()> {
+        let row = match self.place {
+            Some((group, row)) if group == unit.group => row,
+            _ => {
+                self.columns.clear();
+                self.columns = self.table.columns(unit.group)?;
+                0
+            }
+        };
+        if row < unit.rows.start {
+            self.columns
+                .iter_mut()
+                .try_for_each(|column| column.skip_rows(row..unit.rows.start))?;
+        }
+        self.place = Some((unit.group, unit.rows.start + 1));
+        Ok(())
+    }
+
+    #[inline]
+    fn finish_row(&mut self, unit: &Unit, has_failed: bool) -> Result<()> {
+        if has_failed && self.layout.grid.is_some() {
+            self.columns[0].finish_row()?;
+        }
+        if unit.rows.start as i64 == self.table.metadata.row_group(unit.group).num_rows() {
+            self.columns.iter_mut().try_for_each(Column::check_end)?;
+        }
+        Ok(())
+    }
+}
+
+/// Consumes the entries of some fields for one object, and writes it as JSON.
+pub(super) fn write_fields(
+    fields: &[Field],
+    columns: &mut [Column],
+    out: &mut Vec<u8>,
+    memory: MemoryLimit,
+) -> Result<()> {
+    out.push(b'{');
+    for (index, field) in fields.iter().enumerate() {
+        out.extend_from_slice(if index > 0 { b"," } else { b"" });
+        out.extend_from_slice(field.key.as_bytes());
+        write_node(&field.node, columns, out, memory)?;
+    }
+    out.push(b'}');
+    Ok(())
+}
+
+fn write_node(
+    node: &Node,
+    columns: &mut [Column],
+    out: &mut Vec<u8>,
+    memory: MemoryLimit,
+) -> Result<()> {
+    let first = node.leaves().start;
+    let word: &[u8] = match (node, columns[first].definition()?) {
+        (Node::Leaf(_), _) => {
+            columns[first].next_value()?.0.write_json(out);
+            return Ok(());
+        }
+        (Node::Struct { defined, .. } | Node::List { defined, .. }, level) if level < *defined => {
+            b"null"
+        }
+        (Node::List { defined, .. }, level) if level == *defined => b"[]",
+        (Node::Struct { fields, .. }, _) => return write_fields(fields, columns, out, memory),
+        (Node::List { repeats, item, .. }, _) => {
+            out.push(b'[');
+            write_node(item, columns, out, memory)?;
+            while columns[first].repetition()? >= *repeats {
+                memory.check(2 * out.len(), "a Parquet row this large")?;
+                out.push(b',');
+                write_node(item, columns, out, memory)?;
+            }
+            out.push(b']');
+            return Ok(());
+        }
+    };
+    out.extend_from_slice(word);
+    // Each leaf below has one entry that says so.
+    columns[node.leaves()].iter_mut().try_for_each(|column| column.next_value().map(drop))
+}

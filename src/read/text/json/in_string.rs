@@ -1,0 +1,127 @@
+//! The looser ways in which test sets put a grid into a string: among a function's arguments, or as
+//! a programming judge's input.
+
+use super::grid::{self, NOT_A_GRID};
+use super::lexer::{self, Skipper};
+use crate::error::{Error, Result, counted};
+use crate::read::bytes::Cursor;
+use crate::read::cell::number::Grammar;
+use crate::read::intake::Intake;
+use crate::read::options::ReadOptions;
+
+/// Whether [`read`] might find a grid in the text.
+pub(super) fn may_hold_grid(text: &[u8]) -> bool {
+    memchr::memchr_iter(b'[', text).nth(1).is_some() || size_of_judge_text(text).is_some()
+}
+
+/// Reads a grid in any of the ways, from a field that has to hold one.
+pub(crate) fn read_field(
+    text: &[u8],
+    outer: &Cursor<'_>,
+    options: &ReadOptions,
+    intake: &mut Intake,
+) -> Result<()> {
+    match grid::read_grid_text(text, outer, options, intake) {
+        Err(_) if may_hold_grid(text) => read(text, outer, options, intake),
+        read => read,
+    }
+}
+
+/// The text stands on the line that `outer` is at.
+pub(super) fn read(
+    text: &[u8],
+    outer: &Cursor<'_>,
+    options: &ReadOptions,
+    intake: &mut Intake,
+) -> Result<()> {
+    let read = match size_of_judge_text(text) {
+        Some(size) => read_judge_text(text, size, outer, options, intake),
+        None => grid_among_arguments(text, outer)
+            .and_then(|grid| grid::read_grid_text(&grid, outer, options, intake)),
+    };
+    read.map_err(|error| error.with_line(Some(outer.line)))
+}
+
+fn lines(text: &[u8]) -> impl Iterator<Item = impl Iterator<Item = &[u8]>> {
+    let lines = text.split(|byte| b"\r\n".contains(byte)).filter(|it| !it.trim_ascii().is_empty());
+    lines.map(|line| line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()))
+}
+
+/// The rows and columns on the first of several lines. One number is the side of a square.
+fn size_of_judge_text(text: &[u8]) -> Option<(usize, usize)> {
+    let mut lines = lines(text);
+    let mut sides = lines.next()?.map(|word| str::from_utf8(word).ok()?.parse().ok());
+    let rows = sides.next()??;
+    let cols = sides.next().unwrap_or(Some(rows))?;
+    (sides.next().is_none() && lines.next().is_some() && !text.contains(&b'['))
+        .then_some((rows, cols))
+}
+
+fn read_judge_text(
+    text: &[u8],
+    (rows, cols): (usize, usize),
+    outer: &Cursor<'_>,
+    options: &ReadOptions,
+    intake: &mut Intake,
+) -> Result<()> {
+    let grammar = Grammar::new(&options.blocked);
+    intake.start(outer);
+    for line in lines(text).skip(1) {
+        for (col, word) in line.enumerate() {
+            let bad_cell = |fault| Error::bad_cell(fault, word, intake.rows(), col);
+            intake.buffer.push(grammar.cell(word).map_err(bad_cell)?);
+        }
+        intake.end_row()?;
+    }
+    if (intake.rows(), intake.buffer.cols()) != (rows, cols) {
+        let found = (counted(intake.rows(), "row"), counted(intake.buffer.cols(), "cell"));
+        return Err(Error::input(format!(
+            "the size line says {rows} {cols}, but it is followed by {} of {}",
+            found.0, found.1
+        )));
+    }
+    Ok(())
+}
+
+/// The text of the one grid in `[GRID, 3]`, `(GRID,)` or `grid = GRID, k = 3`.
+fn grid_among_arguments(text: &[u8], outer: &Cursor<'_>) -> Result<Vec<u8>> {
+    let text = text.trim_ascii();
+    let text = text.strip_prefix(b"(").and_then(|rest| rest.strip_suffix(b")")).unwrap_or(text);
+    let mut values = arguments(text, outer)?;
+    if let [list @ [b'[', inner @ .., b']']] =
+        &values.iter().map(Vec::as_slice).collect::<Vec<_>>()[..]
+        && !is_grid(list)
+    {
+        values = arguments(inner, outer)?;
+    }
+    values.retain(|value| is_grid(value));
+    match (values.pop(), values.len()) {
+        (Some(grid), 0) => Ok(grid),
+        (Some(_), _) => Err(Error::input("the list of arguments holds more than one grid")),
+        (None, _) => Err(Error::input(format!("the text holds no grid; {NOT_A_GRID}"))),
+    }
+}
+
+fn is_grid(value: &[u8]) -> bool {
+    value.starts_with(b"[[")
+        && !value.starts_with(b"[[[")
+        && !value.windows(3).any(|it| it == b",[[")
+}
+
+/// The values that commas or line ends set apart, without their names and their spaces.
+fn arguments(text: &[u8], outer: &Cursor<'_>) -> Result<Vec<Vec<u8>>> {
+    let (mut text, mut values) = (text.to_vec(), Vec::new());
+    let mut cursor = outer.over(&mut text);
+    while lexer::skip_space(&mut cursor)?.is_some() {
+        cursor.consume(grid::assignment_length(cursor.bytes()));
+        values.push(Skipper::copy_loosely(&mut cursor, 0)?);
+        outer.memory.check(2 * size_of_val(&values[..]), "this many arguments")?;
+        let line = cursor.line;
+        match lexer::skip_space(&mut cursor)? {
+            Some(b',') => cursor.consume(1),
+            Some(_) if cursor.line == line => return Err(lexer::unexpected(&cursor, "','")),
+            _ => {}
+        }
+    }
+    Ok(values)
+}
