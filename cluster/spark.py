@@ -40,6 +40,8 @@ REFUSED_FLAG = re.compile(
     r"--(output|format|shard|summary|fail-fast|save-costs|list-files|help)(=|$)|-q*[oh]"
 )
 SELECTION_FLAGS = ("--glob", "--files-from")
+CONFIG = "pathsum.toml"
+CONTAINER_NAME = re.compile(rb"\.(zip|tar|tgz|tzst|npz|xlsx|xlsm|ods)(\.gz|\.zst)?$", re.IGNORECASE)
 
 
 class JobError(Exception):
@@ -98,9 +100,10 @@ def parse_arguments(argv: list[str]) -> tuple[argparse.Namespace, list[str]]:
     return args, argv[split + 1 :]
 
 
-def flags_for_tasks(inputs: list[str], flags: list[str]) -> list[str]:
-    """Checks the solve flags, and drops those that select files, which only the driver does."""
+def flags_for_tasks(inputs: list[str], flags: list[str]) -> tuple[list[str], list[str]]:
+    """Checks the solve flags. Returns those that select no files, and then the globs."""
     kept: list[str] = []
+    globs: list[str] = []
     sources = list(inputs)
     words = iter(flags)
     for word in words:
@@ -113,9 +116,11 @@ def flags_for_tasks(inputs: list[str], flags: list[str]) -> list[str]:
         value = value if equals else next(words, "")
         if name == "--files-from":
             sources.append(value)
+        else:
+            globs.append(f"--glob={value}")
     if not sources or "-" in sources + kept:
         raise JobError("the job cannot read standard input: name files or directories")
-    return kept
+    return kept, globs
 
 
 def list_files(binary: Path, arguments: list[str]) -> list[bytes]:
@@ -162,8 +167,24 @@ def split_by_size(files: list[InputFile], count: int) -> list[list[InputFile]]:
     return runs
 
 
+def config_digest(files: list[InputFile]) -> str | None:
+    """Of the pathsum.toml that each file is read by, if any has one."""
+    paths = [Path(os.fsdecode(file.path)) for file in files]
+    folders = {path.parent for path in paths}
+    folders |= {path.resolve().parent for path in paths if path.is_symlink()}
+    digest = None
+    for folder in sorted(folder.resolve() for folder in folders):
+        nearest = next(
+            filter(Path.is_file, (it / CONFIG for it in (folder, *folder.parents))), None
+        )
+        if nearest is not None:
+            digest = digest or hashlib.sha256()
+            digest.update(b"%b\0%b\0" % (os.fsencode(nearest), nearest.read_bytes()))
+    return digest.hexdigest() if digest else None
+
+
 def describe_job(
-    binary: Path, files: list[InputFile], flags: list[str], shards: int
+    binary: Path, files: list[InputFile], flags: list[str], globs: list[str], shards: int
 ) -> dict[str, object]:
     """All that decides the parts' contents."""
     inputs = hashlib.sha256()
@@ -173,6 +194,9 @@ def describe_job(
         "version": FORMAT_VERSION,
         "inputs": {"files": len(files), "sha256": inputs.hexdigest()},
         "flags": flags,
+        # An older manifest lacks these two, which is the same as null.
+        "globs": globs or None,
+        CONFIG: None if "--no-config" in flags else config_digest(files),
         "shards": shards,
         "binary": hashlib.sha256(binary.read_bytes()).hexdigest(),
     }
@@ -285,7 +309,7 @@ def report(shards: list[Shard], reused: int) -> int:
 
 def run_job(args: argparse.Namespace, flags: list[str]) -> int:
     cwd, output, binary = Path.cwd(), args.output.resolve(), args.binary.absolute()
-    task_flags = flags_for_tasks(args.inputs, flags)
+    task_flags, globs = flags_for_tasks(args.inputs, flags)
     # Only the binary can tell a flag's value from an input, which every task would read.
     if list_files(binary, [str(binary), *task_flags]) != [os.fsencode(binary)]:
         raise JobError("only solve flags may follow --: name the inputs before it")
@@ -295,12 +319,15 @@ def run_job(args: argparse.Namespace, flags: list[str]) -> int:
     refuse_overlap(output, args.inputs, paths)
     files = [examine(path, cwd) for path in paths]
     runs = split_by_size(files, args.shards)
-    shards = [Shard(index, run, task_flags, cwd, output) for index, run in enumerate(runs)]
+    # A task's files are named, so globs matter to it only if they choose members.
+    if not any(CONTAINER_NAME.search(path) for path in paths):
+        globs = []
+    shards = [Shard(index, run, task_flags + globs, cwd, output) for index, run in enumerate(runs)]
 
     with tempfile.TemporaryDirectory() as directory:
         # Executors fetch it late, so a rebuild during the job must not reach them.
         shipped = Path(shutil.copy(binary, Path(directory, SHIPPED_NAME)))
-        claim_output(output, describe_job(shipped, files, task_flags, args.shards))
+        claim_output(output, describe_job(shipped, files, task_flags, globs, args.shards))
         pending = [shard for shard in shards if not shard.is_finished()]
         if pending:
             run_on_spark(args.master, shipped, pending)

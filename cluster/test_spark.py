@@ -307,3 +307,17 @@ def test_spark_submit(site, tmp_path):
     done = site.run("spark-submit", "--master", MASTER, SCRIPT, *options, "--", *flags)
     assert done.returncode == 0, (done.stdout + done.stderr).decode()
     assert joined(tmp_path) == site.solve(*flags).stdout
+
+
+def test_a_dataset_is_read_as_it_lies_and_its_options_count(site):
+    shutil.copytree(SCRIPT.parent.parent / "data/depots", site.root / "depots")
+    flags = ["--all", "--keep", "site", "--glob", "!sketches"]
+    done = site.job("out-depots", ["depots"], flags, shards=2, binary=site.binary)
+    assert done.returncode == 0, done.stderr.decode()
+    results = joined(site.root / "out-depots")
+    assert results == site.solve("depots", *flags).stdout
+    assert [json.loads(line)["cost"] for line in results.splitlines()] == [11, 14, 9]
+
+    (site.root / "depots/pathsum.toml").unlink()
+    again = site.job("out-depots", ["depots"], flags, shards=2, binary=site.binary)
+    assert_refused(again, "different pathsum.toml")

@@ -18,6 +18,8 @@ pub fn read(data: &[u8], formats: &[Option<InputFormat>]) {
         6 => options.decimal(DecimalMark::Comma).blank_lines(BlankLines::Skip),
         7 => options.grid_key("a.0").id_key("a.b"),
         8 => options.delimiter(b' '),
+        9 => options.keep("a").keep("a.b").keep("site"),
+        10 => options.grid_key("a.*.b").id_key("a.*.id").keep("id"),
         _ => options,
     };
     let file = tempfile::NamedTempFile::new().unwrap();

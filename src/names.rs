@@ -9,16 +9,19 @@ const ARCHIVE_EXTENSIONS: [&str; 2] = ["gz", "zst"];
 
 /// A path as text. Bytes that are not UTF-8 are written `\xNN`, so that names stay distinct.
 pub(crate) fn name_of(path: &Path) -> Arc<str> {
-    path.to_str().map_or_else(|| text_of(path.as_os_str().as_encoded_bytes()).into(), Arc::from)
+    text_of(path.as_os_str().as_encoded_bytes()).into()
 }
 
-pub(crate) fn text_of(bytes: &[u8]) -> String {
+pub(crate) fn text_of(bytes: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = str::from_utf8(bytes) {
+        return text.into();
+    }
     let mut name = String::new();
     for chunk in bytes.utf8_chunks() {
         name.push_str(chunk.valid());
         chunk.invalid().iter().for_each(|byte| write!(name, "\\x{byte:02x}").unwrap_or(()));
     }
-    name
+    name.into()
 }
 
 #[cfg(feature = "cli")]

@@ -78,3 +78,26 @@ pub(crate) fn read_every_way(input: &[u8], options: &ReadOptions, solver: &Solve
     }
     reference
 }
+
+/// The same for a file alone.
+pub(crate) fn read_as_file(input: &[u8], options: &ReadOptions, solver: &Solver) -> Vec<Outcome> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, input).unwrap();
+    let read = |solver: Solver| {
+        Batch::new()
+            .read_options(options.clone())
+            .solver(solver)
+            .path(file.path())
+            .collect()
+            .unwrap()
+    };
+    let described_all = |outcomes: &[Outcome]| -> Vec<_> {
+        outcomes.iter().map(|it| (it.source().to_string(), described(it))).collect()
+    };
+    let reference = read(in_tiny_pieces(solver.clone()).threads(1));
+    for threads in [2, 7] {
+        let outcomes = read(in_tiny_pieces(solver.clone()).threads(threads));
+        assert_eq!(described_all(&outcomes), described_all(&reference), "{threads} threads");
+    }
+    reference
+}

@@ -467,3 +467,42 @@ fn choices_have_names() {
     assert_eq!("top".parse(), Ok(Endpoint::Top));
     assert_eq!("2,-1".parse(), Ok(Endpoint::Cell(2, -1)));
 }
+
+#[test]
+fn datasets_keep_their_flags_fields_and_options_file() {
+    let wanted = json!([
+        ["depots/routes.parquet", 11, {"site": "north"}],
+        ["depots/routes.parquet", 14, {"site": "south"}],
+        ["depots/yards.zip/from-pandas/east.csv", 9, {"site": null}],
+        ["depots/yards.zip/sketches/west.csv", 8, {"site": null}],
+    ]);
+    assert_eq!(
+        fields(&run(SAVED, "solve depots --all --keep site", 0), "source cost meta"),
+        wanted
+    );
+    let csv = run(SAVED, "solve depots --all --keep site --format csv", 0);
+    assert!(csv.lines().next().unwrap().ends_with(",warning,meta.site"));
+    run(SAVED, "solve depots --all --no-config", 3);
+
+    let folder = folder_with("0,0,1\n0,1,2\n");
+    fs::write(folder.path().join("a.png"), "").unwrap();
+    let totals = || run(&folder, "solve . --input-format long --cache .c -o .out --summary -", 0);
+    let names = "cost_min cost_max passed_over_by_extension empty_sources cached";
+    assert_eq!(fields(&totals(), names), json!([[3, 3, {"png": 1}, 0, 0]]));
+    assert_eq!(fields(&totals(), "cached"), json!([[1]]));
+}
+
+#[test]
+fn the_library_reads_datasets() -> Result<(), Error> {
+    let batch = || {
+        Batch::new().path(format!("{SAVED}/depots")).read_options(ReadOptions::new().keep("site"))
+    };
+    let outcomes = batch().all_formats(true).collect()?;
+    assert_eq!(outcomes[0].meta("site").as_deref(), Some("\"north\""));
+    assert_eq!(outcomes[3].result().map(Solution::cost), Ok(Some(Cost::Int(8))));
+    assert!(batch().all_formats(true).ignore_config(true).collect()?[3].result().is_err());
+    let summary = batch().run(|_| ControlFlow::Continue(()))?;
+    assert_eq!(Vec::from_iter(summary.passed_over()), [("parquet", 1), ("zip", 1)]);
+    assert_eq!("long".parse(), Ok(InputFormat::Long));
+    Ok(())
+}

@@ -18,6 +18,7 @@ import numpy as np
 import polars
 import pyarrow.csv
 import pyarrow.json
+import pyarrow.parquet
 import simdjson
 from skimage.graph import MCP_Geometric
 
@@ -59,13 +60,21 @@ def pool() -> Pool:
     return multiprocessing.get_context("spawn").Pool(CORES)
 
 
-def arrow_ndjson(path: Path) -> Costs:
+def solve_table(table: pyarrow.Table) -> Costs:
     costs: list[int] = []
-    for chunk in pyarrow.json.read_json(path)["grid"].chunks:
+    for chunk in table["grid"].chunks:
         side = len(chunk[0])
         grids = chunk.flatten().flatten().to_numpy().reshape(-1, side, side)
         costs += solve_stack(grids, np.int64).tolist()
     return costs
+
+
+def arrow_ndjson(path: Path) -> Costs:
+    return solve_table(pyarrow.json.read_json(path))
+
+
+def arrow_parquet(path: Path) -> Costs:
+    return solve_table(pyarrow.parquet.read_table(path))
 
 
 def simdjson_line(parser: simdjson.Parser, line: bytes) -> int:
@@ -162,6 +171,7 @@ PEERS: dict[str, Peers] = {
     # Polars and PyArrow keep an array for each of the four million columns.
     "wide.csv": {"loadtxt+numba": loadtxt_csv},
     "archives": {"gzip+simdjson+numba": simdjson_archives},
+    "grids.parquet": {"pyarrow+numba": arrow_parquet},
     "stack.npy": {"mmap+numba": numba_stack},
     "terrain.npy": {"scikit-image": skimage_npy},
 }

@@ -37,6 +37,7 @@ TARGETS = {
     "archives": 4.0,
     "stack.npy": 1.5,
     "terrain.npy": 9.0,
+    "grids.parquet": 1.5,
 }
 FLAGS = {
     "maze.npy": ["--moves", "four-way"],
@@ -84,7 +85,7 @@ def race(name: str, options: argparse.Namespace) -> bool:
     field: dict[str, Contender] = {
         peer: partial(run_function, function, path) for peer, function in PEERS[name].items()
     }
-    if path.suffix != ".npy" and name != "archives":
+    if path.suffix not in (".npy", ".parquet") and name != "archives":
         plain = options.work / "plain/target/release/plain"
         field["plain Rust"] = partial(run_program, [str(plain), str(path)], scratch)
     command = [options.pathsum, "solve", str(path), *FLAGS.get(name, [])]

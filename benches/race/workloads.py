@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
+import pyarrow
+import pyarrow.parquet
 
 Rng: TypeAlias = np.random.Generator
 
@@ -40,6 +42,17 @@ def write_archives(path: Path, rng: Rng, count: int) -> None:
         write_ndjson(text, rng, count, 100, compact=True)
         text.with_suffix(".ndjson.gz").write_bytes(gzip.compress(text.read_bytes(), 6))
         text.unlink()
+
+
+def write_parquet(path: Path, rng: Rng, count: int, side: int) -> None:
+    cells = pyarrow.array(rng.integers(0, 201, count * side * side))
+    rows = pyarrow.FixedSizeListArray.from_arrays(cells, side)
+    grids = pyarrow.FixedSizeListArray.from_arrays(rows, side)
+    columns = {
+        "id": [f"g{number}" for number in range(count)],
+        "grid": grids.cast(pyarrow.list_(pyarrow.list_(pyarrow.int64()))),
+    }
+    pyarrow.parquet.write_table(pyarrow.table(columns), path, row_group_size=20_000)
 
 
 def write_spelled(path: Path, grid: np.ndarray, spell: Callable[[float], str]) -> None:
@@ -96,6 +109,8 @@ def write(name: str, path: Path, rng: Rng, scale: float) -> None:
             write_archives(path, rng, count(700))
         case "stack.npy":
             write_npy(path, rng.random((count(100_000), 32, 32), dtype=np.float32))
+        case "grids.parquet":
+            write_parquet(path, rng, count(400_000), 10)
         case "terrain.npy":
             write_npy(path, 1 + 9 * rng.random(square(2_500), dtype=np.float32))
         case _:

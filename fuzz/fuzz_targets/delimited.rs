@@ -2,9 +2,9 @@
 
 #![no_main]
 
-use pathsum::InputFormat::{Csv, Digits, Sized};
+use pathsum::InputFormat::{Csv, Digits, Long, Sized};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| pathsum_fuzz::read(
     data,
-    &[None, Some(Csv), Some(Digits), Some(Sized)]
+    &[None, Some(Csv), Some(Digits), Some(Sized), Some(Long)]
 ));

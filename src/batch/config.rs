@@ -1,6 +1,7 @@
 //! `pathsum.toml`: reading options that stay with the data.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -21,6 +22,8 @@ pub(crate) struct Placement {
     config: Arc<Config>,
     /// The directory, relative to the file.
     folder: PathBuf,
+    /// For a link, the name of the file that it leads to.
+    target: Option<OsString>,
 }
 
 struct Config {
@@ -30,10 +33,11 @@ struct Config {
 }
 
 impl Placement {
-    /// The options for a path within the directory, unless no table is for it. `stated` ones win.
-    pub fn options(&self, path: &Path, stated: &ReadOptions) -> Option<ReadOptions> {
+    /// The options for a file or a `member` of it, unless no table is for it. `stated` ones win.
+    pub fn options(&self, file: &Path, member: &str, stated: &ReadOptions) -> Option<ReadOptions> {
         // A glob may also name a directory or an archive that the file is in.
-        let path = self.folder.join(path);
+        let mut path = self.folder.join(self.target.as_deref().or(file.file_name())?);
+        path.extend(member.split('/').filter(|part| !part.is_empty()));
         let is_for_it = |glob: &GlobMatcher| {
             path.ancestors().any(|part| part.file_name().is_some() && glob.is_match(part))
         };
@@ -45,8 +49,8 @@ impl Placement {
 
     /// All that decides the options.
     #[cfg(feature = "cli")]
-    pub fn identity(&self) -> (&str, &Path) {
-        (&self.config.text, &self.folder)
+    pub fn identity(&self) -> impl std::fmt::Debug {
+        (&self.config.text, &self.folder, &self.target)
     }
 }
 
@@ -64,18 +68,31 @@ impl Finder {
         real.map_or(Ok(None), |real| self.of_real(&real))
     }
 
+    /// For a link in a directory that has none of its own.
+    pub fn placement_of_target(&mut self, link: &Path) -> Result<Option<Arc<Placement>>> {
+        let real = link.canonicalize().unwrap_or_default();
+        let (Some(folder), Some(name)) = (real.parent(), real.file_name()) else { return Ok(None) };
+        Ok(self.of_real(folder)?.map(|found| {
+            let (config, folder) = (Arc::clone(&found.config), found.folder.clone());
+            Arc::new(Placement { config, folder, target: Some(name.into()) })
+        }))
+    }
+
     fn of_real(&mut self, folder: &Path) -> Result<Option<Arc<Placement>>> {
         if let Some(known) = self.known.get(folder) {
             return Ok(known.clone());
         }
         let file = folder.join(FILE_NAME);
         let placement = match folder.parent().zip(folder.file_name()) {
-            _ if file.is_file() || file.is_symlink() => {
-                Some(Placement { config: Arc::new(Config::load(&file)?), folder: PathBuf::new() })
-            }
+            _ if file.is_file() || file.is_symlink() => Some(Placement {
+                config: Arc::new(Config::load(&file)?),
+                folder: PathBuf::new(),
+                target: None,
+            }),
             Some((parent, name)) => self.of_real(parent)?.map(|above| Placement {
                 config: Arc::clone(&above.config),
                 folder: above.folder.join(name),
+                target: None,
             }),
             None => None,
         };
@@ -131,6 +148,12 @@ fn table(table: &Spanned<DeValue<'_>>) -> Result<(GlobMatcher, ReadOptions), Fau
         if name == "glob" {
             let pattern =
                 value.as_str().ok_or_else(|| fault("the glob must be a string".into()))?;
+            if pattern.starts_with('!') {
+                return Err(fault(
+                    "a glob here cannot start with '!'; add a later table for the exceptions"
+                        .into(),
+                ));
+            }
             let parsed = Glob::new(pattern.trim_start_matches("./").trim_matches('/'));
             glob = Some(parsed.map_err(|cause| fault(cause.to_string()))?.compile_matcher());
         } else {

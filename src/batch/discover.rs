@@ -1,5 +1,6 @@
 //! Turns paths into the ordered list of inputs.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -26,6 +27,8 @@ pub(crate) struct Discovery {
     pub roots: Vec<PathBuf>,
     /// The files and directories that the globs left out, each below its root.
     left_out: Vec<PathBuf>,
+    /// The inputs that are symbolic links.
+    links: HashSet<PathBuf>,
 }
 
 impl Discovery {
@@ -46,6 +49,13 @@ impl Discovery {
                 neighbours.iter_mut().for_each(|input| input.placement = Some(placement.clone()));
             }
         }
+        for input in &mut self.inputs {
+            if let (Some(path), None) = (input.path(), &input.placement)
+                && self.links.contains(path)
+            {
+                input.placement = finder.placement_of_target(path)?;
+            }
+        }
         Ok(())
     }
 
@@ -59,6 +69,9 @@ impl Discovery {
             let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
             #[cfg(not(unix))]
             let inode = 0;
+            if metadata.is_file() && path.is_symlink() {
+                self.links.insert(path.into());
+            }
             self.inputs.push(Input::file(path.into(), 0, metadata.is_file(), inode));
         }
         Ok(())
@@ -86,6 +99,9 @@ impl Discovery {
                     let inode = walkdir::DirEntryExt::ino(&entry);
                     #[cfg(not(unix))]
                     let inode = 0;
+                    if entry.path_is_symlink() {
+                        self.links.insert(entry.path().into());
+                    }
                     let depth = entry.depth();
                     self.inputs.push(Input::file(entry.into_path(), depth, true, inode));
                 }

@@ -4,7 +4,6 @@
 //! of the memory. Once its turn comes, it shares out [`records`] or rows among all threads.
 
 use std::cell::RefCell;
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use super::input::Input;
@@ -88,7 +87,8 @@ impl<'a> Lead<'a> {
     fn read_origin(&mut self, origin: &Origin<'_>, on_open: &mut dyn FnMut(u64)) {
         self.packer.get_mut().start_source(origin.index, &origin.name);
         self.worker.start_source();
-        let options = origin.options(&self.run.options);
+        let run = self.run;
+        let options = origin.options(&run.options);
         // A pipe cannot be read again, and must not be opened before its turn.
         let (mut must_wait, mut place) = (!origin.is_regular(), None);
         let read = loop {
@@ -161,7 +161,7 @@ impl<'a> Lead<'a> {
     fn read_from(
         &mut self,
         origin: &Origin<'_>,
-        options: &Arc<ReadOptions>,
+        options: &ReadOptions,
         place: &mut Option<Place>,
         on_open: &mut dyn FnMut(u64),
     ) -> Result<Option<Packaged>> {

@@ -1,5 +1,6 @@
 //! Reads one grid into memory, for the commands that need all of it.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
@@ -20,22 +21,24 @@ pub(crate) struct Loaded {
     pub grid: Grid,
 }
 
-/// The first grid whose index and record are `wanted`. The index runs on through a container.
+/// The first grid whose index and record are `wanted`. The index runs on through a container,
+/// unless a `member` of it is named by its source.
 pub(crate) fn load_grid(
     input: &Input,
-    options: ReadOptions,
+    member: Option<&str>,
+    stated: &ReadOptions,
     solver: &Solver,
     wanted: &dyn Fn(u64, &Record) -> bool,
 ) -> Result<Option<Loaded>> {
-    let mut loader =
-        Loader { stated: Arc::new(options), solver, wanted, index: 0, intake: Intake::default() };
+    let mut loader = Loader { stated, member, solver, wanted, index: 0, intake: Intake::default() };
     loader.intake.keeps_whole = true;
     loader.intake.refuses_negative = !solver.problem.moves.is_sweep();
     loader.search(&Origin::of(input, 0, &AtomicU64::new(0)))
 }
 
 struct Loader<'a> {
-    stated: Arc<ReadOptions>,
+    stated: &'a ReadOptions,
+    member: Option<&'a str>,
     solver: &'a Solver,
     wanted: &'a dyn Fn(u64, &Record) -> bool,
     index: u64,
@@ -44,7 +47,7 @@ struct Loader<'a> {
 
 impl Loader<'_> {
     fn search(&mut self, origin: &Origin<'_>) -> Result<Option<Loaded>> {
-        let (options, &Solver { memory, sizes, .. }) = (origin.options(&self.stated), self.solver);
+        let (options, &Solver { memory, sizes, .. }) = (origin.options(self.stated), self.solver);
         let mut text = Vec::new();
         let (source, buffered) = origin.open(&options, memory, sizes, &mut text)?;
         let mut cursor = Cursor::new(&source, &mut text, memory, sizes);
@@ -55,6 +58,9 @@ impl Loader<'_> {
             let allowance = Allowance { memory_now: memory, memory, sizes, cancel: None };
             let packaged = packaging.open(source, &origin.name, &options, allowance)?;
             return self.search_packaged(origin, &options, packaged);
+        }
+        if self.member.is_some_and(|wanted| !Path::new(&*origin.name).starts_with(wanted)) {
+            return Ok(None);
         }
         let (mut reader, mut sequence) =
             (Reader::open(&mut cursor, &options)?, Sequence::default());
@@ -91,6 +97,13 @@ impl Loader<'_> {
                             continue;
                         }
                         let (inner, first) = (origin.member(&member, &package), self.index);
+                        let is_on_the_way = |wanted: &str| {
+                            let (wanted, name) = (Path::new(wanted), Path::new(&*inner.name));
+                            wanted.starts_with(name) || name.starts_with(wanted)
+                        };
+                        if !self.member.is_none_or(is_on_the_way) {
+                            continue;
+                        }
                         // A member that cannot be read at all counts as one bad grid.
                         let found =
                             self.search(&inner).or_else(|error| match self.index == first {

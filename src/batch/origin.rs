@@ -1,6 +1,6 @@
 //! Where a source comes from: an input, or a member of a container somewhere inside one.
 
-use std::path::Path;
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -51,15 +51,12 @@ impl<'a> Origin<'a> {
     }
 
     /// The `stated` options, over those of any `pathsum.toml`.
-    pub fn options(&self, stated: &Arc<ReadOptions>) -> Arc<ReadOptions> {
+    pub fn options<'o>(&self, stated: &'o ReadOptions) -> Cow<'o, ReadOptions> {
         let configured = || {
-            let (placement, file_name) =
-                (self.input.placement.as_ref()?, self.input.path()?.file_name()?);
-            let mut path = file_name.to_os_string();
-            path.push(&self.name[self.input.name.len()..]);
-            placement.options(Path::new(&path), stated)
+            let member = self.name[self.input.name.len()..].trim_start_matches('/');
+            self.input.placement.as_ref()?.options(self.input.path()?, member, stated)
         };
-        configured().map_or_else(|| Arc::clone(stated), Arc::new)
+        configured().map_or(Cow::Borrowed(stated), Cow::Owned)
     }
 
     /// Whether it can be opened at any time, and again.

@@ -97,10 +97,50 @@ pub(super) struct Slot {
     parcel: Parcel,
 }
 
+/// A parcel that is filled before its turn, by a job that knows the index of its first answer.
+#[cfg(feature = "parquet")]
+pub(super) struct Draft {
+    numbering: Numbering,
+    parcel: Parcel,
+}
+
+#[cfg(feature = "parquet")]
+impl Draft {
+    pub fn starting_at(next_index: u64) -> Self {
+        Self {
+            numbering: Numbering { next_index, ..Numbering::default() },
+            parcel: Parcel::default(),
+        }
+    }
+
+    pub fn add(&mut self, run: &Run<'_>, source: &str, answers: &mut Answers) {
+        let answers = answers.finish(&run.solver);
+        let index = self.numbering.number(answers, run.strict);
+        pack(run, source, index, answers, &mut self.parcel);
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.parcel.bytes()
+    }
+
+    /// Posts what it has, in its turn. Returns the address that follows.
+    pub fn post(&mut self, run: &Run<'_>, relay: &mut Relay<'_>, bytes_read: u64) -> Address {
+        relay.numbering.next_index = self.numbering.next_index;
+        let Slot { address, parcel: Parcel { bytes_read, next, .. }, .. } =
+            relay.next_slot(0, bytes_read);
+        run.outbox.post(address, Parcel { bytes_read, next, ..mem::take(&mut self.parcel) });
+        next
+    }
+}
+
 impl Relay<'_> {
     /// Numbers the answers that come next, which end after `bytes_read` of the input as stored.
     pub fn claim(&mut self, run: &Run<'_>, answers: &mut Answers, bytes_read: u64) -> Slot {
         let index = self.numbering.number(answers.finish(&run.solver), run.strict);
+        self.next_slot(index, bytes_read)
+    }
+
+    fn next_slot(&mut self, index: u64, bytes_read: u64) -> Slot {
         let address = *self.address;
         self.address.number += 1;
         let bytes_read = bytes_read.saturating_sub(*self.bytes_read);

@@ -3,14 +3,16 @@
 use std::ops::ControlFlow;
 
 use super::answers::Answers;
-use super::packing::{Packer, Relay};
+use super::packing::{Draft, Packer, Relay};
 use super::run::{Run, StopOnPanic};
 use super::worker::Worker;
 use crate::pool::{Spares, Ticket};
 use crate::read::{ReadOptions, Table, TableReader, Unit};
 
-/// A job that has more answers than this passes them on as they come, and keeps its turn meanwhile.
-const MAX_ANSWER_BYTES: usize = 8 << 20;
+/// A job that has more results than this passes them on as they come, and keeps its turn meanwhile.
+const MAX_RESULT_BYTES: usize = 8 << 20;
+/// Answers are formatted while they are still in the cache.
+const BATCH_BYTES: usize = 128 << 10;
 
 struct Job<'a> {
     reader: TableReader<'a>,
@@ -22,7 +24,8 @@ pub(super) fn read(run: &Run<'_>, table: &Table, options: &ReadOptions, packer: 
     let mut units = table.units().peekable();
     let (mut reader, mut worker) = (table.reader(), Worker::new(run, run.solver.memory));
     while let Some(unit) = units.next() {
-        if units.peek().is_some() && packer.may_share() {
+        // With cases, a row's place does not tell the index of its record.
+        if units.peek().is_some() && !options.has_cases() && packer.may_share() {
             return share(run, table, options, std::iter::once(unit).chain(units), packer);
         }
         reader.start(unit);
@@ -64,24 +67,23 @@ fn share<'a>(
             worker: Worker::new(run, run.solver.memory),
             answers: Answers::default(),
         });
+        let mut draft = Draft::starting_at(unit.first_record());
         job.reader.start(unit);
-        job.read(run, options);
+        job.read(run, options, &name, &mut draft);
         let mut relay = ticket.wait();
         if relay.has_stopped || run.cancel.is_cancelled() {
             return ControlFlow::Break(());
         }
-        let mut slot = relay.claim(run, &mut job.answers, table.package.stored_so_far());
+        let mut next = draft.post(run, &mut relay, table.package.stored_so_far());
         while job.reader.has_next() && !run.cancel.is_cancelled() {
-            let next = slot.post(run, &name, &mut job.answers);
             run.sleep_until(|| run.outbox.has_room(next));
-            job.read(run, options);
-            slot = relay.claim(run, &mut job.answers, table.package.stored_so_far());
+            job.read(run, options, &name, &mut draft);
+            next = draft.post(run, &mut relay, table.package.stored_so_far());
         }
         relay.has_stopped = job.reader.has_failed;
         let flow = relay.flow();
         drop(relay);
 
-        let next = slot.post(run, &name, &mut job.answers);
         jobs.give(Some(job));
         run.wait_until(|| run.outbox.has_room(next));
         flow
@@ -98,14 +100,15 @@ fn share<'a>(
 }
 
 impl Job<'_> {
-    fn read(&mut self, run: &Run<'_>, options: &ReadOptions) {
+    fn read(&mut self, run: &Run<'_>, options: &ReadOptions, name: &str, draft: &mut Draft) {
         let Self { reader, worker, answers } = self;
-        while reader.has_next() && answers.bytes() < MAX_ANSWER_BYTES && !run.cancel.is_cancelled()
-        {
-            if let Some(answer) = worker.answer_row(run, reader, options, false, &mut || {}) {
-                answers.push(&run.solver, answer, worker.unsolved());
+        while reader.has_next() && draft.bytes() < MAX_RESULT_BYTES && !run.cancel.is_cancelled() {
+            while reader.has_next() && answers.bytes() < BATCH_BYTES {
+                if let Some(answer) = worker.answer_row(run, reader, options, false, &mut || {}) {
+                    answers.push(&run.solver, answer, worker.unsolved());
+                }
             }
+            draft.add(run, name, answers);
         }
-        answers.finish(&run.solver);
     }
 }

@@ -131,6 +131,7 @@ impl Worker {
         let has_grid = loop {
             match reader.read(&mut self.intake, &mut record) {
                 Ok(Some(Pause::Strip)) if run.cancel.is_cancelled() => {
+                    reader.has_failed = true;
                     break Err(Error::cancelled());
                 }
                 Ok(Some(Pause::Strip)) if self.must_keep_whole(run, &record) => {

@@ -66,7 +66,7 @@ impl Packaging {
         self,
         source: Source,
         name: &str,
-        options: &Arc<ReadOptions>,
+        options: &ReadOptions,
         allowance: Allowance,
     ) -> Result<Packaged> {
         match self {

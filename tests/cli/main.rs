@@ -2,7 +2,9 @@
 #![cfg(feature = "cli")]
 #![cfg(unix)]
 
+mod cache;
 mod check;
+mod datasets;
 mod faults;
 mod harness;
 mod limits;

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 
@@ -46,13 +47,20 @@ pub(super) fn add_input(discovery: &mut Discovery, path: &Path) -> Result<()> {
 }
 
 /// The one file that `show` or `bench` reads.
-pub(super) fn single_input(path: &Path) -> Result<Discovery> {
+pub(super) struct SingleInput {
+    pub found: Discovery,
+    /// The path as it was given, if it goes on to a member of the file.
+    pub member: Option<Arc<str>>,
+}
+
+pub(super) fn single_input(path: &Path) -> Result<SingleInput> {
     if path.is_dir() {
         return Err(wording::usage(format!("{} is a directory; name one file", name_of(path))));
     }
-    let mut discovery = Discovery::default();
-    add_input(&mut discovery, path)?;
-    Ok(discovery)
+    let (mut found, container) =
+        (Discovery::default(), path.ancestors().skip(1).find(|it| it.is_file()));
+    add_input(&mut found, container.unwrap_or(path))?;
+    Ok(SingleInput { found, member: container.map(|_| name_of(path)) })
 }
 
 impl InputFlags {

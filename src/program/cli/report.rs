@@ -112,6 +112,12 @@ impl Report<'_> {
             return;
         }
         match (row.status, &row.message) {
+            // Without a line, only its name tells a record from the others.
+            (Status::Error, Some(message))
+                if row.line.is_none() && (row.id.is_some() || row.index > Some(0)) =>
+            {
+                self.note(Note::Error, || format!("{}: {}: {message}", row.source, row.name()))
+            }
             (Status::Error, Some(message)) => self.note(Note::Error, || {
                 format!("{}: {message}{}", row.place(), hint_at_results(row))
             }),

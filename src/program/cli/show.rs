@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::flags::ProblemFlags;
-use super::inputs::single_input;
+use super::inputs::{SingleInput, single_input};
 use super::protect::protect_inputs;
 use super::reading::ReadFlags;
 use super::{Exit, Stop, say, stdout_has_colour, warn_of_extension};
-use crate::batch::{Discovery, Input, Loaded, Settings, load_grid};
+use crate::batch::{Input, Loaded, Settings, load_grid};
 use crate::error::{Error, ErrorKind};
 use crate::program::wording;
 use crate::program::write::draw::{self, Screen};
@@ -53,19 +53,19 @@ pub(super) struct GridChoice {
 
 impl GridChoice {
     /// `None` if the grid is bad, which has then been said.
-    pub fn load(&self, file: &mut Discovery, solver: &Solver) -> Result<Option<Loaded>, Error> {
+    pub fn load(&self, file: &mut SingleInput, solver: &Solver) -> Result<Option<Loaded>, Error> {
         let options =
             Settings::new(solver.clone(), self.read.options.clone(), false)?.options(false);
         if !self.read.ignores_config {
-            file.configure()?;
+            file.found.configure()?;
         }
-        let input = &file.inputs[0];
+        let input = &file.found.inputs[0];
         let index = self.index.unwrap_or(0);
         let is_wanted = |at: u64, record: &Record| match &self.id {
             Some(wanted) => record.id.as_ref().is_some_and(|id| id.text == wanted),
             None => at == index,
         };
-        match load_grid(input, options.clone(), solver, &is_wanted) {
+        match load_grid(input, file.member.as_deref(), &options, solver, &is_wanted) {
             Ok(Some(loaded)) => {
                 let Loaded { source, record, .. } = &loaded;
                 for warning in record.warnings.iter().chain(&record.usage.unused(&options)) {
@@ -76,7 +76,8 @@ impl GridChoice {
             Ok(None) => {
                 let which =
                     self.id.as_ref().map_or(format!("index {index}"), |id| format!("id {id}"));
-                Err(wording::usage(format!("{} has no grid with {which}", input.name)))
+                let name = file.member.as_ref().unwrap_or(&input.name);
+                Err(wording::usage(format!("{name} has no grid with {which}")))
             }
             Err(error) => say_bad(input, &error).map(|()| None),
         }
@@ -103,13 +104,15 @@ impl Show {
         let mut file = single_input(&self.input)?;
         let outputs: Vec<_> =
             self.output.iter().chain(&self.save_costs).map(PathBuf::as_path).collect();
-        protect_inputs(&mut file.inputs, &[], &outputs, &[])?;
+        protect_inputs(&mut file.found.inputs, &[], &outputs, &[])?;
         let Some(Loaded { source, record, grid }) = self.choice.load(&mut file, &solver)? else {
             return Ok(Exit::BadInput);
         };
         let solution = match solver.solve(&grid) {
             Ok(solution) => solution,
-            Err(error) => return Ok(say_bad(&file.inputs[0], &error).map(|()| Exit::BadInput)?),
+            Err(error) => {
+                return Ok(say_bad(&file.found.inputs[0], &error).map(|()| Exit::BadInput)?);
+            }
         };
         let mut outputs = Vec::new();
         if let Some(path) = &self.save_costs {

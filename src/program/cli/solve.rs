@@ -157,7 +157,7 @@ impl Solve {
         }
         let standard = answers.map(|answers| Standard { tolerance: answers.tolerance });
         let checker = standard.map(|it| Checker::new(expected, it, &found.inputs)).transpose()?;
-        let (format, keep) = (self.format(), settings.options.keep.clone().into());
+        let (format, keep) = (self.format(), settings.options.keep.clone());
         let columns = Columns { expected: is_check, path: self.results.path, keep };
         let cache =
             cache_folder.map(|folder| Cache::open(folder, &settings, is_check)).transpose()?;

@@ -29,7 +29,7 @@ impl Csv {
             None => {}
         }
         out.extend_from_slice(names.join(",").as_bytes());
-        for name in self.columns.keep.iter() {
+        for name in &self.columns.keep {
             out.push(b',');
             self.push_quoted(out, &guarded(&format!("meta.{name}")));
         }

@@ -21,7 +21,6 @@ pub(crate) use table::align;
 pub(crate) use text::{Spill, visible, with_commas};
 
 use std::path::Path;
-use std::sync::Arc;
 
 use crate::names::{has_extension, without_archive_extension};
 
@@ -60,7 +59,7 @@ pub(crate) enum PathStyle {
 pub(crate) struct Columns {
     pub expected: bool,
     pub path: Option<PathStyle>,
-    pub keep: Arc<[String]>,
+    pub keep: Vec<String>,
 }
 
 /// Appends rows to a buffer in one format.

@@ -48,7 +48,6 @@ pub(crate) enum MemberRole {
     /// It may hold anything, as in a directory.
     File,
     Array,
-    #[cfg_attr(not(feature = "workbooks"), expect(dead_code, reason = "only workbooks have them"))]
     Sheet,
 }
 

@@ -4,6 +4,7 @@ use parquet::file::metadata::FileMetaData;
 use serde_json::Value;
 
 use super::Table;
+use super::arrow_types::spans_of_time;
 use super::column::Column;
 use super::rows::write_fields;
 use super::schema::{Field, Node};
@@ -13,6 +14,7 @@ use crate::read::bytes::Cursor;
 use crate::read::intake::{Intake, Pause};
 use crate::read::options::{InputFormat, ReadOptions};
 use crate::read::record::Record;
+use crate::read::text::delimited::COORDINATE_NAMES;
 use crate::read::text::json::{self, after_key};
 use crate::read::usage::Usage;
 
@@ -37,6 +39,8 @@ impl FrameLayout {
             pandas_index(file),
             Self { leaves: Vec::new(), cols: 0, kept: Vec::new(), warning: None },
         );
+        let spans = note(file, "ARROW:schema").and_then(spans_of_time).unwrap_or_default();
+        let mut cell_names = Vec::new();
         for field in fields {
             let name = field.name.as_bytes();
             match field.node {
@@ -44,13 +48,12 @@ impl FrameLayout {
                     layout.kept.push(field)
                 }
                 _ if index.contains(&field.name) || name.starts_with(b"__index_level_") => {}
-                Node::Leaf(leaf) if Meaning::is_number(&file.schema_descr().column(leaf)) => {
+                Node::Leaf(leaf)
+                    if Meaning::is_number(&file.schema_descr().column(leaf))
+                        && !spans.contains(&field.name) =>
+                {
                     layout.leaves.push(leaf);
-                    if LABEL_NAMES.iter().any(|label| field.name.eq_ignore_ascii_case(label)) {
-                        let fact = format!("the column {} was read as cells", quoted(name));
-                        layout.warning =
-                            Some(Warning::new(fact, "leave it out of the grid with `keep`"));
-                    }
+                    cell_names.push(field.name);
                 }
                 _ => {
                     let why = format!(
@@ -62,6 +65,7 @@ impl FrameLayout {
                 }
             }
         }
+        layout.warning = lookalike(&cell_names);
         layout.cols = layout.leaves.len();
         if layout.cols == 0 {
             return Err(Error::input("the table has no column of numbers or of grids"));
@@ -71,11 +75,30 @@ impl FrameLayout {
     }
 }
 
+fn lookalike(names: &[String]) -> Option<Warning> {
+    let is_among = |name: &str, all: &[&str]| all.iter().any(|it| name.eq_ignore_ascii_case(it));
+    if let [first, second, _] = names
+        && COORDINATE_NAMES.iter().any(|pair| is_among(first, pair) && is_among(second, pair))
+    {
+        let fact = "the columns suggest one cell a row, but each row was read as a row of the grid";
+        return Some(Warning::new(
+            fact,
+            "pivot the table, or save it as CSV and say `format=long`",
+        ));
+    }
+    let label = names.iter().find(|name| is_among(name, &LABEL_NAMES))?;
+    let fact = format!("the column {} was read as cells", quoted(label.as_bytes()));
+    Some(Warning::new(fact, "leave it out of the grid with `keep`"))
+}
+
+fn note<'a>(file: &'a FileMetaData, key: &str) -> Option<&'a str> {
+    file.key_value_metadata()?.iter().find(|entry| entry.key == key)?.value.as_deref()
+}
+
 /// The columns that pandas says are its index. A plain range is described there, and not stored.
 fn pandas_index(file: &FileMetaData) -> Vec<String> {
     let names = || {
-        let entry = file.key_value_metadata()?.iter().find(|entry| entry.key == "pandas")?;
-        let description: Value = serde_json::from_str(entry.value.as_ref()?).ok()?;
+        let description: Value = serde_json::from_str(note(file, "pandas")?).ok()?;
         let columns = description.get("index_columns")?.as_array()?;
         Some(columns.iter().filter_map(Value::as_str).map(String::from).collect())
     };

@@ -59,7 +59,7 @@ impl GridReader {
 
     /// Reads from the start of a row.
     pub fn read_on(
-        &self,
+        &mut self,
         column: &mut Column,
         levels: GridLevels,
         cursor: &Cursor<'_>,

@@ -5,6 +5,7 @@
 //! a row is asked for is written as JSON and given to the JSON reader, so that the rules about keys
 //! exist once.
 
+mod arrow_types;
 mod column;
 mod frame;
 mod grid;
@@ -39,7 +40,7 @@ pub(crate) struct Table {
     pub package: Arc<Package>,
     metadata: ParquetMetaData,
     layout: Layout,
-    options: Arc<ReadOptions>,
+    options: ReadOptions,
     memory: MemoryLimit,
     sizes: &'static Sizes,
 }
@@ -49,6 +50,13 @@ pub(crate) struct Table {
 pub(crate) struct Unit {
     group: usize,
     rows: Range<usize>,
+    rows_above_group: u64,
+}
+
+impl Unit {
+    pub fn first_record(&self) -> u64 {
+        self.rows_above_group + self.rows.start as u64
+    }
 }
 
 /// Reads one unit after another, each later in the file than the last.
@@ -68,11 +76,12 @@ enum Reader<'a> {
 impl Table {
     pub fn open(
         package: Arc<Package>,
-        options: &Arc<ReadOptions>,
+        options: &ReadOptions,
         memory: MemoryLimit,
         sizes: &'static Sizes,
     ) -> Result<Self> {
-        let file = File::new(&package, memory, 1);
+        // Once decoded, a footer is several times as large.
+        let file = File::new(&package, memory, 8);
         let metadata = shielded(FORMAT, || {
             ParquetMetaDataReader::new().parse_and_finish(&file).map_err(failure)
         })?;
@@ -80,7 +89,12 @@ impl Table {
             return Err(Error::damaged(FORMAT, "a row group has a negative size"));
         }
         let layout = Layout::of(metadata.file_metadata(), options)?;
-        Ok(Self { package, metadata, layout, options: Arc::clone(options), memory, sizes })
+        const READER_BYTES: usize = 8 << 10;
+        let columns_bytes = layout.leaves().len() * READER_BYTES;
+        if columns_bytes as u64 > memory.0.max(pages::LEAST_BYTES) {
+            return Err(memory.exceeded("a Parquet file this wide"));
+        }
+        Ok(Self { package, metadata, layout, options: options.clone(), memory, sizes })
     }
 
     pub fn is_frame(&self) -> bool {
@@ -91,13 +105,19 @@ impl Table {
         // A thread that joins a row group partway must first pass over its earlier rows.
         let (most_rows, most_values) = (self.sizes.strip_cells / 2, 4 * self.sizes.job_cells);
         let groups = self.metadata.row_groups().iter().enumerate();
+        let mut rows_so_far = 0u64;
         let of_rows = groups.flat_map(move |(group, metadata)| {
-            let rows = metadata.num_rows() as usize;
+            let (rows, rows_above_group) = (metadata.num_rows() as usize, rows_so_far);
+            rows_so_far = rows_so_far.saturating_add(rows as u64);
             let most = (most_values / self.values_per_row(metadata)).clamp(1, most_rows);
             let step = rows.div_ceil(rows.div_ceil(most).max(1)).max(1);
-            (0..rows).step_by(step).map(move |row| Unit { group, rows: row..rows.min(row + step) })
+            (0..rows).step_by(step).map(move |row| Unit {
+                group,
+                rows: row..rows.min(row + step),
+                rows_above_group,
+            })
         });
-        let whole = self.is_frame().then_some(Unit { group: 0, rows: 0..1 });
+        let whole = self.is_frame().then_some(Unit { rows: 0..1, ..Unit::default() });
         whole.into_iter().chain(of_rows.take_while(|_| !self.is_frame()))
     }
 

@@ -14,7 +14,7 @@ use crate::memory::MemoryLimit;
 use crate::read::bytes::Package;
 
 /// The program's own buffers may take this, however low the limit is.
-const LEAST_BYTES: u64 = 16 << 20;
+pub(super) const LEAST_BYTES: u64 = 16 << 20;
 /// A value and its two levels.
 const BYTES_PER_VALUE: u64 = 12;
 
@@ -38,7 +38,7 @@ impl File {
 
 fn check_page(bytes: u64, most: u64, memory: MemoryLimit) -> io::Result<()> {
     if bytes > most {
-        Err(io::Error::other(memory.exceeded("a Parquet page this large")))
+        Err(io::Error::other(memory.exceeded("a Parquet page or footer this large")))
     } else {
         Ok(())
     }

@@ -3,13 +3,15 @@
 use super::column::Column;
 use super::grid::GridReader;
 use super::schema::{Field, Node, RowLayout};
+use super::value::Value;
 use super::{Table, Unit};
 use crate::error::{Error, Result, unless_fatal};
 use crate::memory::MemoryLimit;
 use crate::read::bytes::Cursor;
 use crate::read::intake::{Intake, Pause};
-use crate::read::record::Record;
+use crate::read::record::{Id, Record};
 use crate::read::text::json::{self, Cases};
+use crate::read::usage::Usage;
 
 pub(super) struct RowReader<'a> {
     table: &'a Table,
@@ -42,43 +44,14 @@ impl<'a> RowReader<'a> {
         intake: &mut Intake,
         record: &mut Record,
     ) -> Result<Result<Option<Pause>>> {
-        let Table { options, memory, sizes, .. } = self.table;
-        if !self.has_cases() && !self.is_paused {
+        let read = if self.has_cases() {
+            return Ok(self.read_case(intake, record));
+        } else if self.is_paused {
+            self.read_grid(intake)
+        } else {
             self.move_to(unit)?;
             unit.rows.start += 1;
-            self.json.clear();
-            write_fields(&self.layout.fields, &mut self.columns, &mut self.json, *memory)?;
-        }
-        let mut cursor = Cursor::of_bytes(&mut self.json, *memory, sizes);
-        let read = match (self.layout.grid, &mut self.cases) {
-            (_, Some(cases)) if cases.has_next() => {
-                return Ok(cases.read(&cursor, intake, record).map(|()| Some(Pause::End)));
-            }
-            _ if options.has_cases() => {
-                Cases::new(&mut cursor, 0, options).flatten().map(|cases| {
-                    self.cases = Some(cases);
-                    None
-                })
-            }
-            (Some(levels), _) if self.is_paused => {
-                self.grid.read_on(&mut self.columns[0], levels, &cursor, intake).map(Some)
-            }
-            (Some(levels), _) if self.columns[0].definition()? >= levels.grid => {
-                match json::read_object(&mut cursor, options, true, intake, record) {
-                    Ok(()) => {
-                        self.grid.read(&mut self.columns[0], levels, &cursor, intake).map(Some)
-                    }
-                    Err(error) => self.columns[0].next_value().and(Err(error)),
-                }
-            }
-            (Some(_), _) => {
-                self.columns[0].next_value()?;
-                let read = json::read_object(&mut cursor, options, false, intake, record);
-                read.map(|()| Some(Pause::End))
-                    .map_err(|_| Error::input("the record's grid is null"))
-            }
-            (None, _) => json::read_object(&mut cursor, options, false, intake, record)
-                .map(|()| Some(Pause::End)),
+            self.read_row(intake, record)?
         };
         let read = unless_fatal(read)?;
         self.is_paused = matches!(read, Ok(Some(Pause::Strip)));
@@ -86,6 +59,62 @@ impl<'a> RowReader<'a> {
             self.finish_row(unit, read.is_err())?;
         }
         Ok(read)
+    }
+
+    #[inline]
+    fn read_row(
+        &mut self,
+        intake: &mut Intake,
+        record: &mut Record,
+    ) -> Result<Result<Option<Pause>>> {
+        let (Table { options, memory, sizes, .. }, layout) = (self.table, self.layout);
+        let has_grid = match layout.grid {
+            Some(levels) => self.columns[0].definition()? >= levels.grid,
+            None => false,
+        };
+        let read = if layout.has_only_id && has_grid {
+            record.usage = Usage::JSON;
+            match self.columns[1].next_value()?.0 {
+                Value::Text(id) => Id::string(&id).map(|id| record.id = Some(id)),
+                _ => Ok(()),
+            }
+        } else {
+            self.json.clear();
+            write_fields(&layout.fields, &mut self.columns, &mut self.json, *memory)?;
+            let mut cursor = Cursor::of_bytes(&mut self.json, *memory, sizes);
+            if options.has_cases() {
+                let cases = Cases::new(&mut cursor, 0, options).flatten();
+                return Ok(cases.map(|cases| self.cases = Some(cases)).map(|()| None));
+            }
+            json::read_object(&mut cursor, options, has_grid, intake, record)
+        };
+        if has_grid && read.is_ok() {
+            return Ok(self.read_grid(intake));
+        }
+        if layout.grid.is_some() {
+            self.columns[0].next_value()?;
+        }
+        Ok(match read {
+            Err(_) if layout.grid.is_some() && !has_grid => {
+                Err(Error::input("the record's grid is null"))
+            }
+            read => read.map(|()| Some(Pause::End)),
+        })
+    }
+
+    /// Starts the plain grid, or goes on with it.
+    #[inline]
+    fn read_grid(&mut self, intake: &mut Intake) -> Result<Option<Pause>> {
+        let Some(levels) = self.layout.grid else { return Ok(None) };
+        let cursor = Cursor::of_bytes(&mut self.json, self.table.memory, self.table.sizes);
+        let read = if self.is_paused { GridReader::read_on } else { GridReader::read };
+        read(&mut self.grid, &mut self.columns[0], levels, &cursor, intake).map(Some)
+    }
+
+    fn read_case(&mut self, intake: &mut Intake, record: &mut Record) -> Result<Option<Pause>> {
+        let Some(cases) = &mut self.cases else { return Ok(None) };
+        let cursor = Cursor::of_bytes(&mut self.json, self.table.memory, self.table.sizes);
+        cases.read(&cursor, intake, record).map(|()| Some(Pause::End))
     }
 
     #[inline]

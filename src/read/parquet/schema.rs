@@ -21,6 +21,8 @@ pub(super) struct RowLayout {
     /// What is given to the JSON reader.
     pub fields: Vec<Field>,
     pub grid: Option<GridLevels>,
+    /// Set if all that stands beside a plain grid is an id of text, which then needs no JSON either.
+    pub has_only_id: bool,
 }
 
 /// A list of lists of values, which is read without going through JSON.
@@ -71,12 +73,17 @@ impl Layout {
         }
         let mut grid = None;
         prune(&mut fields, scope, options, &mut grid);
+        let has_only_id = matches!(&fields[..], [Field { name, node: Node::Leaf(leaf), .. }]
+            if matches!(scope.role(name.as_bytes(), options), Role::Id(_))
+                && schema.column(*leaf).converted_type() == ConvertedType::UTF8)
+            && grid.is_some()
+            && options.keep.is_empty();
         let mut leaves = Vec::new();
         if let Some(grid) = &mut grid {
             leaves.push(std::mem::take(&mut grid.leaf));
         }
         fields.iter_mut().for_each(|field| field.node.renumber(&mut leaves));
-        Ok(Self::Rows(RowLayout { leaves, fields, grid }))
+        Ok(Self::Rows(RowLayout { leaves, fields, grid, has_only_id }))
     }
 
     pub fn leaves(&self) -> &[usize] {

@@ -8,6 +8,7 @@ use parquet::schema::types::ColumnDescriptor;
 
 use crate::error::{CellFault, Error, Result};
 use crate::grid::Cell;
+use crate::names::text_of;
 use crate::read::cell::blocked::Blocked;
 use crate::read::cell::number::Grammar;
 
@@ -178,7 +179,7 @@ impl Value<'_> {
                 return out.extend(number.to_string().replace("inf", "Infinity").bytes());
             }
             Self::Decimal(text) => return out.extend(text.bytes()),
-            Self::Text(text) => serde_json::to_writer(out, &String::from_utf8_lossy(text)),
+            Self::Text(text) => serde_json::to_writer(out, &text_of(text)),
         };
         written.expect("a plain value always serialises into a Vec");
     }

@@ -44,6 +44,7 @@ fn every_cell_type() {
         "i4" i32: [i32::MIN, 805_306_365] => "-1342177283";
         "i8" i64: [i64::MIN, 1 << 32] => "-9223372032559808512";
         "u8" u64: [1, u64::MAX] => "error@0: row 1, column 2*64-bit integer";
+        "f2" half::f16: [0.5, 2.0].map(half::f16::from_f32) => "2.5";
         "f4" f32: [0.5, 2.0] => "2.5";
         "f8" f64: [1.0, f64::INFINITY] => "none";
         "f8" f64: [1.0, f64::NAN] => "error@0: *--blocked missing*";
@@ -64,10 +65,47 @@ fn orders_and_stacks() {
 }
 
 #[test]
+fn deep_stacks_and_arrays_end_to_end() {
+    let in_order = ["0", "1", "2", "3", "4", "5"];
+    reads(npy("|u1", "2, 3, 1, 1", false, 0..6), &in_order);
+    reads(npy("|u1", "2, 3, 1, 1", true, [0, 3, 1, 4, 2, 5]), &in_order);
+    let bad = npy("<f4", "1, 1", false, f32::NAN.to_le_bytes());
+    let arrays = [
+        npy("|u1", "2, 1, 2", false, 1..5),
+        npy("|u1", "0, 1, 1", false, []),
+        bad,
+        npy("|u1", "1, 2", true, [4, 5]),
+    ];
+    reads(arrays.concat().repeat(40), &["3", "7", "error@0: *missing*", "9"].repeat(40));
+}
+
+#[test]
+fn a_stack_of_floats_gives_each_grid_its_own_answer() {
+    let cell = |index: u16| match index {
+        40 => f32::NAN,
+        83 => f32::INFINITY,
+        _ => f32::from(index / 4) + 0.5,
+    };
+    let wanted = (0..60).map(|grid| match grid {
+        10 => "error@0: row 1, column 1*".into(),
+        20 => "none".into(),
+        _ => format!("{}.5", 3 * grid + 1),
+    });
+    let wanted: Vec<String> = wanted.collect();
+    let stack = npy("<f4", "60,  2, 2", false, (0..240).map(cell).flat_map(f32::to_le_bytes));
+    assert!(stack.len().is_multiple_of(4), "only aligned cells are taken as they lie");
+    reads(stack, &Vec::from_iter(wanted.iter().map(String::as_str)));
+}
+
+#[test]
 fn other_arrays_are_refused() {
     reads(npy("|O", "1, 1", false, []), &["error@0: *pickled*"]);
     reads(npy("<c8", "1, 1", false, [0; 8]), &["error@0: *not supported*"]);
     reads(npy("|u1", "3,", false, [0; 3]), &["error@0: *2 dimensions*"]);
+    reads(
+        [npy("|u1", "", false, [1]), npy("|u1", "1, 1", false, [2])].concat(),
+        &["error@0: *2 dimensions*", "2"],
+    );
     reads(npy("|u1", "2, 1, 2", false, [1; 3]), &["2", "error@0: *cut short*"]);
     reads(npy("|u1", "1, 2", false, [1; 3]), &["2", "error@0: more data follows*"]);
     reads(npy("<i8", "4294967296, 4294967296", false, []), &["error@0: *impossibly large"]);
@@ -110,16 +148,12 @@ fn a_cut_or_damaged_archive_never_gives_a_wrong_cost() {
 
 #[test]
 fn a_binary_format_is_named_with_a_way_out() {
-    let mut tar = vec![0; 512];
-    tar[257..262].copy_from_slice(b"ustar");
     for (head, wanted) in [
         (&b"II*\0\x08\0"[..], "*TIFF*gdal_translate*"),
         (b"\xfd7zXZ\0\0", "*xz*xz -dc"),
         (b"\x89PNG\r\n\x1a\n\0", "*PNG*"),
         (b"BZh91AY&SY", "*bzip2*"),
-        (b"PAR1\x15\x04", "*Parquet*"),
         (b"\x80\x04\x95", "*pickle*"),
-        (&tar, "*tar archive*"),
     ] {
         reads(head, &[wanted]);
         reads(gzip(head), &[wanted]);

@@ -3,13 +3,19 @@
 
 mod awkward;
 mod binary;
+mod containers;
 mod delimited;
 mod dialects;
 mod dropped;
 mod json;
+mod layouts;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod rasters;
+#[cfg(feature = "workbooks")]
+mod workbooks;
 
-use crate::testing::read_every_way;
+use crate::testing::{read_as_file, read_every_way};
 use crate::{Outcome, ReadOptions, Setting, Solver, Warning};
 
 fn as_flag(setting: Setting) -> String {
@@ -21,9 +27,11 @@ fn as_flag(setting: Setting) -> String {
     }
 }
 
-/// `id=cost`, `error@line: message` and so on, with ` ? warning` after a guess.
+/// `id=<kept>cost`, `error@line: message` and so on, with ` ? warning` after a guess.
 fn brief(outcome: &Outcome) -> String {
     let id = outcome.id().map_or_else(String::new, |id| format!("{id}="));
+    let kept = outcome.answer.meta.iter().map(|it| it.as_ref().map_or("-", |value| &value.text));
+    let id = kept.fold(id, |text, value| format!("{text}<{value}>"));
     let warning = match outcome.warnings() {
         [] => String::new(),
         warnings => format!(" ? {}", Warning::worded(warnings, &as_flag)),
@@ -42,13 +50,27 @@ fn brief(outcome: &Outcome) -> String {
 /// In `wanted`, `*` stands for any text.
 #[track_caller]
 fn reads_with(options: &ReadOptions, input: impl AsRef<[u8]>, wanted: &[&str]) {
-    let found: Vec<_> =
-        read_every_way(input.as_ref(), options, &Solver::new()).iter().map(brief).collect();
+    assert_outcomes(
+        &read_every_way(input.as_ref(), options, &Solver::new()),
+        input.as_ref(),
+        wanted,
+    );
+}
+
+/// For the formats that refuse a pipe.
+#[track_caller]
+fn file_reads(options: &ReadOptions, input: &[u8], wanted: &[&str]) {
+    assert_outcomes(&read_as_file(input, options, &Solver::new()), input, wanted);
+}
+
+#[track_caller]
+fn assert_outcomes(outcomes: &[Outcome], input: &[u8], wanted: &[&str]) {
+    let found: Vec<_> = outcomes.iter().map(brief).collect();
     let matches = |(found, wanted): (&String, &&str)| {
         let pattern = wanted.split('*').map(globset::escape).collect::<Vec<_>>().join("*");
         globset::Glob::new(&pattern).unwrap().compile_matcher().is_match(found)
     };
-    let input = String::from_utf8_lossy(&input.as_ref()[..input.as_ref().len().min(300)]);
+    let input = String::from_utf8_lossy(&input[..input.len().min(300)]);
     assert!(
         found.len() == wanted.len() && found.iter().zip(wanted).all(matches),
         "{input:?} gave {found:#?}, not {wanted:?}"

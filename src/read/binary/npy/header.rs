@@ -28,6 +28,8 @@ pub(super) struct Header {
     pub fortran_order: bool,
     /// The sides before the last two, and their product.
     stack: Arc<[usize]>,
+    /// The shape of an array that has too few dimensions. Its cells count as one column, to pass.
+    pub bad_shape: Option<Arc<str>>,
     pub grids: usize,
     pub rows: usize,
     pub cols: usize,
@@ -82,11 +84,9 @@ impl Header {
             .map(|side| side.trim().trim_end_matches('L').parse());
         let absurd = || Error::input(format!("the .npy shape ({shape}) is impossibly large"));
         let sides = sides.collect::<Result<Vec<usize>, _>>().map_err(|_| malformed())?;
-        let Some((stack, &[rows, cols])) = sides.split_last_chunk() else {
-            return Err(Error::input(format!(
-                "the array has shape ({shape}); a grid has 2 dimensions, and a stack of grids more"
-            )));
-        };
+        let bad_shape = (sides.len() < 2).then(|| shape.into());
+        let column = [sides.first().copied().unwrap_or(1), 1];
+        let (stack, &[rows, cols]) = sides.split_last_chunk().unwrap_or((&[], &column));
         let bytes = sides.iter().try_fold(width, |all, &side| all.checked_mul(side.max(1)));
         bytes.filter(|&bytes| bytes <= usize::MAX >> 4).ok_or_else(absurd)?;
         let grids = stack.iter().product();
@@ -95,7 +95,17 @@ impl Header {
         }
         let big_endian =
             descr.starts_with('>') || !descr.starts_with('<') && cfg!(target_endian = "big");
-        Ok(Self { kind, width, big_endian, fortran_order, stack: stack.into(), grids, rows, cols })
+        Ok(Self {
+            kind,
+            width,
+            big_endian,
+            fortran_order,
+            bad_shape,
+            stack: stack.into(),
+            grids,
+            rows,
+            cols,
+        })
     }
 
     /// Grids are counted with the last side of the stack changing fastest. In Fortran order, they lie

@@ -120,6 +120,12 @@ impl Reader {
         if self.can_guess() && cursor.known_len().is_some_and(|len| len < end) {
             return Err(cut_short());
         }
+        if let Some(shape) = &self.header.bad_shape {
+            cursor.seek(if self.can_guess() { end } else { cursor.offset() });
+            return Err(Error::input(format!(
+                "the array has shape ({shape}); a grid has 2 dimensions, and a stack of grids more"
+            )));
+        }
         intake.start(cursor);
         intake.buffer.set_cols(cols);
         if cols == 0 {

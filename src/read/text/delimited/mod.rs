@@ -12,10 +12,14 @@ mod sample;
 mod sniff;
 mod table;
 
+#[cfg(feature = "parquet")]
+pub(crate) use sniff::COORDINATE_NAMES;
 pub(crate) use sniff::is_row;
 
 use block::{Block, skip_rows};
 use dialect::{Dialect, Layout};
+use fields::Fields;
+use kept::KeptColumns;
 use line::Line;
 use rows::DelimitedRows;
 
@@ -38,6 +42,8 @@ pub(crate) struct Reader {
     declared_separator: Option<u8>,
     /// A layout that lasts beyond one grid.
     lasting: Option<Layout>,
+    /// The kept columns of the latest header, and the number of fields in its rows.
+    kept_above: Option<Box<(KeptColumns, usize)>>,
 }
 
 impl Reader {
@@ -89,7 +95,10 @@ impl Reader {
                 self.lasting = Some(Layout::Sized);
                 Block::sized(cursor, options)?
             }
-            Layout::Rows(dialect) => {
+            Layout::Rows(mut dialect) => {
+                if !options.keep.is_empty() && dialect.id_column.is_none() {
+                    self.carry_kept_columns(&mut dialect, start.has_header, cursor)?;
+                }
                 record.has_decimal_commas = dialect.mark == DecimalMark::Comma;
                 if dialect.id_column.is_some() {
                     self.lasting = Some(start.layout);
@@ -107,6 +116,27 @@ impl Reader {
         }
         intake.start(cursor);
         begin(block, cursor, intake, record)
+    }
+
+    /// A block with no header of its own would otherwise have them among its cells.
+    fn carry_kept_columns(
+        &mut self,
+        dialect: &mut Dialect,
+        has_header: bool,
+        cursor: &mut Cursor<'_>,
+    ) -> Result<()> {
+        let line = cursor.line_at(0)?.unwrap_or_default();
+        let line = sample::row_across_quotes(cursor, 0, line, dialect.separator)?;
+        let width = Fields::new(&cursor.bytes()[..line.end], dialect.separator).count();
+        if has_header || dialect.kept.count() > 0 {
+            self.kept_above = Some(Box::new((dialect.kept, width)));
+        } else if let Some(&(kept, _)) = self.kept_above.as_deref().filter(|above| above.1 == width)
+        {
+            dialect.kept = kept;
+            dialect.trailing =
+                dialect.trailing.min(width - kept.last().map_or(0, |last| last + 1).min(width));
+        }
+        Ok(())
     }
 
     pub fn can_guess(&self) -> bool {

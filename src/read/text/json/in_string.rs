@@ -86,17 +86,26 @@ fn read_judge_text(
 /// The text of the one grid in `[GRID, 3]`, `(GRID,)` or `grid = GRID, k = 3`.
 fn grid_among_arguments(text: &[u8], outer: &Cursor<'_>) -> Result<Vec<u8>> {
     let text = text.trim_ascii();
-    let text = text.strip_prefix(b"(").and_then(|rest| rest.strip_suffix(b")")).unwrap_or(text);
-    let mut values = arguments(text, outer)?;
-    if let [list @ [b'[', inner @ .., b']']] =
-        &values.iter().map(Vec::as_slice).collect::<Vec<_>>()[..]
-        && !is_grid(list)
-    {
-        values = arguments(inner, outer)?;
+    let in_parentheses = text.strip_prefix(b"(").and_then(|rest| rest.strip_suffix(b")"));
+    let mut all = arguments(in_parentheses.unwrap_or(text), outer)?;
+    let is_stray_row =
+        |it: &Argument| it.name.is_empty() && it.follows_comma && it.value.starts_with(b"[");
+    if in_parentheses.is_none() && all.iter().any(is_stray_row) {
+        return Err(Error::input("the text's brackets close before its last row"));
     }
-    values.retain(|value| is_grid(value));
-    match (values.pop(), values.len()) {
-        (Some(grid), 0) => Ok(grid),
+    if let [Argument { name, value, .. }] = &all[..]
+        && let [b'[', inner @ .., b']'] = &value[..]
+        && name.is_empty()
+        && !is_grid(value)
+    {
+        all = arguments(inner, outer)?;
+    }
+    let is_named =
+        |it: &Argument| [&b"grid"[..], b"matrix"].contains(&&*it.name.to_ascii_lowercase());
+    let has_named = all.iter().any(is_named);
+    all.retain(|it| if has_named { is_named(it) } else { is_grid(&it.value) });
+    match (all.pop(), all.len()) {
+        (Some(grid), 0) => Ok(grid.value),
         (Some(_), _) => Err(Error::input("the list of arguments holds more than one grid")),
         (None, _) => Err(Error::input(format!("the text holds no grid; {NOT_A_GRID}"))),
     }
@@ -108,16 +117,33 @@ fn is_grid(value: &[u8]) -> bool {
         && !value.windows(3).any(|it| it == b",[[")
 }
 
-/// The values that commas or line ends set apart, without their names and their spaces.
-fn arguments(text: &[u8], outer: &Cursor<'_>) -> Result<Vec<Vec<u8>>> {
+struct Argument {
+    name: Vec<u8>,
+    /// Without its spaces.
+    value: Vec<u8>,
+    follows_comma: bool,
+}
+
+/// The values that commas or line ends set apart.
+fn arguments(text: &[u8], outer: &Cursor<'_>) -> Result<Vec<Argument>> {
     let (mut text, mut values) = (text.to_vec(), Vec::new());
+    let mut follows_comma = false;
     let mut cursor = outer.over(&mut text);
     while lexer::skip_space(&mut cursor)?.is_some() {
-        cursor.consume(grid::assignment_length(cursor.bytes()));
-        values.push(Skipper::copy_loosely(&mut cursor, 0)?);
+        let assignment = cursor.first(grid::assignment_length(cursor.bytes()));
+        let name =
+            assignment.split(|&byte| byte == b'=').next().unwrap_or_default().trim_ascii().into();
+        cursor.consume(assignment.len());
+        values.push(Argument {
+            name,
+            value: Skipper::copy_loosely(&mut cursor, 0)?,
+            follows_comma,
+        });
         outer.memory.check(2 * size_of_val(&values[..]), "this many arguments")?;
         let line = cursor.line;
-        match lexer::skip_space(&mut cursor)? {
+        let next = lexer::skip_space(&mut cursor)?;
+        follows_comma = next == Some(b',');
+        match next {
             Some(b',') => cursor.consume(1),
             Some(_) if cursor.line == line => return Err(lexer::unexpected(&cursor, "','")),
             _ => {}

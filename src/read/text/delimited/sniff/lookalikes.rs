@@ -12,7 +12,7 @@ use crate::read::text::delimited::dialect::Dialect;
 use crate::read::text::delimited::fields::{Field, Fields};
 
 /// How the first two of three columns are named when each line is one cell.
-const COORDINATE_NAMES: [[&str; 2]; 8] = [
+pub(crate) const COORDINATE_NAMES: [[&str; 2]; 8] = [
     ["row", "col"],
     ["row", "column"],
     ["r", "c"],
@@ -63,6 +63,19 @@ impl Sniffer<'_> {
         if options.decimal.is_none() {
             self.warnings.extend(self.unclear_marks(dialect));
         }
+    }
+
+    pub(super) fn misordered_long_header(&self, dialect: &Dialect) -> Option<Warning> {
+        let names: Vec<_> = dialect.cells(self.heading?.text).take(4).collect();
+        let [first, second, third] = &names[..] else { return None };
+        let is_misordered = third.is_among(COORDINATE_NAMES.as_flattened())
+            && !third.is_among(&["c", "r", "i"])
+            || first.is_among(&["col", "column"])
+            || second.is_named("row");
+        let fact =
+            "the header suggests another order, but the columns were read as row, column and value";
+        (is_misordered && self.options.header.is_none())
+            .then(|| Warning::new(fact, "reorder them, or say `header=true`"))
     }
 
     fn odd_header(&self) -> Option<Warning> {

@@ -11,6 +11,8 @@ mod notation;
 
 pub(super) use dropped::{CommentRole, comment_role, quotes_hide_a_row, table_comment_role};
 pub(super) use header::{ID_NAME, table_under};
+#[cfg(feature = "parquet")]
+pub(crate) use lookalikes::COORDINATE_NAMES;
 pub(super) use lookalikes::{Total, total_in};
 pub(crate) use notation::is_row;
 pub(super) use notation::{separator_of, size_line};
@@ -43,6 +45,8 @@ pub(super) struct Start {
     pub layout: Layout,
     /// Whether a title or a header sets it apart from the grid before.
     pub has_heading: bool,
+    /// Whether that names its columns. Only found out when columns are kept.
+    pub has_header: bool,
     /// A hash of a header that only the user vouches for. Unless it repeats, it may be a row.
     pub forced_header: Option<u32>,
     /// If the grid has just this many rows, its first one could be a size line.
@@ -51,7 +55,13 @@ pub(super) struct Start {
 
 impl Start {
     pub fn of(layout: Layout) -> Self {
-        Self { layout, has_heading: false, forced_header: None, rows_if_sized: None }
+        Self {
+            layout,
+            has_heading: false,
+            has_header: false,
+            forced_header: None,
+            rows_if_sized: None,
+        }
     }
 }
 
@@ -67,6 +77,7 @@ pub(super) fn sniff(
     let separator = options
         .delimiter
         .or(separator)
+        .or_else(|| notation::separator_beside_kept_name(lines, options))
         .unwrap_or_else(|| notation::separator(text, lines, options));
     let mut sniffer = Sniffer {
         options,
@@ -180,7 +191,9 @@ impl<'a> Sniffer<'a> {
         }
         self.take_header_from_comment(above);
         let dialect = self.dialect()?;
-        if self.options.format != Some(InputFormat::Long) {
+        if self.options.format == Some(InputFormat::Long) {
+            self.warnings.extend(self.misordered_long_header(&dialect));
+        } else {
             self.warn_of_lookalikes(above, &dialect);
         }
         self.warn_of_dropped(above, Some(&dialect));
@@ -188,6 +201,7 @@ impl<'a> Sniffer<'a> {
         Ok(Start {
             layout: Layout::Rows(dialect),
             has_heading: self.heading.is_some() && forced_header.is_none(),
+            has_header: !self.options.keep.is_empty() && self.has_header(false),
             forced_header,
             rows_if_sized: self.rows_if_sized(),
         })

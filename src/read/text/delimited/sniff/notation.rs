@@ -32,6 +32,21 @@ pub(super) fn separator(text: &[u8], lines: &[SampleLine<'_>], options: &ReadOpt
     }
 }
 
+/// Kept text may hold any separator, so only the header can tell which is meant.
+pub(super) fn separator_beside_kept_name(
+    lines: &[SampleLine<'_>],
+    options: &ReadOptions,
+) -> Option<u8> {
+    let is_kept = |field: Field<'_>| options.keep.iter().any(|name| field.is_named(name));
+    let of_header = |line: &SampleLine<'_>| {
+        let separator = separator_of(&[line.text]);
+        let mut names = Fields::new(line.text, separator);
+        let is_header = line.kind == Line::Fields && separator != b' ' && names.clone().count() > 1;
+        (is_header && names.any(is_kept)).then_some(separator)
+    };
+    if options.keep.is_empty() { None } else { lines.iter().find_map(of_header) }
+}
+
 pub(crate) fn separator_of(lines: &[&[u8]]) -> u8 {
     let shows = |line: &[u8], separator: u8| {
         let mut outside_quotes = trim(line).split(|&byte| byte == b'"').step_by(2);
