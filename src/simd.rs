@@ -19,14 +19,15 @@ pub(crate) fn level_name() -> &'static str {
     CHOSEN.0
 }
 
-/// As `dispatch!`, but SSE4.2 runs the code for SSE2. For kernels that are slow to compile.
+/// As `dispatch!`, for kernels that are slow to compile. SSE4.2 runs the code for SSE2, and AVX-512
+/// that for AVX2 unless a constant says that the kernel gains from it.
 macro_rules! dispatch_sparingly {
-    ($simd:ident => $body:expr) => {{
+    ($gains_from_avx512:expr, $simd:ident => $body:expr) => {{
         #[cfg(target_arch = "x86_64")]
         {
             use fearless_simd::Simd;
             let level = $crate::simd::level();
-            if let Some($simd) = level.as_avx512() {
+            if const { $gains_from_avx512 } && let Some($simd) = level.as_avx512() {
                 $simd.vectorize(#[inline(always)] || $body)
             } else if let Some($simd) = level.as_avx2() {
                 $simd.vectorize(#[inline(always)] || $body)

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fs;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 use walkdir::WalkDir;
 
@@ -39,15 +39,23 @@ impl Discovery {
     /// Gives each file the nearest `pathsum.toml`.
     pub fn configure(&mut self) -> Result<()> {
         let mut finder = Finder::default();
-        fn folder_of(input: &Input) -> Option<&std::ffi::OsStr> {
-            Some(input.path()?.parent()?.as_os_str())
+        // Comparing names is quicker than taking paths apart.
+        fn up_to_file(input: &Input) -> Option<&[u8]> {
+            let path = input.path()?.as_os_str().as_encoded_bytes();
+            Some(
+                &path
+                    [..path.iter().rposition(|&it| is_separator(it.into())).map_or(0, |at| at + 1)],
+            )
         }
-        for neighbours in self.inputs.chunk_by_mut(|a, b| folder_of(a) == folder_of(b)) {
-            if let Some(folder) = folder_of(&neighbours[0])
+        for neighbours in self.inputs.chunk_by_mut(|a, b| up_to_file(a) == up_to_file(b)) {
+            if let Some(folder) = neighbours[0].path().and_then(Path::parent)
                 && let Some(placement) = finder.placement(folder.as_ref())?
             {
                 neighbours.iter_mut().for_each(|input| input.placement = Some(placement.clone()));
             }
+        }
+        if self.links.is_empty() {
+            return Ok(());
         }
         for input in &mut self.inputs {
             if let (Some(path), None) = (input.path(), &input.placement)

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::sync::atomic::AtomicU64;
 
 use super::input::Input;
-use super::members::{self, SourceReader};
+use super::members::{self, SourceReader, Unit};
 use super::origin::Origin;
 use super::outbox::{Address, Event};
 use super::outcome::Answer;
@@ -89,26 +89,10 @@ impl<'a> Lead<'a> {
         self.worker.start_source();
         let run = self.run;
         let options = origin.options(&run.options);
-        // A pipe cannot be read again, and must not be opened before its turn.
-        let (mut must_wait, mut place) = (!origin.is_regular(), None);
-        let read = loop {
-            if must_wait {
-                on_open(u64::MAX);
-                self.wait_for_turn();
-            }
-            match self.read_from(origin, &options, &mut place, on_open) {
-                Err(error)
-                    if error.kind() == ErrorKind::Memory
-                        && self.worker.has_reduced_memory(self.run) =>
-                {
-                    must_wait = true;
-                }
-                read => break read,
-            }
-        };
-        let has_members = match read {
+        let has_members = match self.read_with_enough_memory(origin, &options, on_open) {
             Ok(Some(packaged)) => self.read_packaged(origin, &options, packaged),
-            read => read.map(|_| false),
+            Ok(None) => Ok(false),
+            Err(error) => Err(error),
         };
         let packer = self.packer.get_mut();
         match has_members {
@@ -117,6 +101,29 @@ impl<'a> Lead<'a> {
             Err(error) => packer.push(Answer::failed(error), None),
         }
         packer.finish_source(|| origin.input.dangling_link().unwrap_or_else(no_grid));
+    }
+
+    /// A source that runs short ahead of its turn waits for it, and reads that record again.
+    fn read_with_enough_memory(
+        &mut self,
+        origin: &Origin<'_>,
+        options: &ReadOptions,
+        on_open: &mut dyn FnMut(u64),
+    ) -> Result<Option<Packaged>> {
+        // A pipe cannot be read again, and must not be opened before its turn.
+        let (mut must_wait, mut place) = (!origin.is_regular(), None);
+        loop {
+            if must_wait {
+                on_open(u64::MAX);
+                self.wait_for_turn();
+            }
+            let read = self.read_from(origin, options, &mut place, on_open);
+            must_wait = read.as_ref().is_err_and(|error| error.kind() == ErrorKind::Memory)
+                && self.worker.has_reduced_memory(self.run);
+            if !must_wait {
+                return read;
+            }
+        }
     }
 
     /// Returns whether it held other sources, which then speak for it.
@@ -131,7 +138,7 @@ impl<'a> Lead<'a> {
         let has_members = match packaged {
             Packaged::Container(container) => {
                 let read = container.with_members(run.solver.memory, |members| {
-                    members::read(run, (origin, &package), members, self, read_unit)
+                    members::read(run, (origin, &package), members, self)
                 });
                 self.packer.get_mut().start_source(origin.index, &origin.name);
                 read
@@ -216,20 +223,20 @@ impl<'a> SourceReader<'a> for Lead<'a> {
     fn read_source(&mut self, origin: &Origin<'_>) {
         self.read_origin(origin, &mut |_| {});
     }
-}
 
-fn read_unit(
-    run: &Run<'_>,
-    wait_for_address: &dyn Fn() -> Address,
-    members: &mut dyn Iterator<Item = Origin<'_>>,
-) -> Address {
-    let mut lead = Lead::new(run, Packer::in_unit(run, wait_for_address));
-    lead.text = run.texts.take();
-    members.for_each(|member| lead.read_source(&member));
-    let mut packer = lead.packer.into_inner();
-    run.texts.give(lead.text);
-    packer.post();
-    packer.address
+    fn read_apart(
+        run: &Run<'_>,
+        unit: Unit<'_>,
+        wait_for_address: &dyn Fn() -> Address,
+    ) -> Address {
+        let mut lead = Lead::new(run, Packer::in_unit(run, wait_for_address));
+        lead.text = run.texts.take();
+        unit.read(&mut lead);
+        let mut packer = lead.packer.into_inner();
+        run.texts.give(lead.text);
+        packer.post();
+        packer.address
+    }
 }
 
 fn no_grid() -> Warning {

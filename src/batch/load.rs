@@ -89,7 +89,7 @@ impl Loader<'_> {
             Packaged::Container(container) => {
                 container.with_members(self.solver.memory, |members| {
                     for member in members {
-                        let member = origin.count_member().and(member)?;
+                        let member = origin.admit(member?)?;
                         let is_file = member.role == MemberRole::File;
                         if Selection::default().choice_of(&origin.name, &member.name, is_file)
                             != Choice::Read

@@ -21,77 +21,112 @@ use crate::read::{Member, MemberRole, Members, Package};
 const MAX_UNIT_MEMBERS: usize = 64;
 const UNITS_PER_THREAD: usize = 8;
 
-/// What reads a source from start to end.
+/// What reads a source from start to end: a lead, which in its turn calls on this module.
 pub(super) trait SourceReader<'a> {
     fn packer(&mut self) -> &mut Packer<'a>;
     fn read_source(&mut self, origin: &Origin<'_>);
+
+    /// Has a new reader read a unit, and post at the address that it can wait for. Returns the address
+    /// that follows.
+    fn read_apart(run: &Run<'_>, unit: Unit<'_>, wait_for_address: &dyn Fn() -> Address)
+    -> Address;
 }
 
-/// Has a new reader read some members, and post their results at the address that it can wait for.
-/// Returns the address after them.
-pub(super) type ReadUnit =
-    fn(&Run<'_>, &dyn Fn() -> Address, &mut dyn Iterator<Item = Origin<'_>>) -> Address;
+#[derive(Clone, Copy)]
+pub(super) struct Unit<'a> {
+    container: &'a Origin<'a>,
+    package: &'a Arc<Package>,
+    items: &'a [Item],
+}
+
+enum Item {
+    Read(Member),
+    /// A `pathsum.toml`, which comes too late to apply.
+    Config(Member),
+    /// With its extension.
+    PassedOver(String),
+}
 
 /// Small members in units, and what came after them.
 #[derive(Default)]
 struct Round {
-    units: Vec<Vec<Member>>,
-    events: Vec<Event>,
+    units: Vec<Vec<Item>>,
     large: Option<Member>,
+    has_sources: bool,
     failure: Option<Error>,
     is_last: bool,
 }
 
-/// Returns whether any member was read.
-pub(super) fn read<'a>(
+/// Returns whether any member was a source.
+pub(super) fn read<'a, Lead: SourceReader<'a>>(
     run: &Run<'_>,
-    (origin, package): (&Origin<'_>, &Arc<Package>),
+    (container, package): (&Origin<'_>, &Arc<Package>),
     members: Members<'_>,
-    lead: &mut impl SourceReader<'a>,
-    read_unit: ReadUnit,
+    lead: &mut Lead,
 ) -> Result<bool> {
-    let (mut round, mut has_any) = (Round::gather(run, origin, members), false);
+    let (mut ahead, mut has_sources) = (None, false);
     loop {
-        let Round { units, events, large, failure, is_last } = mem::take(&mut round);
-        has_any |= !units.is_empty() || large.is_some();
-        lead.packer().start_source(origin.index, &origin.name);
-        events.into_iter().for_each(|event| lead.packer().push_event(event));
-        // A large member must be read before the container moves on.
-        let mut gathers_ahead = false;
-        if units.len() > 1 && lead.packer().may_share() {
-            gathers_ahead = large.is_none() && !is_last;
-            let gather = || {
-                if gathers_ahead {
-                    round = Round::gather(run, origin, members);
-                }
-            };
-            share(run, (origin, package), &units, lead.packer(), gather, read_unit);
+        let may_share = lead.packer().may_share();
+        let most_units = if may_share { UNITS_PER_THREAD * run.pool.team() } else { 1 };
+        let mut gather = || Round::gather(run, container, members, most_units);
+        let round = ahead.take().unwrap_or_else(&mut gather);
+        has_sources |= round.has_sources;
+        let units = round.units.iter().map(|items| Unit { container, package, items });
+        if may_share && round.units.len() > 1 {
+            // A large member must be read before the container moves on.
+            let gather_ahead = || ahead = (round.large.is_none() && !round.is_last).then(gather);
+            share::<Lead>(run, units, lead.packer(), gather_ahead);
         } else {
-            units.iter().flatten().for_each(|it| lead.read_source(&origin.member(it, package)));
+            units.for_each(|unit| unit.read(lead));
         }
-        if let Some(member) = &large {
-            lead.read_source(&origin.member(member, package));
+        if let Some(member) = &round.large {
+            lead.read_source(&container.member(member, package));
         }
         lead.packer().advance_to(package.stored_so_far());
         lead.packer().post_if_full();
-        failure.map_or(run.solver.check_cancel(), Err)?;
-        if is_last {
-            return Ok(has_any);
+        round.failure.map_or(run.solver.check_cancel(), Err)?;
+        if round.is_last {
+            return Ok(has_sources);
         }
-        if !gathers_ahead {
-            round = Round::gather(run, origin, members);
+    }
+}
+
+impl Unit<'_> {
+    pub fn read<'a>(self, lead: &mut impl SourceReader<'a>) {
+        for item in self.items {
+            match item {
+                Item::Read(member) => {
+                    lead.read_source(&self.container.member(member, self.package))
+                }
+                Item::Config(member) => {
+                    let origin = self.container.member(member, self.package);
+                    lead.packer().start_source(origin.index, &origin.name);
+                    lead.packer().finish_source(|| {
+                        Warning::new(
+                            "options inside an archive are not applied",
+                            "put this file beside the archive",
+                        )
+                    });
+                }
+                Item::PassedOver(extension) => {
+                    lead.packer().push_event(Event::PassedOver(extension.clone()))
+                }
+            }
         }
     }
 }
 
 impl Round {
-    fn gather(run: &Run<'_>, origin: &Origin<'_>, members: Members<'_>) -> Self {
-        let (job_bytes, most_units) =
-            (run.solver.sizes.job_bytes, UNITS_PER_THREAD * run.pool.team());
+    fn gather(
+        run: &Run<'_>,
+        container: &Origin<'_>,
+        members: Members<'_>,
+        most_units: usize,
+    ) -> Self {
+        let job_bytes = run.solver.sizes.job_bytes;
         let (mut round, mut unit, mut bytes) = (Self::default(), Vec::new(), 0);
-        while round.units.len() < most_units && round.events.len() < most_units * MAX_UNIT_MEMBERS {
-            let next = members.next().map(|member| origin.count_member().and(member));
-            let mut member = match next {
+        while round.units.len() < most_units && round.large.is_none() && !round.is_last {
+            let mut member = match members.next().map(|member| container.admit(member?)) {
                 Some(Ok(member)) => member,
                 end => {
                     round.failure = end.and_then(Result::err);
@@ -99,28 +134,26 @@ impl Round {
                     break;
                 }
             };
-            let name = Path::new(&member.name);
-            match run.selection.choice_of(
-                &origin.name,
-                &member.name,
-                member.role == MemberRole::File,
-            ) {
+            let (name, is_file) = (Path::new(&member.name), member.role == MemberRole::File);
+            match run.selection.choice_of(&container.name, &member.name, is_file) {
                 Choice::Hidden => {}
-                _ if name.file_name().is_some_and(is_config) && run.uses_config => {
-                    let fact = format!("{} lies in an archive, so it was not applied", member.name);
-                    let warning = Warning::new(fact, "put it beside the archive");
-                    round.events.push(Event::Warning { line: None, warning });
+                _ if is_file && name.file_name().is_some_and(is_config) => {
+                    unit.extend(run.uses_config.then_some(Item::Config(member)));
                 }
-                Choice::PassOver if member.role != MemberRole::File => {}
-                Choice::PassOver => round.events.push(Event::PassedOver(extension_of(name))),
-                Choice::Read if member.size > job_bytes => {
-                    round.large = Some(member);
-                    break;
+                Choice::PassOver => {
+                    unit.extend(is_file.then(|| Item::PassedOver(extension_of(name))))
                 }
                 Choice::Read => {
-                    member.detach();
-                    bytes += member.size;
-                    unit.push(member);
+                    round.has_sources = true;
+                    // Its reader will say so, and one error is enough.
+                    round.is_last = member.is_cut;
+                    if member.size > job_bytes {
+                        round.large = Some(member);
+                    } else {
+                        member.detach();
+                        bytes += member.size;
+                        unit.push(Item::Read(member));
+                    }
                 }
             }
             if bytes >= job_bytes / 2 || unit.len() == MAX_UNIT_MEMBERS {
@@ -134,28 +167,28 @@ impl Round {
 }
 
 /// A unit takes its turn when it first has results to post: as a rule at its end.
-fn share(
+fn share<'a, 'u, Lead: SourceReader<'a>>(
     run: &Run<'_>,
-    (origin, package): (&Origin<'_>, &Arc<Package>),
-    units: &[Vec<Member>],
+    mut units: impl Iterator<Item = Unit<'u>> + Send,
     packer: &mut Packer<'_>,
     before_joining: impl FnOnce(),
-    read_unit: ReadUnit,
 ) {
-    let work = |unit: &Vec<Member>, ticket: Ticket<'_, &mut Address>| {
-        let (_stop, ticket, turn) = (StopOnPanic(run), Cell::new(Some(ticket)), RefCell::new(None));
+    let work = |unit: Unit<'_>, ticket: Ticket<'_, &mut Address>| {
+        let (_stop, ticket, held_turn) =
+            (StopOnPanic(run), Cell::new(Some(ticket)), RefCell::new(None));
         let wait_for_address = || {
-            let held = ticket.take().expect("a unit takes one turn").wait();
-            ***turn.borrow_mut().insert(held)
+            let turn = ticket.take().expect("a unit takes one turn").wait();
+            let address = **turn;
+            held_turn.replace(Some(turn));
+            address
         };
-        let mut origins = unit.iter().map(|member| origin.member(member, package));
-        let next = read_unit(run, &wait_for_address, &mut origins);
-        if let Some(mut turn) = turn.take() {
+        let next = Lead::read_apart(run, unit, &wait_for_address);
+        if let Some(mut turn) = held_turn.take() {
             **turn = next;
         }
         if run.cancel.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     packer.post();
-    let (mut units, threads) = (units.iter(), run.threads_for(run.solver.sizes.job_bytes));
+    let threads = run.threads_for(run.solver.sizes.job_bytes);
     run.pool.pipeline(threads, &mut packer.address, before_joining, || units.next(), work);
 }

@@ -13,6 +13,8 @@ use crate::sizes::Sizes;
 /// Containers can hold each other without end.
 const MAX_DEPTH: usize = 3;
 const MAX_MEMBERS: u64 = 10_000_000;
+const MAX_NAME_BYTES: usize = 4096;
+const MAX_NAME_PARTS: usize = 64;
 
 pub(super) struct Origin<'a> {
     pub input: &'a Input,
@@ -36,7 +38,12 @@ impl<'a> Origin<'a> {
     }
 
     /// Call for each member of the container that this is.
-    pub fn count_member(&self) -> Result<()> {
+    pub fn admit(&self, member: Member) -> Result<Member> {
+        if member.name.len() > MAX_NAME_BYTES || member.name.split('/').count() > MAX_NAME_PARTS {
+            return Err(Error::input(format!(
+                "a member's name is longer than the limit of {MAX_NAME_BYTES} bytes or {MAX_NAME_PARTS} parts"
+            )));
+        }
         if self.depth >= MAX_DEPTH {
             return Err(Error::input(format!(
                 "containers are nested deeper than the limit of {MAX_DEPTH}"
@@ -47,7 +54,7 @@ impl<'a> Origin<'a> {
                 "the file has more than the limit of {MAX_MEMBERS} members"
             )));
         }
-        Ok(())
+        Ok(member)
     }
 
     /// The `stated` options, over those of any `pathsum.toml`.

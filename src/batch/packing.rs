@@ -225,12 +225,8 @@ impl<'a> Packer<'a> {
 
     /// For an event that needs no numbering. No answer may be waiting.
     pub fn push_event(&mut self, event: Event) {
-        match &event {
-            Event::Warning { .. } => self.announce(),
-            Event::Answer { answer, .. } => {
-                self.parcel.usage = self.parcel.usage.with(answer.usage)
-            }
-            _ => {}
+        if let Event::Answer { answer, .. } = &event {
+            self.parcel.usage = self.parcel.usage.with(answer.usage);
         }
         self.parcel.push(event);
     }

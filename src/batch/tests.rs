@@ -168,11 +168,16 @@ fn a_panic_in_a_job_reaches_the_caller() {
     );
 }
 
+/// The first is long enough to be reported before the second is read.
+fn two_records(cell: &str) -> String {
+    format!("[[{}1]]\n[[{}1]]\n", " ".repeat(600), cell.repeat(9000))
+}
+
 #[test]
 fn a_file_that_vanishes_or_shrinks_is_an_error() {
     let folder = tempfile::tempdir().unwrap();
     let [shrinks, vanishes] = ["a.ndjson", "b.csv"].map(|name| folder.path().join(name));
-    fs::write(&shrinks, format!("[[1]]\n[[{}1]]\n", "1,".repeat(9000))).unwrap();
+    fs::write(&shrinks, two_records("1,")).unwrap();
     fs::write(&vanishes, "1").unwrap();
     let mut messages = Vec::new();
     let run = Batch::new()
@@ -201,14 +206,13 @@ fn a_file_that_vanishes_or_shrinks_is_an_error() {
 #[test]
 fn a_file_that_is_rewritten_in_place_is_an_error() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let text = |cell: &str| format!("[[1]]\n[[{}1]]\n", cell.repeat(9000));
-    fs::write(&file, text("1,")).unwrap();
+    fs::write(&file, two_records("1,")).unwrap();
     file.as_file().set_modified(std::time::UNIX_EPOCH).unwrap();
     let mut kinds = Vec::new();
     let run = Batch::new().solver(in_tiny_pieces(Solver::new()).threads(1)).path(file.path()).run(
         |outcome| {
             kinds.push(outcome.result().err().map(|error| error.kind()));
-            fs::write(&file, text("2,")).unwrap();
+            fs::write(&file, two_records("2,")).unwrap();
             ControlFlow::Continue(())
         },
     );

@@ -91,3 +91,14 @@ fn two_runs_may_share_a_cache() {
     let fresh = sandbox.run("solve d", 0).stdout;
     assert_eq!([sandbox.text("one"), sandbox.text("two")], [fresh.clone(), fresh]);
 }
+
+#[test]
+fn a_remembered_warning_keeps_its_source_after_an_archive() {
+    let sandbox = Sandbox::with(&[("d/b.csv", "")]);
+    let command = "solve d -j1 --all --glob !sketches";
+    for padding in ["", "\0"] {
+        let archive = include_bytes!("../../data/depots/yards.zip");
+        sandbox.write("d/a.zip", [archive, padding.as_bytes()].concat());
+        assert_eq!(cached_files(&sandbox, command, 0), padding.len() as u64);
+    }
+}

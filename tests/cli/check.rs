@@ -26,7 +26,8 @@ fn records_carry_their_own_answers() {
     assert_eq!(
         sandbox.summary("totals"),
         json!({"grids": 5, "cells": 8, "bytes": records.len() + 26, "pass": 2, "fail": 3,
-               "error": 0, "warnings": 0, "passed_over": 0})
+               "error": 0, "warnings": 0, "passed_over": 0, "passed_over_by_extension": {},
+               "empty_sources": 0, "cached": 0, "cost_min": 3, "cost_max": 3})
     );
 }
 

@@ -166,11 +166,12 @@ fn totals_go_to_the_summary_file_and_unless_quiet_to_standard_error() {
     assert_eq!(
         sandbox.summary("totals"),
         json!({"grids": 3, "cells": 13, "bytes": MIXED.len(), "ok": 1, "unreachable": 1,
-               "error": 1, "warnings": 0, "passed_over": 1})
+               "error": 1, "warnings": 0, "passed_over": 1, "passed_over_by_extension": {"md": 1},
+               "empty_sources": 0, "cached": 0, "cost_min": 7, "cost_max": 7})
     );
     let (counts, rest) = run.stderr.lines().last().unwrap().split_once(" (").unwrap();
     assert_eq!(counts, "3 grids: 1 ok, 1 unreachable, 1 error");
-    assert_eq!(rest.split_once("; ").unwrap().1, "1 other file passed over");
+    assert_eq!(rest.split_once("; ").unwrap().1, "1 other file passed over (1 .md)");
     assert_eq!(sandbox.run("solve b -q", 0).stderr, "");
 }
 
@@ -178,7 +179,7 @@ fn totals_go_to_the_summary_file_and_unless_quiet_to_standard_error() {
 fn a_run_that_cannot_be_made_exits_2_with_no_results() {
     let sandbox = Sandbox::with(&[("a", "1"), ("d/notes.md", "")]);
     sandbox.refuses("solve a gone", "gone: No such file or directory");
-    sandbox.refuses("solve d", "no grid was found in the input; 1 other file passed over");
+    sandbox.refuses("solve d", "no grid was found in the input; 1 other file passed over (1 .md)");
     sandbox.refuses("solve a -o no/out", "cannot write to no/out: No such file or directory");
     sandbox.refuses("solve a --weights symmetric2", "--weights symmetric2 needs --moves diagonal");
     for flags in ["--nonsense", "-j0", "--shard 0/2", "--shard 3/2", "--max-memory lots"] {

@@ -21,17 +21,17 @@ pub(super) enum Saved {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct SavedAnswer(
+pub(super) struct SavedAnswer {
     /// An error is its line and its message.
-    Result<SavedSolution, (Option<u64>, String)>,
-    Option<u64>,
-    Option<Id>,
-    Vec<Option<Id>>,
-    Vec<String>,
-    Option<Expected>,
-    Option<Vec<Claim>>,
-    Usage,
-);
+    result: Result<SavedSolution, (Option<u64>, String)>,
+    line: Option<u64>,
+    id: Option<Id>,
+    meta: Vec<Option<Id>>,
+    warnings: Vec<String>,
+    expected: Option<Expected>,
+    claims: Option<Vec<Claim>>,
+    usage: Usage,
+}
 
 impl Saved {
     /// `None` for what another try might not repeat, such as a failed read.
@@ -70,20 +70,20 @@ impl SavedAnswer {
             }
             Err(_) => return None,
         };
-        Some(Self(
+        Some(Self {
             result,
-            answer.line,
-            answer.id.clone(),
-            answer.meta.clone(),
-            answer.warnings.iter().map(wording::warning).collect(),
-            answer.expected.clone(),
-            answer.note.as_ref().and_then(|note| note.downcast_ref().cloned()),
-            answer.usage,
-        ))
+            line: answer.line,
+            id: answer.id.clone(),
+            meta: answer.meta.clone(),
+            warnings: answer.warnings.iter().map(wording::warning).collect(),
+            expected: answer.expected.clone(),
+            claims: answer.note.as_ref().and_then(|note| note.downcast_ref().cloned()),
+            usage: answer.usage,
+        })
     }
 
     fn restored(self) -> Answer {
-        let Self(result, line, id, meta, warnings, expected, claims, usage) = self;
+        let Self { result, line, id, meta, warnings, expected, claims, usage } = self;
         let result = result.map_err(|(line, message)| Error::input(message).with_line(line));
         Answer {
             result: result.map(Solution::restored),

@@ -241,6 +241,8 @@ impl Solve {
         if !self.running.quiet {
             say(&totals.sentence());
         }
+        // The process is about to end, and freeing a long list of inputs takes a while.
+        std::mem::forget(found);
         Ok(totals.exit())
     }
 

@@ -40,6 +40,8 @@ pub(crate) struct Member {
     /// About how many bytes it unpacks to.
     pub size: u64,
     pub role: MemberRole,
+    /// Whether the container is known to end within it.
+    pub is_cut: bool,
     content: Content,
 }
 
@@ -104,7 +106,13 @@ impl Member {
     fn file(name: &[u8], size: u64, content: Content) -> Self {
         let name = text_of(name);
         let parts = name.split('/').filter(|part| !matches!(*part, "" | "."));
-        Self { name: parts.collect::<Vec<_>>().join("/"), size, role: MemberRole::File, content }
+        Self {
+            name: parts.collect::<Vec<_>>().join("/"),
+            size,
+            role: MemberRole::File,
+            is_cut: false,
+            content,
+        }
     }
 
     fn link(name: &[u8]) -> Self {

@@ -28,7 +28,8 @@ pub(super) fn with_members<T>(package: &Arc<Package>, read: impl FnOnce(Members<
     };
     let mut end = 0;
     read(&mut until_error(|| {
-        while !package.has_failed() {
+        // In a stream, each member has been read by now, and has reported any failure.
+        while package.len().is_some() || !package.has_failed() {
             allowance.set(MAX_HEADER_BYTES);
             let Some(mut entry) = shielded(FORMAT, || entries.next().transpose().map_err(failure))?
             else {
@@ -38,7 +39,10 @@ pub(super) fn with_members<T>(package: &Arc<Package>, read: impl FnOnce(Members<
             };
             end = entry.raw_file_position().saturating_add(entry.size());
             if let Some(member) = shielded(FORMAT, || member_of(&mut entry, package))? {
-                return Ok(Some(member));
+                return Ok(Some(Member {
+                    is_cut: package.len().is_some_and(|len| len < end),
+                    ..member
+                }));
             }
         }
         Ok(None)

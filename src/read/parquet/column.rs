@@ -41,8 +41,10 @@ pub(super) struct Column {
     /// The rows that the decoder has come to the end of.
     rows_decoded: usize,
     pace: Arc<Pace>,
-    /// For progress: the file, where the column lies in it, and its number of rows.
-    extent: (Arc<File>, Range<u64>, usize),
+    /// For progress: where the column lies in its file, and its number of rows.
+    file: Arc<File>,
+    bytes: Range<u64>,
+    rows: usize,
 }
 
 struct Typed<T: DataType>(Box<ColumnReaderImpl<T>>, Vec<T::T>);
@@ -139,7 +141,9 @@ impl Column {
             batch_rows: batch_values.div_ceil(values_per_row),
             rows_decoded: 0,
             pace,
-            extent: (Arc::clone(file), start..start + length, rows),
+            file: Arc::clone(file),
+            bytes: start..start + length,
+            rows,
         })
     }
 
@@ -157,8 +161,9 @@ impl Column {
             self.definitions.clear();
             self.repetitions.clear();
             self.pace.pages.store(1, Ordering::Relaxed);
+            // Every reader's batches end at the same rows, so damage costs each the same ones.
             let (rows, values, entries) = self.decoder.decode(
-                self.batch_rows,
+                self.batch_rows - self.rows_decoded % self.batch_rows,
                 &mut self.definitions,
                 &mut self.repetitions,
             )?;
@@ -167,7 +172,7 @@ impl Column {
             self.next_value = 0;
             self.is_dense = values == entries;
         }
-        let (file, bytes, rows) = &self.extent;
+        let Self { file, bytes, rows, .. } = self;
         let share = (self.rows_decoded as f64 / *rows as f64).min(1.0);
         file.reach(bytes.start + ((bytes.end - bytes.start) as f64 * share) as u64);
         Ok(())

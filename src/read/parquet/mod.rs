@@ -7,6 +7,7 @@
 
 mod arrow_types;
 mod column;
+mod depth;
 mod frame;
 mod grid;
 mod pages;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
+use parquet::file::reader::{ChunkReader, Length};
 
 use self::column::Column;
 use self::frame::FrameReader;
@@ -29,6 +31,7 @@ use super::bytes::Package;
 use super::intake::{Intake, Pause};
 use super::options::ReadOptions;
 use super::record::Record;
+use super::text::json::MAX_DEPTH;
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::MemoryLimit;
 use crate::shield::shielded;
@@ -82,9 +85,7 @@ impl Table {
     ) -> Result<Self> {
         // Once decoded, a footer is several times as large.
         let file = File::new(&package, memory, 8);
-        let metadata = shielded(FORMAT, || {
-            ParquetMetaDataReader::new().parse_and_finish(&file).map_err(failure)
-        })?;
+        let metadata = shielded(FORMAT, || read_footer(&file))?;
         if metadata.row_groups().iter().any(|group| group.num_rows() < 0) {
             return Err(Error::damaged(FORMAT, "a row group has a negative size"));
         }
@@ -144,7 +145,7 @@ impl Table {
     fn columns(&self, group: usize) -> Result<Vec<Column>> {
         let (group, leaves) = (self.metadata.row_group(group), self.layout.leaves());
         let file = Arc::new(File::new(&self.package, self.memory, leaves.len()));
-        let batch_values = (self.sizes.job_cells / leaves.len().max(64)).max(1);
+        let batch_values = (self.sizes.job_cells / leaves.len().max(256)).max(1);
         let column = |&leaf: &usize| {
             let rows = group.num_rows() as usize;
             Column::new(&file, group.column(leaf), rows, batch_values, &self.options.blocked)
@@ -188,6 +189,25 @@ impl TableReader<'_> {
         });
         self.has_failed = read.is_err();
         read.flatten().map_err(|error| error.with_line(None))
+    }
+}
+
+fn read_footer(file: &File) -> Result<ParquetMetaData> {
+    const TAIL_BYTES: usize = 8;
+    let end = file.len().saturating_sub(TAIL_BYTES as u64);
+    let length = match file.get_bytes(end, TAIL_BYTES).map_err(failure)?[..] {
+        [a, b, c, d, b'P', b'A', b'R', b'1'] => u32::from_le_bytes([a, b, c, d]),
+        [.., b'P', b'A', b'R', b'E'] => return Err(encrypted()),
+        _ => return Err(Error::damaged(FORMAT, "it does not end with a footer")),
+    };
+    let footer =
+        file.get_bytes(end.saturating_sub(length.into()), length as usize).map_err(failure)?;
+    match depth::is_too_deep(&footer) {
+        Some(false) => ParquetMetaDataReader::decode_metadata(&footer).map_err(failure),
+        Some(true) => {
+            Err(Error::input(format!("a column is nested deeper than the limit of {MAX_DEPTH}")))
+        }
+        None => Err(Error::damaged(FORMAT, "its schema cannot be read")),
     }
 }
 

@@ -60,7 +60,7 @@ impl ChunkReader for File {
 
     fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {
         if length as u64 > self.len().saturating_sub(start) {
-            return Err(ParquetError::EOF("a page lies beyond its end".into()));
+            return Err(ParquetError::EOF("some of it lies beyond its end".into()));
         }
         check_page(length as u64, self.max_page_bytes, self.memory)?;
         let mut bytes = vec![0; length];

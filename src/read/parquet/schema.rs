@@ -8,7 +8,7 @@ use super::frame::FrameLayout;
 use super::value::Meaning;
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::read::options::ReadOptions;
-use crate::read::text::json::{MAX_DEPTH, Role, Scope, after_key};
+use crate::read::text::json::{Role, Scope, after_key};
 
 pub(super) enum Layout {
     Rows(RowLayout),
@@ -51,7 +51,7 @@ pub(super) enum Node {
 impl Layout {
     pub fn of(file: &FileMetaData, options: &ReadOptions) -> Result<Self> {
         let schema = file.schema_descr();
-        let mut fields = fields_of(schema.root_schema(), (0, 0), 0, &mut 0)?;
+        let mut fields = fields_of(schema.root_schema(), (0, 0), &mut 0)?;
         let is_number = |leaf: usize| Meaning::is_number(&schema.column(leaf));
         let scope = Scope::of_record(options);
         let may_hold_grid = |field: &Field| {
@@ -71,7 +71,7 @@ impl Layout {
             }
             return FrameLayout::of(fields, file, options).map(Self::Frame);
         }
-        let mut grid = None;
+        let (mut grid, all_names) = (None, names(&fields));
         prune(&mut fields, scope, options, &mut grid);
         let has_only_id = matches!(&fields[..], [Field { name, node: Node::Leaf(leaf), .. }]
             if matches!(scope.role(name.as_bytes(), options), Role::Id(_))
@@ -83,6 +83,11 @@ impl Layout {
             leaves.push(std::mem::take(&mut grid.leaf));
         }
         fields.iter_mut().for_each(|field| field.node.renumber(&mut leaves));
+        // With no column to hold it against, the number of rows would have to be believed.
+        if leaves.is_empty() {
+            let error = Error::input(format!("no column holds grids; {all_names}"));
+            return Err(error.with_hint("name the path to them with `grid_key`"));
+        }
         Ok(Self::Rows(RowLayout { leaves, fields, grid, has_only_id }))
     }
 
@@ -167,10 +172,10 @@ impl Node {
 type Levels = (i16, i16);
 
 /// Leaves out the groups that have no leaf, since nothing is stored of them.
-fn fields_of(group: &Type, levels: Levels, depth: usize, leaves: &mut usize) -> Result<Vec<Field>> {
+fn fields_of(group: &Type, levels: Levels, leaves: &mut usize) -> Result<Vec<Field>> {
     let mut fields = Vec::new();
     for field in group.get_fields() {
-        if let Some(node) = node_of(field, levels, depth + 1, leaves)? {
+        if let Some(node) = node_of(field, levels, leaves)? {
             let key = format!("{}:", serde_json::Value::from(field.name()));
             fields.push(Field { name: field.name().into(), key, node });
         }
@@ -178,34 +183,19 @@ fn fields_of(group: &Type, levels: Levels, depth: usize, leaves: &mut usize) -> 
     Ok(fields)
 }
 
-fn node_of(
-    field: &Type,
-    (defined, repeats): Levels,
-    depth: usize,
-    leaves: &mut usize,
-) -> Result<Option<Node>> {
-    if depth > MAX_DEPTH {
-        return Err(Error::input(format!(
-            "a column is nested deeper than the limit of {MAX_DEPTH}"
-        )));
-    }
+fn node_of(field: &Type, (defined, repeats): Levels, leaves: &mut usize) -> Result<Option<Node>> {
     match field.get_basic_info().repetition() {
-        Repetition::REQUIRED => content_of(field, (defined, repeats), depth, leaves),
-        Repetition::OPTIONAL => content_of(field, (defined + 1, repeats), depth, leaves),
+        Repetition::REQUIRED => content_of(field, (defined, repeats), leaves),
+        Repetition::OPTIONAL => content_of(field, (defined + 1, repeats), leaves),
         Repetition::REPEATED => {
-            let item = content_of(field, (defined + 1, repeats + 1), depth, leaves)?;
+            let item = content_of(field, (defined + 1, repeats + 1), leaves)?;
             Ok(item.map(|item| Node::List { defined, repeats: repeats + 1, item: item.into() }))
         }
     }
 }
 
 /// What a field holds, given the levels at which it is there.
-fn content_of(
-    field: &Type,
-    levels: Levels,
-    depth: usize,
-    leaves: &mut usize,
-) -> Result<Option<Node>> {
+fn content_of(field: &Type, levels: Levels, leaves: &mut usize) -> Result<Option<Node>> {
     if field.is_primitive() {
         *leaves += 1;
         return Ok(Some(Node::Leaf(*leaves - 1)));
@@ -217,7 +207,7 @@ fn content_of(
             only
         }
         _ => {
-            let fields = fields_of(field, levels, depth, leaves)?;
+            let fields = fields_of(field, levels, leaves)?;
             return Ok((!fields.is_empty()).then_some(Node::Struct { defined, fields }));
         }
     };
@@ -226,9 +216,9 @@ fn content_of(
         .contains(&repeated.name().into());
     match if repeated.is_group() { repeated.get_fields() } else { &[] } {
         [item] if !is_repeated(item) && !has_legacy_name => {
-            let item = node_of(item, (defined + 1, repeats + 1), depth + 1, leaves)?;
+            let item = node_of(item, (defined + 1, repeats + 1), leaves)?;
             Ok(item.map(|item| Node::List { defined, repeats: repeats + 1, item: item.into() }))
         }
-        _ => node_of(repeated, levels, depth + 1, leaves),
+        _ => node_of(repeated, levels, leaves),
     }
 }

@@ -12,6 +12,8 @@ pub(super) fn npy(
 ) -> Vec<u8> {
     let order = if fortran { "True" } else { "False" };
     let header = format!("{{'shape': ({shape}), 'descr': '{descr}', 'fortran_order': {order}}}\n");
+    // NumPy aligns the cells, and only aligned ones are taken as they lie.
+    let header = format!("{header:width$}", width = header.len().next_multiple_of(4));
     let length = (header.len() as u32).to_le_bytes();
     [&b"\x93NUMPY\x02\x00"[..], &length, header.as_bytes()]
         .concat()
@@ -92,8 +94,7 @@ fn a_stack_of_floats_gives_each_grid_its_own_answer() {
         _ => format!("{}.5", 3 * grid + 1),
     });
     let wanted: Vec<String> = wanted.collect();
-    let stack = npy("<f4", "60,  2, 2", false, (0..240).map(cell).flat_map(f32::to_le_bytes));
-    assert!(stack.len().is_multiple_of(4), "only aligned cells are taken as they lie");
+    let stack = npy("<f4", "60, 2, 2", false, (0..240).map(cell).flat_map(f32::to_le_bytes));
     reads(stack, &Vec::from_iter(wanted.iter().map(String::as_str)));
 }
 

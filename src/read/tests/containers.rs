@@ -54,7 +54,7 @@ fn members_come_in_stored_order_whatever_their_size() {
 
 #[test]
 fn a_tar_archive_may_be_piped_joined_and_in_any_encoding() {
-    let one = tar(&[("a.csv", &b"caf\xe9\n1,2\n"[..]), ("b.csv.gz", &gzip(b"4"))]);
+    let one = tar(&[("a.csv", &b"caf\xe9,b\n1,2\n"[..]), ("b.csv.gz", &gzip(b"4"))]);
     reads(gzip(&one.repeat(2)), &["3", "4", "3", "4"]);
     reads_with(&ReadOptions::new().encoding("windows-1252"), &one, &["3", "4"]);
     file_reads(&ReadOptions::new().encoding("utf-16le"), &zip(&[("a.csv", b"7\0")]), &["7"]);

@@ -238,3 +238,8 @@ fn a_search_is_told_the_line_of_a_negative_cell() {
         assert!(found.starts_with(place), "{found}");
     }
 }
+
+#[test]
+fn a_commented_header_with_line_breaks_in_its_names_still_allows_labels() {
+    reads("# \"two\nlines\" \"b\nc\" \"d\ne\"\n\"first one\" 1 2\nsecond 3 4\n", &["7"]);
+}

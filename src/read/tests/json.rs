@@ -37,7 +37,7 @@ fn keys() {
     reads(r#"{"input":{"k":1,"grid":"m = [[2]]"}}"#, &["2"]);
     reads(r#"{"input":[[1]],"matrix":[[2]]}"#, &["error@1: *two grids*"]);
     reads(r#"{"id":"a","input":[[1],[2,3]]}"#, &["a=error@1: row 2*"]);
-    reads(r#"{"grid":"[[1]] and more"}"#, &["error@1: *nothing after the grid*"]);
+    reads(r#"{"grid":"[[1]] and more"}"#, &["error@1: *expected ','*"]);
     reads(r#"{"grid":null}"#, &["error@1: *holds no grid*"]);
     let options = ReadOptions::new().grid_key("case.args.1").id_key("meta.no");
     reads_with(

@@ -59,6 +59,8 @@ fn a_star_makes_each_item_a_record() {
     let text = "{\"t\":[\n{\"in\":[[1]],\"id\":\"own\"},\n{},\n{\"in\":[[x]]},\n{\"in\":\"[[2]]\"}],\"name\":\"all\"}\n";
     let wanted = ["own=1", "all=error@3: *no grid*", "all=error@4: *'x'*", "all=2"];
     reads_with(&key("t.*.in"), text, &wanted);
+    let doubled = r#"{"t":[{"matrix":[[1]],"grid":[[5]]},{"N":1,"n":2,"grid":[[3]]}]}"#;
+    reads_with(&key("t.*").keep("n"), doubled, &["error@1: *two grids*", "<2>3"]);
     let apart = r#"{"in":[[[1]],[[2]]],"ids":["a","b"],"n":7}"#;
     reads_with(&key("in.*").id_key("ids.*").keep("n"), apart, &["a=<7>1", "b=<7>2"]);
     reads_with(&key("*.t.*"), r#"[{"t":[{"grid":[[1]]}]},{"t":[[[2]],[[3]]]}]"#, &["1", "2", "3"]);

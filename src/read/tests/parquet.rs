@@ -166,6 +166,22 @@ fn damage_ends_a_file_with_an_error_and_never_a_panic() {
         errors += outcomes.iter().filter(|outcome| brief(outcome).contains("Parquet")).count();
     }
     assert!(errors > 100, "{errors}");
-    file_reads(&ReadOptions::new(), b"PARE........PARE", &["error@0: *encrypted*"]);
+    file_reads(&ReadOptions::new(), b"PARE....\x04\0\0\0PARE", &["error@0: *encrypted*"]);
     file_reads(&ReadOptions::new(), b"PARENT\n1\n2\n3\n", &["6"]);
+}
+
+#[test]
+fn a_schema_with_no_grid_or_no_bottom_costs_one_error() {
+    let nested = |depth| {
+        let schema = format!(
+            "{}required int64 a;{}",
+            "required group input {".repeat(depth),
+            "}".repeat(depth)
+        );
+        file(&schema, WriterVersion::PARQUET_1_0, [()], |group, ()| {
+            column::<Int64Type>(group, [(0, 0, Some(1)); 3])
+        })
+    };
+    file_reads(&ReadOptions::new(), &nested(100), &["error@0: no column holds grids*"]);
+    file_reads(&ReadOptions::new(), &nested(130), &["error@0: *limit of 128"]);
 }

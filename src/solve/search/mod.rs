@@ -109,16 +109,26 @@ impl<'a> Search<'a> {
             return self.sum_decimals(&all);
         }
         let dearest = grid.extent.high;
-        with_cells!(grid.integers, cells => match self.problem.weights {
-            Weights::Geometric => self.sum_decimals(cells),
-            _ if dearest < MAX_BUCKETS.min(grid.len()) as f64 => {
-                self.sum_integers(cells, Buckets::new(dearest as usize))
+        let (suits_buckets, sums_fit) = (
+            dearest < MAX_BUCKETS.min(grid.len()) as f64,
+            dearest * (grid.len() as f64) < i64::MAX as f64,
+        );
+        let buckets = || Buckets::new(dearest as usize);
+        // Each pair of cell and queue is compiled on its own, so only those that occur are listed.
+        match grid.integers {
+            cells if self.problem.weights == Weights::Geometric => {
+                with_cells!(cells, cells => self.sum_decimals(cells))
             }
-            _ if dearest * (grid.len() as f64) < i64::MAX as f64 => {
-                self.sum_integers(cells, Heap::<u64>::default())
-            }
-            _ => self.sum_integers(cells, Heap::<i128>::default()),
-        })
+            Cells::U8(cells) if suits_buckets => self.sum_integers(cells, buckets()),
+            Cells::I32(cells) if suits_buckets => self.sum_integers(cells, buckets()),
+            Cells::I64(cells) if suits_buckets => self.sum_integers(cells, buckets()),
+            Cells::U8(cells) => self.sum_integers(cells, Heap::<u64>::default()),
+            Cells::I32(cells) => self.sum_integers(cells, Heap::<u64>::default()),
+            Cells::I64(cells) if sums_fit => self.sum_integers(cells, Heap::<u64>::default()),
+            Cells::I64(cells) => self.sum_integers(cells, Heap::<i128>::default()),
+            Cells::I128(cells) => self.sum_integers(cells, Heap::<i128>::default()),
+            Cells::F64(cells) => self.sum_decimals(cells),
+        }
     }
 
     fn sum_decimals<C: Value>(&self, cells: &[C]) -> Result<Found> {

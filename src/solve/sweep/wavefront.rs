@@ -42,12 +42,14 @@ pub(super) const MIN_COLS: usize = 3 * HEIGHT;
 /// Sweeps right-down or diagonal rows in which no path starts.
 pub(super) fn sweep<C: Feeds<L>, L: VectorLane>(problem: &Problem, mut tile: Tile<'_, C, L>) {
     let kernel = match (problem.moves, problem.weights, tile.trace.is_some()) {
-        (Moves::RightDown, _, false) if L::NEEDS_CAP && !tile.has_walls => {
+        (Moves::RightDown, _, false) if const { L::NEEDS_CAP } && !tile.has_walls => {
             sweep_strip::<C, L, 0, false, false>
         }
         (Moves::RightDown, _, false) => sweep_strip::<C, L, 0, false, true>,
         (Moves::RightDown, _, true) => sweep_strip::<C, L, 0, true, true>,
-        (_, Weights::Cell, false) if L::NEEDS_CAP && !tile.has_walls => {
+        (_, Weights::Cell, false)
+            if const { L::NEEDS_CAP && size_of::<L>() == 4 } && !tile.has_walls =>
+        {
             sweep_strip::<C, L, 1, false, false>
         }
         (_, Weights::Cell, false) => sweep_strip::<C, L, 1, false, true>,
@@ -70,7 +72,8 @@ fn sweep_strip<
 >(
     strip: Tile<'_, C, L>,
 ) {
-    dispatch_sparingly!(simd => Wave::<_, L, DIAGONAL, TRACE, WALLS>::cross(simd, strip));
+    // Wider vectors gain nothing here, but 64-bit sums need the registers and the `min` of AVX-512.
+    dispatch_sparingly!(size_of::<L>() == 8 && DIAGONAL < 2, simd => Wave::<_, L, DIAGONAL, TRACE, WALLS>::cross(simd, strip));
 }
 
 /// The sums on one anti-diagonal of a strip. A diagonal step pays for its cell `DIAGONAL` times,
@@ -94,7 +97,7 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: u8, const TRACE: bool, const WALLS:
     fn cross<C: Feeds<L>>(simd: S, mut strip: Tile<'_, C, L>) {
         let (width, height) = (strip.sums.len(), strip.rows.len());
         let rows_collide = ((strip.stride - 1) * size_of::<C>() + 16) % 2048 <= 32 && width >= 1000;
-        let delay = if rows_collide { 128 / size_of::<C>() } else { 0 };
+        let delay = if DIAGONAL < 2 && rows_collide { 128 / size_of::<C>() } else { 0 };
         let layout = Layout { height: HEIGHT, planes: Self::PLANES, delay };
         let codes = strip.take_codes(layout).unwrap_or_default();
         let walls = [L::Four::<S>::splat(simd, L::WALL); 4];
@@ -117,9 +120,10 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: u8, const TRACE: bool, const WALLS:
         while step < steps {
             if step == inner.start && !inner.is_empty() && height == HEIGHT {
                 // Testing for a delay at every step would cost a quarter of the speed.
-                match delay {
-                    0 => wave.cross_inside::<C, false>(&mut strip, inner.end, codes),
-                    _ => wave.cross_inside::<C, true>(&mut strip, inner.end, codes),
+                if const { DIAGONAL < 2 } && delay > 0 {
+                    wave.cross_inside::<C, true>(&mut strip, inner.end, codes);
+                } else {
+                    wave.cross_inside::<C, false>(&mut strip, inner.end, codes);
                 }
                 step = inner.end;
             }

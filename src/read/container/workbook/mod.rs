@@ -55,7 +55,13 @@ impl Workbook {
                     Ok(sheet) => (sheet.bytes() as u64, Content::Sheet(sheet)),
                     Err(error) => (0, Content::Unreadable(error)),
                 };
-                return Ok(Some(Member { name, size, role: MemberRole::Sheet, content }));
+                return Ok(Some(Member {
+                    name,
+                    size,
+                    role: MemberRole::Sheet,
+                    is_cut: false,
+                    content,
+                }));
             }
             Ok(None)
         })

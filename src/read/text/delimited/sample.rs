@@ -22,8 +22,8 @@ const FEWEST_LINES_ABOVE: usize = 8;
 /// The most of a file that is tested for being all plain.
 const MAX_PLAIN_BYTES: usize = 16 << 10;
 
-/// Allocating these would take a twentieth of the time in a directory of small files.
-type PerLine<T> = smallvec::SmallVec<[T; 64]>;
+/// The sample of a plain file then takes no allocation.
+type PerLine<T> = smallvec::SmallVec<[T; 2]>;
 
 pub(super) struct Sample {
     max_lines: usize,
@@ -50,7 +50,7 @@ impl Sample {
             && !may_have_header
             && is_plain_to_end(cursor);
         let max_lines = if is_plain { 2 } else { MAX_LINES };
-        Self { max_lines, spans: PerLine::new(), end: SampleEnd::Limit }
+        Self { max_lines, spans: PerLine::with_capacity(max_lines.min(32)), end: SampleEnd::Limit }
     }
 
     /// Adds the lines up to the end of the next block of rows. It waits for no more than that, so

@@ -40,6 +40,8 @@ enum Purpose {
     /// The first path leads to the cases themselves.
     Case,
     Key(&'static str),
+    /// The grid, if no key holds one.
+    Grid,
     Keep(usize),
 }
 
@@ -95,29 +97,39 @@ impl Cases {
         let (all, mut object, mut done) = (&*self.all, b"{\"\":0".to_vec(), Vec::new());
         let case = &all.found[0][self.next];
         self.next += 1;
+        let has_grid =
+            |done: &[Purpose]| GRID_KEYS.iter().any(|key| done.contains(&Purpose::Key(key)));
         record.line = record.line.and(Some(case.line));
         for ((found, path), &purpose) in all.found.iter().zip(&all.paths).zip(&all.purposes) {
             let stars = path.split('.').filter(|&key| key == "*").count();
             let items = &case.items[..stars.min(case.items.len())];
             let first = found.partition_point(|it| it.items[..] < *items);
-            let value = found.get(first).filter(|it| it.items[..] == *items);
-            let Some(value) = value.filter(|_| !done.contains(&purpose)) else { continue };
-            let mut text = all.text[value.span.start as usize..value.span.end as usize].to_vec();
-            text.retain(|&byte| byte != b'\n');
-            match purpose {
-                Purpose::Case => {}
-                Purpose::Key(key) => {
-                    object.extend([format!(",\"{key}\":").into_bytes(), text].concat())
-                }
-                Purpose::Keep(slot) => record.keep(slot, value_of(&text)?),
+            let values = found[first..].iter().take_while(|it| it.items[..] == *items);
+            if done.contains(&purpose) || purpose == Purpose::Grid && has_grid(&done) {
+                continue;
             }
-            done.push(purpose);
+            for value in values {
+                let mut text =
+                    all.text[value.span.start as usize..value.span.end as usize].to_vec();
+                text.retain(|&byte| byte != b'\n');
+                let mut add =
+                    |key| object.extend([format!(",\"{key}\":").as_bytes(), &text].concat());
+                match purpose {
+                    Purpose::Key(key) => add(key),
+                    Purpose::Grid => add("grid"),
+                    Purpose::Keep(slot) if value.is_exact || record.kept(slot).is_none() => {
+                        record.keep(slot, value_of(&text)?);
+                    }
+                    Purpose::Case | Purpose::Keep(_) => {}
+                }
+                done.push(purpose);
+            }
         }
         object.push(b'}');
+        let object_has_grid = has_grid(&done) || done.contains(&Purpose::Grid);
         let mut cursor = outer.over(&mut object);
         let read = read_object(&mut cursor, &all.options, false, intake, record);
-        let read =
-            if done.contains(&Purpose::Key("grid")) { read } else { Err(no_grid(&all.grid_key)) };
+        let read = if object_has_grid { read } else { Err(no_grid(&all.grid_key)) };
         read.map_err(|error| error.with_line(Some(case.line)))
     }
 }
@@ -132,9 +144,9 @@ fn paths(grid_key: &str, options: &ReadOptions) -> Vec<(Purpose, String)> {
     let mut add =
         |purpose, more: Vec<String>| paths.extend(more.into_iter().map(|it| (purpose, it)));
     if case == grid_key {
-        add(Purpose::Key("grid"), GRID_KEYS.map(in_case).into());
+        GRID_KEYS.into_iter().for_each(|key| add(Purpose::Key(key), vec![in_case(key)]));
     }
-    add(Purpose::Key("grid"), vec![grid_key.into()]);
+    add(Purpose::Grid, vec![grid_key.into()]);
     let ids = || [ID_KEYS.map(in_case), ID_KEYS.map(String::from)].concat();
     add(Purpose::Key("id"), options.id_key.clone().map_or_else(ids, |path| vec![path]));
     if options.needs.answers {

@@ -9,7 +9,7 @@ use super::lexer::{self, Skipper};
 use crate::error::Result;
 use crate::read::bytes::Cursor;
 
-/// What is left of a path. `*` stands for every item.
+/// What is left of a path. `*` stands for every item of an array.
 #[derive(Clone, Copy)]
 pub(super) struct Pattern<'a> {
     /// The caller's number for it.
@@ -44,10 +44,10 @@ impl<'a> Pattern<'a> {
 
 /// Passes the value at the cursor, which lies inside `depth` brackets, and adds what the patterns
 /// lead to.
-pub(super) fn select(
+pub(super) fn select<'a>(
     cursor: &mut Cursor<'_>,
     depth: usize,
-    patterns: &[Pattern<'_>],
+    patterns: &[Pattern<'a>],
     items: &Items,
     found: &mut Vec<Found>,
 ) -> Result<()> {
@@ -59,12 +59,13 @@ pub(super) fn select(
             let (mut has_item, mut index) = (lexer::open(cursor, closer)?, 0);
             while has_item {
                 let key = if opener == b'[' { index.to_string().into() } else { key(cursor)? };
+                let after_star = |it: &Pattern<'a>| it.after(b"*").filter(|_| opener == b'[');
                 let mut items = items.clone();
-                if patterns.iter().any(|it| it.after(b"*").is_some()) {
+                if patterns.iter().any(|it| after_star(it).is_some()) {
                     items.push(index);
                 }
                 let inner =
-                    patterns.iter().filter_map(|it| it.after(b"*").or_else(|| it.after(&key)));
+                    patterns.iter().filter_map(|it| after_star(it).or_else(|| it.after(&key)));
                 select(cursor, depth + 1, &inner.collect::<SmallVec<[_; 8]>>(), &items, found)?;
                 has_item = lexer::more(cursor, closer)?;
                 index += 1;

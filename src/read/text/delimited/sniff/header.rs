@@ -60,6 +60,9 @@ impl<'a> Sniffer<'a> {
             && !self.has_header(false)
         {
             self.add_heading(text, true);
+        } else if self.heading.is_none() && text.contains(&b'\n') {
+            // Prose has no line breaks in quotes, but names may.
+            self.add_heading(text, false);
         }
     }
 
