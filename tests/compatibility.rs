@@ -506,3 +506,40 @@ fn the_library_reads_datasets() -> Result<(), Error> {
     assert_eq!("long".parse(), Ok(InputFormat::Long));
     Ok(())
 }
+
+#[cfg(unix)]
+#[test]
+fn judge_keeps_its_flags_and_fields() {
+    let folder = folder_with("[[3]]");
+    let judge = |arguments, code| run(&folder, &format!("judge {arguments}"), code);
+    let names = "status cost answer verdict";
+    for send in ["json", "sized", "csv"] {
+        let records = judge(format!("in.txt --send {send} --timeout 60 -- echo 4"), 1);
+        assert_eq!(fields(&records, names), json!([["fail", 3, 4, "wrong"]]));
+        assert!(fields(&records, "seconds")[0][0].is_f64());
+    }
+    let grids = "--count 1 --size 1..2x1..2 --min 5 --max 5 --decimals 1 --pattern edge --seed 3";
+    let csv = judge(format!("{grids} --save-failures f --format csv -- false"), 1);
+    assert!(csv.lines().next().unwrap().ends_with(",warning,expected,answer,seconds,verdict"));
+    let saved = fs::read_to_string(folder.path().join("f")).unwrap();
+    assert_eq!(fields(&saved, "grid expected")[0], json!([[[5.0]], 5.0]));
+    assert_eq!(run(&folder, &format!("generate {grids} --format sized -q"), 0), "1 1\n5.0\n");
+}
+
+#[test]
+fn saved_benchmarks_keep_serving_as_baselines() {
+    let folder = TempDir::new().unwrap();
+    for name in ["first-release.ndjson", "sweep.ndjson", "sweep.csv"] {
+        fs::copy(format!("{SAVED}/benchmarks/{name}"), folder.path().join(name)).unwrap();
+        let gate = format!("--baseline {name} --max-slowdown 1e9 --plot p.svg");
+        let records = run(&folder, &format!("bench --size 20x30 -j 1 --runs 1 {gate}"), 0);
+        assert!(fields(&records, "vs_baseline")[1][0].is_f64(), "{name}");
+        assert_eq!(fields(&records, "seed moves")[0], json!([0, "right-down"]));
+        assert_eq!(fields(&records, "version")[0][0], env!("CARGO_PKG_VERSION"));
+    }
+    let flags = "--size 4x4 --cell f32 --pipeline npy --from left -j 1 --runs 1 --output -";
+    let records = run(&folder, &format!("bench {flags}"), 0);
+    let wanted = json!([["pipeline", "npy", "--from left"], ["read", "npy", "--from left"]]);
+    assert_eq!(fields(&records, "solver pipeline path_flags"), wanted);
+    assert!(fields(&records, "bytes_per_second")[0][0].is_f64());
+}

@@ -12,6 +12,10 @@ use crate::error::Warning;
 use crate::pool::lock;
 use crate::read::Usage;
 
+/// Waking the reporting thread takes a core from a worker, so parcels gather for this long, unless
+/// somebody is waiting for them.
+const NAP: Duration = Duration::from_millis(8);
+
 /// A parcel's place in the order: the first input of its group, and its number within that.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Address {
@@ -97,6 +101,10 @@ struct Waiting {
     parcels: BTreeMap<Address, Parcel>,
     next: Address,
     bytes: usize,
+    /// Whether a worker has had to wait since the last parcel was reported.
+    is_urgent: bool,
+    /// Whether the reporting thread sleeps until the next parcel comes.
+    is_listening: bool,
 }
 
 impl Outbox {
@@ -115,7 +123,20 @@ impl Outbox {
         debug_assert!(waiting.next <= address && address < parcel.next);
         waiting.bytes += parcel.bytes();
         waiting.parcels.insert(address, parcel);
-        if address == waiting.next {
+        let is_awaited = waiting.is_listening && address == waiting.next;
+        let is_filling = waiting.bytes > self.max_bytes / 2;
+        // A thread that is woken under the lock goes straight back to sleep on it.
+        drop(waiting);
+        if is_awaited {
+            self.arrived.notify_one();
+        } else if is_filling {
+            self.hurry();
+        }
+    }
+
+    /// Has parcels reported as soon as they come.
+    pub fn hurry(&self) {
+        if !std::mem::replace(&mut lock(&self.waiting).is_urgent, true) {
             self.arrived.notify_one();
         }
     }
@@ -131,8 +152,16 @@ impl Outbox {
     /// The parcel whose turn it is, if it comes in time.
     pub fn take(&self, patience: Duration) -> Option<Parcel> {
         let is_empty = |waiting: &mut Waiting| !waiting.parcels.contains_key(&waiting.next);
-        let waited = self.arrived.wait_timeout_while(lock(&self.waiting), patience, is_empty);
-        let waiting = &mut *waited.unwrap_or_else(PoisonError::into_inner).0;
+        let mut waiting = lock(&self.waiting);
+        if is_empty(&mut waiting) && !patience.is_zero() {
+            let napped = self.arrived.wait_timeout_while(waiting, NAP, |it| !it.is_urgent);
+            waiting = napped.unwrap_or_else(PoisonError::into_inner).0;
+            waiting.is_listening = true;
+            let waited = self.arrived.wait_timeout_while(waiting, patience, is_empty);
+            waiting = waited.unwrap_or_else(PoisonError::into_inner).0;
+            waiting.is_listening = false;
+        }
+        let waiting = &mut *waiting;
         let parcel = waiting.parcels.remove(&waiting.next)?;
         waiting.bytes -= parcel.bytes();
         Some(parcel)
@@ -140,7 +169,8 @@ impl Outbox {
 
     /// Call once the parcel that was taken has been reported.
     pub fn advance_to(&self, next: Address) {
-        lock(&self.waiting).next = next;
+        let mut waiting = lock(&self.waiting);
+        (waiting.next, waiting.is_urgent) = (next, false);
         self.first_group.store(next.group, Ordering::Release);
     }
 }

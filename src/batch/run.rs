@@ -105,12 +105,20 @@ impl Run<'_> {
 
     /// Helps the first source along until `is_done`, or the run is stopped.
     pub fn wait_until(&self, mut is_done: impl FnMut() -> bool) {
-        self.pool.help_until(|| self.cancel.is_cancelled() || is_done());
+        self.pool.help_until(|| self.may_go_on(&mut is_done));
     }
 
     /// The same without helping, for a thread that holds a turn.
     pub fn sleep_until(&self, mut is_done: impl FnMut() -> bool) {
-        self.pool.sleep_until(|| self.cancel.is_cancelled() || is_done());
+        self.pool.sleep_until(|| self.may_go_on(&mut is_done));
+    }
+
+    fn may_go_on(&self, is_done: &mut dyn FnMut() -> bool) -> bool {
+        let may_go_on = self.cancel.is_cancelled() || is_done();
+        if !may_go_on {
+            self.outbox.hurry();
+        }
+        may_go_on
     }
 
     pub fn stop(&self) {

@@ -39,7 +39,9 @@ impl Worker {
         let mut worker =
             Self { solver: Solver { memory, ..run.solver.clone() }, ..Self::default() };
         worker.intake.refuses_negative = !run.solver.problem.moves.is_sweep();
-        worker.may_stack = Stack::serves(&run.solver);
+        // A grid in a stack is never shown to the inspector.
+        let inspects_all = run.inspector.is_some_and(|it| it.needs_cells(&Record::default()));
+        worker.may_stack = Stack::serves(&run.solver) && !inspects_all;
         if worker.may_stack {
             worker.intake.takes_singles = Some(Stack::takes_shape);
         }

@@ -168,7 +168,9 @@ impl Pool {
     pub fn wake(&self) {
         let mut alarm = lock(&self.alarm);
         alarm.rings += 1;
-        if alarm.sleepers > 0 {
+        let has_sleepers = alarm.sleepers > 0;
+        drop(alarm);
+        if has_sleepers {
             self.rung.notify_all();
         }
     }

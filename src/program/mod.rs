@@ -4,6 +4,7 @@ mod cache;
 mod check;
 mod cli;
 mod generate;
+mod judge;
 mod wording;
 mod write;
 

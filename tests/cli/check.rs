@@ -304,3 +304,20 @@ fn a_path_after_a_grid_of_many_strips_is_priced() {
     let run = Sandbox::with(&[("a", &records)]).run("check a", 1);
     assert_eq!(run.column("status"), json!(["pass", "fail"]));
 }
+
+#[test]
+fn a_plain_list_gives_the_costs_in_the_order_of_the_grids() {
+    let sandbox = Sandbox::with(&[("a", "[[1]]\n[[2]]\n"), ("b", "[[\"inf\"]]")]);
+    for (list, exit_code, statuses) in [
+        ("\u{feff}1\r\n2\r\nnull\r\n", 0, json!(["pass", "pass", "pass"])),
+        ("[1, 3, null]", 1, json!(["pass", "fail", "pass"])),
+        ("1 2 null 4", 1, json!(["pass", "pass", "pass", "fail"])),
+        ("1 x", 3, json!(["pass", "error", "error"])),
+    ] {
+        sandbox.write("list", list);
+        let run = sandbox.run("check a b --expected list", exit_code);
+        assert_eq!(run.column("status"), statuses, "{list}");
+    }
+    let why = "a list of costs cannot be divided by --shard; give a directory of lists";
+    sandbox.refuses("check a b --expected list --shard 2/2", why);
+}

@@ -2,11 +2,14 @@
 #![cfg(feature = "cli")]
 #![cfg(unix)]
 
+mod bench;
 mod cache;
 mod check;
 mod datasets;
 mod faults;
+mod generate;
 mod harness;
+mod judge;
 mod limits;
 mod solve;
 mod tools;

@@ -1,67 +1,8 @@
-//! `generate`, `bench`, `show`, saved costs, completions and manual pages.
+//! `show`, saved costs, completions and manual pages.
 
 use std::io::Cursor;
 
-use serde_json::json;
-
 use crate::harness::{MIXED, RAGGED, Sandbox, npy};
-
-#[test]
-fn a_uniform_seed_gives_the_same_bytes_in_every_release() {
-    let sandbox = Sandbox::with(&[]);
-    for output in ["a.ndjson --answers", "a.csv --answers", "a.npy"] {
-        sandbox.run(&format!("generate --count 2 --size 2x3 --seed 7 -o {output}"), 0);
-    }
-    assert_eq!(
-        sandbox.text("a.ndjson"),
-        r#"{"id":"g0","grid":[[93,1,60],[77,67,71]],"expected":225}
-{"id":"g1","grid":[[56,193,160],[161,109,126]],"expected":452}
-"#
-    );
-    assert_eq!(
-        sandbox.text("a.csv"),
-        "# id: g0\n# expected: 225\n93,1,60\n77,67,71\n\n\
-         # id: g1\n# expected: 452\n56,193,160\n161,109,126\n"
-    );
-    let cells = [93, 1, 60, 77, 67, 71, 56, 193, 160, 161, 109, 126];
-    assert_eq!(sandbox.bytes("a.npy"), npy("|u1", "2, 2, 3", &cells));
-}
-
-#[test]
-fn every_pattern_is_solvable_and_passes_its_own_answers() {
-    let sandbox = Sandbox::with(&[]);
-    for pattern in ["uniform", "terrain", "maze"] {
-        let generate = format!("generate --count 3 --size 12x17 --min -5 --pattern {pattern}");
-        sandbox.run(&format!("{generate} -o a.npy"), 0);
-        let solved = sandbox.run("solve a.npy", 0);
-        assert_eq!(solved.column("status"), json!(["ok", "ok", "ok"]), "{pattern}");
-        for name in ["a.ndjson", "a.csv"] {
-            sandbox.run(&format!("{generate} --answers -o {name}"), 0);
-            let checked = sandbox.run(&format!("check {name} --strict"), 0);
-            // An array holds a maze's walls as floats, so its costs are decimals.
-            for (checked, solved) in checked.records().iter().zip(solved.records()) {
-                assert_eq!(checked["cost"].as_f64(), solved["cost"].as_f64(), "{pattern}");
-            }
-            assert_eq!(checked.column("status"), json!(["pass", "pass", "pass"]));
-        }
-    }
-    sandbox.refuses("generate --answers -o b.npy", "a .npy file has no place for --answers");
-}
-
-#[test]
-fn bench_reports_each_solver_and_gates_on_the_speedup() {
-    let sandbox = Sandbox::with(&[("a", MIXED)]);
-    let run = sandbox.run("bench a --runs 1 --threads 1,2 --min-speedup 0", 0);
-    assert_eq!(run.column("solver"), json!(["scalar", "wavefront", "wavefront"]));
-    assert_eq!(run.column("threads"), json!([1, 1, 2]));
-    assert_eq!(run.column("cost"), json!([7, 7, 7]));
-    assert_eq!(run.column("speedup")[0], 1.0);
-
-    let slow = sandbox.run("bench --size 4x5 --cell u8 --runs 1 -j1 --min-speedup 1e9", 1);
-    let shape = ["rows", "cols", "cell"].map(|field| slow.column(field));
-    assert_eq!(shape, [json!([4, 4]), json!([5, 5]), json!(["u8", "u8"])]);
-    assert_eq!(slow.stderr.rsplit_once(", ").unwrap().1, "is below --min-speedup 1000000000\n");
-}
 
 #[test]
 fn show_marks_the_path_of_the_chosen_grid() {

@@ -1,4 +1,4 @@
-//! The paths that a record states, read from their text and priced on its grid.
+//! The paths that a record or a solver states, read from their text and priced on its grid.
 
 use std::iter;
 use std::sync::Arc;
@@ -25,25 +25,30 @@ pub(crate) struct PathInspector(pub Problem);
 
 impl Inspector for PathInspector {
     fn needs_cells(&self, record: &Record) -> bool {
-        needs_cells(record)
+        has_path(&record.paths)
     }
 
     #[inline]
     fn inspect(&self, record: &Record, solution: &Solution, cells: Strip<'_>) -> Option<Note> {
         (!record.paths.is_empty())
-            .then(|| Arc::new(claims(record, &self.0, solution, cells)) as Note)
+            .then(|| Arc::new(claims(&record.paths, &self.0, solution, cells)) as Note)
     }
 }
 
-/// Whether the record states a path, which cannot be priced without the whole grid.
-fn needs_cells(record: &Record) -> bool {
-    record.paths.iter().any(|(key, text)| *key != PathKey::Start && is_claim(*key, text))
+/// A path cannot be priced without the whole grid.
+fn has_path(texts: &[(PathKey, Vec<u8>)]) -> bool {
+    texts.iter().any(|(key, text)| *key != PathKey::Start && is_claim(*key, text))
 }
 
-/// Each path that the record states, priced.
-fn claims(record: &Record, problem: &Problem, solution: &Solution, grid: Strip<'_>) -> Vec<Claim> {
-    let stated = || record.paths.iter().filter(|(key, text)| is_claim(*key, text));
-    let has_path = needs_cells(record);
+/// Each path that the texts state, priced.
+pub(crate) fn claims(
+    texts: &[(PathKey, Vec<u8>)],
+    problem: &Problem,
+    solution: &Solution,
+    grid: Strip<'_>,
+) -> Vec<Claim> {
+    let stated = || texts.iter().filter(|(key, text)| is_claim(*key, text));
+    let has_path = has_path(texts);
     let mut start = None;
     // Without a path, a `start` that is no list may well be a time.
     for (_, text) in stated().filter(|(key, _)| *key == PathKey::Start) {
@@ -128,7 +133,7 @@ fn price_cells(text: &[u8], start: Option<Position>, problem: &Problem, grid: St
         return unreadable("path", text, "a list of [row,col] pairs");
     }
     if start.is_some() && cells(text).flatten().next() != start {
-        return Claim::Illegal("it does not begin at the record's start".into());
+        return Claim::Illegal("it does not begin at the stated start".into());
     }
     problem.price(cells(text).flatten(), grid).map_or_else(Claim::Illegal, Claim::Costs)
 }
@@ -149,5 +154,5 @@ fn price_moves(text: &[u8], start: Option<Position>, problem: &Problem, grid: St
 }
 
 fn unreadable(what: &str, text: &[u8], wanted: &str) -> Claim {
-    Claim::Unreadable(format!("the record's {what} {} cannot be read as {wanted}", quoted(text)))
+    Claim::Unreadable(format!("{what} {} cannot be read as {wanted}", quoted(text)))
 }

@@ -10,7 +10,6 @@ use super::saved::{self, Fields};
 use super::{Orphan, Scope};
 use crate::batch::{Choice, Input, Outcome};
 use crate::error::Result;
-use crate::names::name_of;
 use crate::program::write::unguarded;
 use crate::read::{Expected, Id};
 
@@ -35,10 +34,10 @@ struct Entry {
 }
 
 impl Key {
-    pub fn load(path: &Path) -> Result<Self> {
+    pub fn read(name: Arc<str>, text: saved::Opened) -> Result<Self> {
         let (entries, by_id, by_source) = Default::default();
-        let mut key = Self { name: name_of(path), entries, by_id, by_source };
-        saved::read(path, &mut |fields| key.add(fields))?;
+        let mut key = Self { name: Arc::clone(&name), entries, by_id, by_source };
+        saved::read(&name, text, &mut |fields| key.add(fields))?;
         key.index();
         Ok(key)
     }

@@ -2,19 +2,22 @@
 
 mod claim;
 mod key;
+mod list;
 mod paired;
 mod saved;
 
 use std::path::Path;
 use std::sync::Arc;
 
-pub(crate) use claim::{Claim, PathInspector};
+pub(crate) use claim::{Claim, PathInspector, claims};
 use key::Key;
+use list::List;
 use paired::Paired;
 
 use crate::batch::{Answer, Discovery, Input, Outcome};
 use crate::cost::Cost;
 use crate::error::Result;
+use crate::names::name_of;
 use crate::read::{Expected, Id};
 use crate::solve::Solution;
 
@@ -59,6 +62,7 @@ enum Answers {
     InRecords,
     Key(Box<Key>),
     Paired(Paired),
+    List(List),
 }
 
 impl Checker {
@@ -67,9 +71,21 @@ impl Checker {
         let answers = match expected {
             None => Answers::InRecords,
             Some(folder) if folder.is_dir() => Answers::Paired(Paired::index(folder, inputs)?),
-            Some(file) => Answers::Key(Box::new(Key::load(file)?)),
+            Some(file) => {
+                let (name, text) = (name_of(file), saved::open(file)?);
+                if list::starts(text.head()) {
+                    Answers::List(List::read(name, text.all())?)
+                } else {
+                    Answers::Key(Box::new(Key::read(name, text)?))
+                }
+            }
         };
         Ok(Self { answers, standard })
+    }
+
+    /// Whether it needs every grid, in order, to tell whose cost is whose.
+    pub fn counts_grids(&self) -> bool {
+        matches!(self.answers, Answers::List(_))
     }
 
     pub fn start_source(&mut self, input: &Input, name: &str) {
@@ -87,6 +103,7 @@ impl Checker {
             ),
             Answers::Key(key) => key.claim(outcome).ok_or("the --expected file has no cost for this grid"),
             Answers::Paired(paired) => paired.claim(outcome.index()),
+            Answers::List(list) => list.claim().ok_or("the --expected list has no more costs"),
         };
         let expected = expected.map_err(String::from).and_then(Expected::cost);
         let stated = expected.as_ref().ok().copied();
@@ -106,6 +123,7 @@ impl Checker {
             Answers::InRecords => Vec::new(),
             Answers::Key(key) => key.orphans(scope),
             Answers::Paired(paired) => paired.orphans(scope),
+            Answers::List(list) => list.orphans(),
         }
     }
 }
@@ -115,26 +133,27 @@ impl Standard {
     pub fn judge(&self, solution: &Solution, expected: Option<Cost>, answer: &Answer) -> Verdict {
         let cost = solution.cost();
         let claims = answer.note.as_ref().and_then(|note| note.downcast_ref::<Vec<Claim>>());
-        let shown = |cost: Option<Cost>| cost.map_or("unreachable".into(), |cost| cost.to_string());
         if !self.agree(cost, expected) {
             return Verdict::Fail(format!("expected {}, found {}", shown(expected), shown(cost)));
         }
+        claims.map_or(Verdict::Pass, |claims| self.judge_paths(cost, claims, "the record's"))
+    }
+
+    pub fn judge_paths(&self, best: Option<Cost>, claims: &[Claim], whose: &str) -> Verdict {
         let fault = |claim: &Claim| match claim {
-            Claim::Unreadable(why) => Some(Verdict::Error(why.clone())),
-            Claim::Illegal(why) => {
-                Some(Verdict::Fail(format!("the record's path is not legal: {why}")))
-            }
-            Claim::Costs(own) if self.agree(cost, Some(*own)) => None,
+            Claim::Unreadable(why) => Some(Verdict::Error(format!("{whose} {why}"))),
+            Claim::Illegal(why) => Some(Verdict::Fail(format!("{whose} path is not legal: {why}"))),
+            Claim::Costs(own) if self.agree(best, Some(*own)) => None,
             Claim::Costs(own) => Some(Verdict::Fail(format!(
-                "the record's path costs {own}, but the best costs {}",
-                shown(cost)
+                "{whose} path costs {own}, but the best costs {}",
+                shown(best)
             ))),
         };
-        claims.into_iter().flatten().find_map(fault).unwrap_or(Verdict::Pass)
+        claims.iter().find_map(fault).unwrap_or(Verdict::Pass)
     }
 
     #[inline]
-    fn agree(&self, found: Option<Cost>, expected: Option<Cost>) -> bool {
+    pub fn agree(&self, found: Option<Cost>, expected: Option<Cost>) -> bool {
         const EXACT_FLOATS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
         match (found, expected) {
             (Some(Cost::Int(found)), Some(Cost::Int(expected))) => found == expected,
@@ -152,4 +171,9 @@ impl Standard {
             (found, expected) => found.is_none() && expected.is_none(),
         }
     }
+}
+
+/// A cost in a message.
+pub(crate) fn shown(cost: Option<Cost>) -> String {
+    cost.map_or("unreachable".into(), |cost| cost.to_string())
 }

@@ -1,10 +1,10 @@
 //! Expected costs from a directory that has a file of answers for each input.
 
 use std::collections::{BTreeMap, HashSet};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::list::{self, orphans_of};
 use super::{Orphan, Scope};
 use crate::batch::{Discovery, Input, Selection};
 use crate::error::{Error, Result};
@@ -139,32 +139,11 @@ fn is_prose(words: &[Expected]) -> bool {
     2 * words.iter().filter(is_word).count() > words.len()
 }
 
-fn orphans_of(source: Arc<str>, answers: Vec<Expected>) -> impl Iterator<Item = Orphan> {
-    let orphan = move |(expected, index)| Orphan {
-        source: Arc::clone(&source),
-        index: Some(index),
-        id: None,
-        expected,
-    };
-    answers.into_iter().zip(0..).map(orphan)
-}
-
 fn stem(path: &Path) -> PathBuf {
     without_archive_extension(path).with_extension("")
 }
 
-/// Costs set apart by white space, or in one JSON list.
 fn read_answers(path: &Path) -> Result<Vec<Expected>> {
-    let mut bytes = Vec::new();
-    let read = read::open_text(path).and_then(|mut text| text.read_to_end(&mut bytes));
-    read.map_err(|cause| Error::from_io(name_of(path), cause))?;
-    let text = String::from_utf8_lossy(&bytes);
-    let text = text.trim();
-    let list = text.strip_prefix('[').and_then(|text| text.strip_suffix(']'));
-    let words =
-        list.unwrap_or(text).split(|c: char| c.is_whitespace() || c == ',' && list.is_some());
-    Ok(words
-        .filter(|word| !word.is_empty())
-        .map(|word| Expected::parse(word.trim_matches('"').as_bytes()))
-        .collect())
+    let name = name_of(path);
+    list::costs(&name, read::open_text(path).map_err(|cause| Error::from_io(&name, cause))?)
 }

@@ -1,6 +1,6 @@
 //! Reads back the results of an earlier run, as NDJSON or CSV.
 
-use std::io::{BufRead, Read};
+use std::io::{BufRead, Cursor, Read};
 use std::path::Path;
 
 use serde::Deserialize;
@@ -51,21 +51,43 @@ fn even_null<'de, D: serde::Deserializer<'de>>(
     <&RawValue>::deserialize(value).map(Some)
 }
 
-pub(super) fn read(path: &Path, add: Add<'_>) -> Result<()> {
-    let name = name_of(path);
+/// A text whose start has been read. It may be a pipe, which cannot be opened again.
+pub(super) struct Opened {
+    head: Vec<u8>,
+    rest: Box<dyn BufRead>,
+}
+
+impl Opened {
+    pub fn head(&self) -> &[u8] {
+        self.head.trim_ascii_start()
+    }
+
+    pub fn all(self) -> impl BufRead {
+        Cursor::new(self.head).chain(self.rest)
+    }
+}
+
+pub(super) fn open(path: &Path) -> Result<Opened> {
     let mut head = Vec::new();
     let opened = read::open_text(path)
         .and_then(|mut rest| rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map(|_| rest));
-    let text = head.chain(opened.map_err(|cause| Error::from_io(&name, cause))?);
-    let read = match head.trim_ascii_start() {
-        [] | [b'{', ..] => read_ndjson(text, add),
+    let rest = opened.map_err(|cause| Error::from_io(name_of(path), cause))?;
+    Ok(Opened { head, rest: Box::new(rest) })
+}
+
+pub(super) fn read(name: &str, text: Opened, add: Add<'_>) -> Result<()> {
+    let read = match text.head() {
+        [] | [b'{', ..] => read_ndjson(text.all(), add),
         head => {
             let separator = head.iter().copied().find(|byte| b",;\t\r\n".contains(byte));
-            read_csv(text, separator.filter(|byte| b";\t".contains(byte)).unwrap_or(b','), add)
+            let separator = separator.filter(|byte| b";\t".contains(byte)).unwrap_or(b',');
+            read_csv(text.all(), separator, add)
         }
     };
     read.map_err(|(line, why)| {
-        wording::usage(format!("{name}:{line}: {why}; --expected takes the output of solve"))
+        wording::usage(format!(
+            "{name}:{line}: {why}; --expected takes the output of solve, or a list of costs"
+        ))
     })
 }
 

@@ -38,9 +38,13 @@ pub(super) struct InputFlags {
     pub list_files: bool,
 }
 
+fn standard_input() -> Input {
+    Input::stream("-", Box::new(io::stdin()))
+}
+
 pub(super) fn add_input(discovery: &mut Discovery, path: &Path) -> Result<()> {
     if is_stdio(path) {
-        discovery.inputs.push(Input::stream("-", Box::new(io::stdin())));
+        discovery.inputs.push(standard_input());
         return Ok(());
     }
     discovery.add(path)
@@ -83,17 +87,21 @@ impl InputFlags {
         Selection::new(&self.glob, self.all)
     }
 
+    /// `default` takes the place of standard input when nothing is named.
     pub fn discover(
         &self,
         outputs: &[&Path],
         expected: Option<&Path>,
         cache: Option<&Path>,
+        default: Option<Input>,
     ) -> Result<Discovery> {
         let mut discovery = Discovery::new(self.selection()?);
         discovery.own_folder = cache.and_then(|cache| cache.canonicalize().ok());
         let listed = self.files_from.as_deref().map(read_list).transpose()?.unwrap_or_default();
-        let default = self.names_none().then(|| PathBuf::from("-"));
-        for path in self.inputs.iter().chain(&listed).chain(&default) {
+        if self.names_none() {
+            discovery.inputs.push(default.unwrap_or_else(standard_input));
+        }
+        for path in self.inputs.iter().chain(&listed) {
             add_input(&mut discovery, path).map_err(|error| hint_at_path_style(error, path))?;
         }
         let also_read: Vec<_> = expected.into_iter().chain(self.files_from.as_deref()).collect();
@@ -104,8 +112,9 @@ impl InputFlags {
     /// A file belongs to the shard in which its middle byte falls.
     pub fn shard_of<'a>(&self, inputs: &'a [Input]) -> Result<&'a [Input]> {
         let Some((number, count)) = self.shard else { return Ok(inputs) };
-        if inputs.iter().any(|input| &*input.name == "-") {
-            return Err(wording::usage("--shard divides files, and cannot divide standard input"));
+        if self.names_none() || inputs.iter().any(|input| &*input.name == "-") {
+            let why = "--shard divides files, and cannot divide standard input or generated grids";
+            return Err(wording::usage(why));
         }
         let sizes: Vec<_> =
             inputs.iter().map(|input| u128::from(input.size().unwrap_or(0)) + 1).collect();

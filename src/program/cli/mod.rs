@@ -4,11 +4,13 @@ mod bench;
 mod flags;
 mod generate;
 mod inputs;
+mod judge;
 mod printer;
 mod progress;
 mod protect;
 mod reading;
 mod report;
+mod run;
 mod show;
 #[cfg(unix)]
 mod signals;
@@ -25,18 +27,19 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::error::Error;
 use crate::names::{has_extension, name_of};
 use crate::program::wording;
-use crate::program::write::{Output, WriteError, visible};
+use crate::program::write::{Output, Screen, WriteError, visible};
 
 const EXAMPLES: &str = "\
 Examples:
   pathsum solve grids/                     answer every grid under a directory
   pathsum solve maze.csv --path=moves      also print the path
   pathsum check grids/ --junit report.xml  fail when an expected cost is wrong
+  pathsum judge -- python3 solution.py     test your own solver
   pathsum show maze.csv -o maze.png        draw a grid and its path
 
 Exit codes:
   0  every grid was answered
-  1  check or bench found a failure
+  1  check, judge or bench found a failure
   2  the run could not be made
   3  some input was bad; the rest was answered";
 
@@ -53,8 +56,9 @@ enum Command {
     /// Print the cheapest path's cost for every grid
     Solve(solve::Solve),
     /// Compare with expected answers, for CI
-    #[command(after_help = solve::CHECK_EXAMPLES)]
     Check(solve::Check),
+    /// Test your own solver, on generated edge cases or a dataset
+    Judge(judge::Judge),
     /// Draw one grid and its path
     Show(show::Show),
     /// Write seeded grids
@@ -69,7 +73,7 @@ enum Command {
     /// Print a manual page in roff
     Man {
         /// The command to describe, in place of the overview
-        #[arg(value_parser = ["solve", "check", "show", "generate", "bench"])]
+        #[arg(value_parser = ["solve", "check", "judge", "show", "generate", "bench"])]
         command: Option<String>,
     },
 }
@@ -112,8 +116,9 @@ pub fn main() -> ExitCode {
     #[cfg(unix)]
     signals::watch();
     let ended = match command {
-        Command::Solve(solve) => solve.run(None),
+        Command::Solve(solve) => solve.run(),
         Command::Check(check) => check.run(),
+        Command::Judge(judge) => judge.run(),
         Command::Show(show) => show.run(),
         Command::Generate(generate) => generate.run(),
         Command::Bench(bench) => bench.run(),
@@ -165,6 +170,11 @@ fn warn_of_extension(output: Option<&Path>, format: &str) {
     if let Some(path) = output.filter(|path| has_extension(path, &OTHER_FORMATS)) {
         say(&format!("warning: {} will hold {format}, despite its name", name_of(path)));
     }
+}
+
+fn screen() -> Screen {
+    let width = console::Term::stdout().size_checked().map(|(_, cols)| cols.into());
+    Screen { has_colour: stdout_has_colour(), width }
 }
 
 fn stdout_has_colour() -> bool {

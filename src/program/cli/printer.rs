@@ -2,7 +2,7 @@
 
 use crate::batch::{Answer, Printer};
 use crate::program::check::{Standard, Verdict};
-use crate::program::write::{Columns, Format, Formatter, Row, Status};
+use crate::program::write::{Columns, Format, Formatter, Row, Screen, Status};
 
 /// A path with more steps is written as it is formatted.
 const MAX_STEPS: usize = 100_000;
@@ -43,7 +43,7 @@ impl Printer for PlainResults {
             let Some(row) = self.row(source, index, answer) else { break };
             let formatter = formatter.get_or_insert_with(|| {
                 out.reserve(answers.len() * (source.len() + LIKELY_BYTES));
-                Formatter::new(self.format, &self.columns, false)
+                Formatter::new(self.format, &self.columns, Screen::default())
             });
             formatter.row(&row, out, &mut |_| {});
             count += 1;

@@ -12,7 +12,7 @@ use crate::cost::CostRange;
 use crate::error::{Error, Warning, counted};
 use crate::program::check::{Checker, Scope, Verdict};
 use crate::program::wording;
-use crate::program::write::{Formatter, Junit, Output, Row, Status, npy};
+use crate::program::write::{Formatter, Junit, Output, Row, Status, npy, with_commas};
 
 const WRITE_BYTES: usize = 128 << 10;
 /// How long a slow run may hold results back, and how often progress is updated.
@@ -53,6 +53,8 @@ pub(super) struct Report<'a> {
     pub costs: Option<Output>,
     pub checker: Option<Checker>,
     pub progress: Progress,
+    /// How many grids will come, if they are counted in place of bytes.
+    pub known_grids: Option<u64>,
     pub fail_fast: bool,
     pub strict: bool,
     /// Whether results and standard error go to one screen.
@@ -66,7 +68,9 @@ pub(super) struct State {
     pub stop: Option<Stop>,
     pub failed_fast: bool,
     pending: Vec<u8>,
-    so_far: Summary,
+    bytes_read: u64,
+    /// Whether the inputs have been sized for the progress.
+    is_sized: bool,
     last_tick: Instant,
     /// How many of each [`Note`] were due.
     noted: [u64; 3],
@@ -74,12 +78,30 @@ pub(super) struct State {
 
 impl Default for State {
     fn default() -> Self {
-        let (tally, stop, failed_fast, pending, so_far, noted) = Default::default();
-        Self { tally, stop, failed_fast, pending, so_far, last_tick: Instant::now(), noted }
+        let (tally, stop, failed_fast, pending, bytes_read, is_sized, noted) = Default::default();
+        Self {
+            tally,
+            stop,
+            failed_fast,
+            pending,
+            bytes_read,
+            is_sized,
+            last_tick: Instant::now(),
+            noted,
+        }
     }
 }
 
 impl Report<'_> {
+    /// Reports a grid, and says whether the run goes on.
+    #[inline]
+    pub fn add(&mut self, row: &Row<'_>) -> ControlFlow<()> {
+        let recorded = self.record(row);
+        self.remember(recorded);
+        self.state.failed_fast = self.fail_fast && row.status.is_bad();
+        self.flow()
+    }
+
     #[inline]
     fn record(&mut self, row: &Row<'_>) -> Result<(), Stop> {
         self.state.tally.statuses[row.status as usize] += 1;
@@ -147,8 +169,20 @@ impl Report<'_> {
     }
 
     fn show_progress(&mut self) {
-        self.state.so_far.grids = self.state.tally.records();
-        self.progress.update(&self.state.so_far, || self.inputs.iter().map(Input::size).sum());
+        let (State { tally, bytes_read, is_sized, .. }, progress) =
+            (&mut self.state, &self.progress);
+        let grids = counted(with_commas(tally.records()), "grid");
+        if let Some(total) = self.known_grids {
+            progress.set_total(total);
+            return progress.update(tally.records(), format!("{grids} of {}", with_commas(total)));
+        }
+        if progress.is_due()
+            && !std::mem::replace(is_sized, true)
+            && let Some(total) = self.inputs.iter().map(Input::size).sum()
+        {
+            progress.set_total(total);
+        }
+        progress.update(*bytes_read, grids);
     }
 
     /// Short texts are gathered, so that they share a write.
@@ -179,8 +213,8 @@ impl Report<'_> {
         Ok(written?)
     }
 
-    fn flush(&mut self) -> Result<(), Stop> {
-        self.formatter.flush(&mut self.state.pending);
+    fn flush(&mut self, is_end: bool) -> Result<(), Stop> {
+        self.formatter.flush(&mut self.state.pending, is_end);
         self.write_pending(&[])
     }
 
@@ -220,9 +254,10 @@ impl Report<'_> {
                 message: Some(message.into()),
                 warning: None,
                 expected: orphan.expected.cost().ok(),
+                attempt: None,
             })?;
         }
-        self.flush()?;
+        self.flush(true)?;
         self.state.tally.warnings += if self.strict { 0 } else { unused.len() as u64 };
         for warning in unused {
             let severity = if self.strict { "error" } else { "warning" };
@@ -238,15 +273,22 @@ impl Report<'_> {
         Ok(())
     }
 
+    /// Catches up now and then.
+    pub fn tick(&mut self) {
+        if self.state.last_tick.elapsed() >= TICK {
+            self.catch_up();
+        }
+    }
+
     /// Shows all that is known so far.
-    fn catch_up(&mut self) {
+    pub fn catch_up(&mut self) {
         self.state.last_tick = Instant::now();
         self.show_progress();
-        let result = self.flush();
+        let result = self.flush(false);
         self.remember(result);
     }
 
-    fn flow(&self) -> ControlFlow<()> {
+    pub fn flow(&self) -> ControlFlow<()> {
         if self.state.failed_fast || self.state.stop.is_some() {
             ControlFlow::Break(())
         } else {
@@ -254,7 +296,7 @@ impl Report<'_> {
         }
     }
 
-    fn remember(&mut self, result: Result<(), Stop>) {
+    pub fn remember(&mut self, result: Result<(), Stop>) {
         if let Err(stop) = result {
             self.state.stop.get_or_insert(stop);
         }
@@ -274,10 +316,10 @@ impl Observer for Report<'_> {
                 Verdict::Unanswered => (row.status, row.message),
             };
         }
-        let result = self.save_costs(outcome).and_then(|()| self.record(&row));
-        self.remember(result);
-        self.state.failed_fast = self.fail_fast && row.status.is_bad();
-        self.flow()
+        let saved = self.save_costs(outcome);
+        self.remember(saved);
+        self.flow()?;
+        self.add(&row)
     }
 
     fn printed(&mut self, text: &[u8], answers: &Printed) -> ControlFlow<()> {
@@ -310,9 +352,11 @@ impl Observer for Report<'_> {
     }
 
     fn progress(&mut self, so_far: &Summary, is_paused: bool) -> ControlFlow<()> {
-        self.state.so_far.bytes = so_far.bytes;
-        if is_paused || self.state.last_tick.elapsed() >= TICK {
-            self.catch_up();
+        self.state.bytes_read = so_far.bytes;
+        if is_paused {
+            self.catch_up()
+        } else {
+            self.tick()
         }
         self.flow()
     }

@@ -1,4 +1,4 @@
-//! Leaves no unfinished file and no progress bar behind when the run is interrupted.
+//! Leaves no unfinished file, no solver and no progress bar behind when the run is interrupted.
 
 use std::sync::mpsc;
 use std::time::Duration;
@@ -33,6 +33,7 @@ fn ignored_signals() -> u64 {
 }
 
 fn end_by(signal: i32) {
+    let _solvers = crate::program::judge::end_all();
     let unfinished = crate::program::write::discard_unfinished();
     let message = if unfinished.is_empty() {
         "interrupted"

@@ -2,10 +2,12 @@
 
 use std::fmt::Display;
 use std::str::FromStr;
+use std::time::Duration;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use crate::error::Error;
+use crate::program::generate::Sizes;
 use crate::read::MAX_COLS;
 
 /// A choice among values and their help. It keeps clap's traits off the library's public enums.
@@ -47,6 +49,23 @@ pub(super) fn grid_size(text: &str) -> Result<(usize, usize), String> {
         }
         size => size.ok_or_else(|| "expected ROWSxCOLS, such as 100x200".into()),
     }
+}
+
+/// `ROWSxCOLS`, where a side may be `LEAST..MOST`.
+pub(super) fn grid_sizes(text: &str) -> Result<Sizes, String> {
+    let (rows, cols) = text.split_once(['x', 'X']).unwrap_or((text, ""));
+    let [rows, cols] = [rows, cols].map(|side| side.split_once("..").unwrap_or((side, side)));
+    let least = grid_size(&format!("{}x{}", rows.0, cols.0))?;
+    let most = grid_size(&format!("{}x{}", rows.1, cols.1))?;
+    if least.0 > most.0 || least.1 > most.1 {
+        return Err("a range goes from the shorter side to the longer, such as 1..20".into());
+    }
+    Ok(Sizes { rows: least.0..=most.0, cols: least.1..=most.1 })
+}
+
+pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero()).ok_or("expected a number of seconds above 0")
 }
 
 /// `K/N`.

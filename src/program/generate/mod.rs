@@ -1,32 +1,100 @@
 //! Seeded grids, a row at a time.
 
+mod edge;
+mod noise;
 mod patterns;
+mod write;
+
+use std::ops::RangeInclusive;
 
 pub(crate) use patterns::Pattern;
 use patterns::Rows;
-
-use std::io::{self, Write};
-use std::ops::RangeInclusive;
+pub(crate) use write::{Format, NpyType, Writer};
 
 use crate::cost::Cost;
 use crate::error::Result;
 use crate::grid::{Cell, RowBuffer};
 use crate::pool::Pool;
-use crate::program::write::npy;
+use crate::program::wording;
 use crate::solve::{Session, Solver};
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum Format {
-    Ndjson,
-    Csv,
-    Npy,
+/// The numbers of rows and of columns that a grid may have.
+#[derive(Clone)]
+pub(crate) struct Sizes {
+    pub rows: RangeInclusive<usize>,
+    pub cols: RangeInclusive<usize>,
 }
 
+impl Sizes {
+    pub fn exactly((rows, cols): (usize, usize)) -> Self {
+        Self { rows: rows..=rows, cols: cols..=cols }
+    }
+
+    /// The one shape, if neither side is a range.
+    fn only(&self) -> Option<(usize, usize)> {
+        let smallest = (*self.rows.start(), *self.cols.start());
+        (smallest == (*self.rows.end(), *self.cols.end())).then_some(smallest)
+    }
+}
+
+/// The costs that a cell may have, counted in units of the last decimal place.
+#[derive(Clone)]
+pub(crate) struct Costs {
+    units: RangeInclusive<i64>,
+    decimals: u32,
+}
+
+impl Costs {
+    pub fn new(min: i64, max: i64, decimals: u32) -> Result<Self> {
+        if min > max {
+            return Err(wording::usage("--min is greater than --max"));
+        }
+        // Up to here, dividing the units gives the same `f64` as reading their text.
+        let is_exact = |units: &i64| decimals == 0 || units.unsigned_abs() <= 1 << 53;
+        let units = |cost: i64| cost.checked_mul(10i64.checked_pow(decimals)?).filter(is_exact);
+        match units(min).zip(units(max)) {
+            Some((min, max)) => Ok(Self { units: min..=max, decimals }),
+            None => Err(wording::usage("--decimals gives these costs more digits than an f64 has")),
+        }
+    }
+
+    fn min(&self) -> i64 {
+        *self.units.start()
+    }
+
+    fn max(&self) -> i64 {
+        *self.units.end()
+    }
+
+    /// The cost that lies `fraction / 2^64` of the way through the range. The mapping is written
+    /// out here, so that no library's update can change a seed's bytes.
+    #[inline]
+    fn at(&self, fraction: u64) -> i64 {
+        let span = self.max().abs_diff(self.min());
+        let offset = (u128::from(fraction) * u128::from(span) + u128::from(fraction)) >> 64;
+        self.min().wrapping_add_unsigned(offset as u64)
+    }
+
+    /// Infinite for a wall.
+    #[inline]
+    pub fn decimal(&self, units: Option<i64>) -> f64 {
+        units.map_or(f64::INFINITY, |units| units as f64 / 10u64.pow(self.decimals) as f64)
+    }
+
+    #[inline]
+    pub fn cell(&self, units: Option<i64>) -> Cell {
+        match units {
+            Some(_) if self.decimals > 0 => Cell::Decimal(self.decimal(units)),
+            _ => Cell::from(units),
+        }
+    }
+}
+
+#[derive(Clone)]
 pub(crate) struct Dataset {
     pub count: u64,
-    pub rows: usize,
-    pub cols: usize,
-    pub costs: RangeInclusive<i64>,
+    pub sizes: Sizes,
+    pub costs: Costs,
     pub pattern: Pattern,
     pub seed: u64,
 }
@@ -37,108 +105,26 @@ impl Dataset {
         Rows::new(self, number)
     }
 
-    /// The right-down cost, found by making the grid once more.
-    pub fn answer(&self, number: u64, solver: &Solver) -> Result<Option<Cost>> {
+    /// The cost of the solver's path, found by making the grid once more. `on_row` is told of each.
+    pub fn answer(
+        &self,
+        number: u64,
+        solver: &Solver,
+        on_row: &mut dyn FnMut(usize),
+    ) -> Result<Option<Cost>> {
         const STRIP_CELLS: usize = 1 << 18;
         let (mut session, mut buffer, mut rows) =
             (Session::default(), RowBuffer::default(), self.grid(number));
+        session.start(None, 1);
         while let Some(row) = rows.next_row() {
-            row.iter().for_each(|&cell| buffer.push(Cell::from(cell)));
+            row.iter().for_each(|&units| buffer.push(self.costs.cell(units)));
             buffer.end_row();
             if buffer.len() >= STRIP_CELLS {
                 session.advance(solver, buffer.strip());
                 buffer.remove_rows(buffer.rows());
             }
+            on_row(row.len());
         }
         Ok(session.finish(solver, buffer.strip(), Pool::serial())?.cost())
-    }
-
-    pub fn write_start(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
-        let shape = [self.count, self.rows as u64, self.cols as u64];
-        match format {
-            Format::Npy => {
-                npy::header(out, self.npy_type(), &shape[usize::from(self.count == 1)..])
-            }
-            _ => Ok(()),
-        }
-    }
-
-    pub fn write_grid(
-        &self,
-        number: u64,
-        answer: Option<Option<Cost>>,
-        format: Format,
-        out: &mut dyn Write,
-    ) -> io::Result<()> {
-        let answer = answer.map(|cost| cost.map_or("null".into(), |cost| cost.to_string()));
-        match format {
-            Format::Npy => self.write_npy(number, out),
-            Format::Ndjson => {
-                write!(out, "{{\"id\":\"g{number}\",\"grid\":[[")?;
-                self.write_text(number, "],[", "\"inf\"", out)?;
-                let expected =
-                    answer.map_or_else(String::new, |cost| format!(",\"expected\":{cost}"));
-                writeln!(out, "]]{expected}}}")
-            }
-            Format::Csv => {
-                // A lone grid stays plain CSV that any tool reads.
-                if self.count > 1 {
-                    writeln!(out, "{}# id: g{number}", if number > 0 { "\n" } else { "" })?;
-                }
-                answer.map_or(Ok(()), |cost| writeln!(out, "# expected: {cost}"))?;
-                self.write_text(number, "\n", "inf", out)?;
-                writeln!(out)
-            }
-        }
-    }
-
-    fn write_text(
-        &self,
-        number: u64,
-        between_rows: &str,
-        wall: &str,
-        out: &mut dyn Write,
-    ) -> io::Result<()> {
-        let (mut rows, mut text, mut digits) = (self.grid(number), Vec::new(), itoa::Buffer::new());
-        while let Some(row) = rows.next_row() {
-            for cell in row {
-                text.extend_from_slice(cell.map_or(wall, |cost| digits.format(cost)).as_bytes());
-                text.push(b',');
-            }
-            out.write_all(&text[..text.len() - 1])?;
-            between_rows.as_bytes().clone_into(&mut text);
-        }
-        Ok(())
-    }
-
-    /// The narrowest type that holds the cells. Only floats can hold a wall.
-    fn npy_type(&self) -> &'static str {
-        let within = |low: i64, high: i64| low <= *self.costs.start() && *self.costs.end() <= high;
-        match self.pattern {
-            Pattern::Maze => "<f8",
-            _ if within(0, u8::MAX.into()) => "|u1",
-            _ if within(i32::MIN.into(), i32::MAX.into()) => "<i4",
-            _ => "<i8",
-        }
-    }
-
-    fn write_npy(&self, number: u64, out: &mut dyn Write) -> io::Result<()> {
-        let (mut rows, mut bytes) = (self.grid(number), Vec::new());
-        while let Some(row) = rows.next_row() {
-            let costs = row.iter().flatten();
-            match self.npy_type() {
-                "|u1" => bytes.extend(costs.map(|&cost| cost as u8)),
-                "<i4" => bytes.extend(costs.flat_map(|&cost| (cost as i32).to_le_bytes())),
-                "<i8" => bytes.extend(costs.flat_map(|cost| cost.to_le_bytes())),
-                _ => {
-                    bytes.extend(row.iter().flat_map(|cell| {
-                        cell.map_or(f64::INFINITY, |cost| cost as f64).to_le_bytes()
-                    }))
-                }
-            }
-            out.write_all(&bytes)?;
-            bytes.clear();
-        }
-        Ok(())
     }
 }

@@ -1,9 +1,13 @@
-//! The cells of each pattern.
+//! The shape and the cells of each grid.
+
+use std::ops::RangeInclusive;
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
 use super::Dataset;
+use super::edge::{self, Fill};
+use super::noise::Noise;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Pattern {
@@ -13,16 +17,22 @@ pub(crate) enum Pattern {
     Terrain,
     /// Corridors between blocked cells, with a way from corner to corner
     Maze,
+    /// The grids that break solvers, then uniform ones
+    Edge,
 }
 
 /// The rows of one grid. `None` is a blocked cell.
 pub(crate) struct Rows<'a> {
+    pub shape: (usize, usize),
     dataset: &'a Dataset,
+    edge_case: Option<Fill>,
     random: ChaCha8Rng,
-    /// For the patterns that look a position up instead of drawing in order.
-    salt: u64,
+    noise: Noise,
     next: usize,
     cells: Vec<Option<i64>>,
+    /// For terrain: where each column lies on the widest lattice, and its height in this row.
+    places: Vec<f64>,
+    heights: Vec<f64>,
 }
 
 impl<'a> Rows<'a> {
@@ -31,80 +41,86 @@ impl<'a> Rows<'a> {
         key[..8].copy_from_slice(&dataset.seed.to_le_bytes());
         let mut random = ChaCha8Rng::from_seed(key);
         random.set_stream(number);
-        Self { dataset, salt: random.next_u64(), random, next: 0, cells: Vec::new() }
+        let noise = Noise(random.next_u64());
+        let case = edge::case(number, &dataset.sizes).filter(|_| dataset.pattern == Pattern::Edge);
+        // The shape draws nothing from `random`, so a range of one size gives that size's cells.
+        let side = |lengths: &RangeInclusive<usize>, axis: usize| {
+            let choices = (lengths.end() - lengths.start()) as u128 + 1;
+            lengths.start() + ((u128::from(noise.at(axis).0) * choices) >> 64) as usize
+        };
+        let any_shape = (side(&dataset.sizes.rows, 0), side(&dataset.sizes.cols, 1));
+        let (shape, edge_case) =
+            case.map_or((any_shape, None), |(shape, fill)| (shape, Some(fill)));
+        let (cells, places, heights) = Default::default();
+        Self { shape, dataset, edge_case, random, noise, next: 0, cells, places, heights }
     }
 
     pub fn next_row(&mut self) -> Option<&[Option<i64>]> {
-        let row = Some(self.next).filter(|&row| row < self.dataset.rows)?;
+        let row = Some(self.next).filter(|&row| row < self.shape.0)?;
         self.next += 1;
         self.cells.clear();
-        for col in 0..self.dataset.cols {
-            let cell = match self.dataset.pattern {
-                Pattern::Uniform => Some(self.uniform()),
-                Pattern::Terrain => Some(self.terrain(row, col)),
-                Pattern::Maze => self.is_corridor(row, col).then(|| self.uniform()),
-            };
-            self.cells.push(cell);
+        let (costs, cols) = (&self.dataset.costs, 0..self.shape.1);
+        match (self.dataset.pattern, self.edge_case) {
+            (Pattern::Terrain, _) => self.push_terrain(row),
+            (Pattern::Maze, _) => self.push_maze(row),
+            (_, Some(fill)) => {
+                self.cells.extend(cols.map(|col| {
+                    Some(fill.cost((row, col), self.shape, costs, self.random.next_u64()))
+                }))
+            }
+            (_, None) => self.cells.extend(cols.map(|_| Some(costs.at(self.random.next_u64())))),
         }
         Some(&self.cells)
     }
 
-    /// The mapping is written out here, so that no library's update can change a seed's bytes.
-    fn uniform(&mut self) -> i64 {
-        let fraction = self.random.next_u64();
-        self.cost_at(fraction)
-    }
-
-    /// The cost that lies `fraction / 2^64` of the way through the range.
-    fn cost_at(&self, fraction: u64) -> i64 {
-        let (min, max) = (*self.dataset.costs.start(), *self.dataset.costs.end());
-        let offset = (u128::from(fraction) * (u128::from(max.abs_diff(min)) + 1)) >> 64;
-        min.wrapping_add_unsigned(offset as u64)
-    }
-
     /// Value noise: random heights on lattices of four sizes, blended and added.
-    fn terrain(&self, row: usize, col: usize) -> i64 {
-        let widest = (self.dataset.rows.max(self.dataset.cols) as f64 / 5.0).max(2.0);
+    fn push_terrain(&mut self, row: usize) {
+        let (rows, cols) = self.shape;
+        let widest = (rows.max(cols) as f64 / 5.0).max(2.0);
+        if self.places.is_empty() {
+            self.places.extend((0..cols).map(|col| col as f64 / widest));
+        }
+        self.heights.clear();
+        self.heights.resize(cols, 0.0);
         let blend = |a: f64, b: f64, t: f64| a + (b - a) * t * t * (3.0 - 2.0 * t);
-        let mut height = 0.0;
         for layer in 0..4 {
             let scale = f64::from(1 << layer);
-            let (y, x) = (row as f64 * scale / widest, col as f64 * scale / widest);
-            let corner =
-                |down, right| self.noise(layer, y as usize + down, x as usize + right) - 0.5;
-            let side = |down| blend(corner(down, 0), corner(down, 1), x.fract());
-            height += blend(side(0), side(1), y.fract()) / scale;
+            let (y, weight) = (row as f64 * scale / widest, scale.recip());
+            let (top, down) = (y as usize, y.fract());
+            let lines = [top, top + 1].map(|line| self.noise.at(layer).at(line));
+            // The columns between two lattice points share their corners.
+            let mut start = 0;
+            while start < cols {
+                let left = (self.places[start] * scale) as usize;
+                let (left_x, right_x) = (left as f64, left as f64 + 1.0);
+                let end = start + self.places[start..].partition_point(|x| x * scale < right_x);
+                let [above, below] =
+                    lines.map(|line| [left, left + 1].map(|point| line.at(point).fraction() - 0.5));
+                for (height, x) in self.heights[start..end].iter_mut().zip(&self.places[start..]) {
+                    let side = |[left, right]: [f64; 2]| blend(left, right, x * scale - left_x);
+                    *height += blend(side(above), side(below), down) * weight;
+                }
+                start = end;
+            }
         }
-        self.cost_at(((0.5 + 0.75 * height) * u64::MAX as f64) as u64)
+        let cost = |height| self.dataset.costs.at(((0.5 + 0.75 * height) * u64::MAX as f64) as u64);
+        self.cells.extend(self.heights.iter().map(|&height: &f64| Some(cost(height))));
     }
 
     /// Rooms lie at even rows and columns. Each opens upwards or to the left, so all can be reached
     /// by right and down moves, and a few open both ways to give a choice.
-    fn is_corridor(&self, row: usize, col: usize) -> bool {
+    fn push_maze(&mut self, row: usize) {
+        let ((rows, cols), line) = (self.shape, self.noise.at(0).at(row.div_ceil(2)));
         let on_spare_edge = |at: usize, length: usize| at + 1 == length && length.is_multiple_of(2);
-        let choice = self.noise(0, row.div_ceil(2), col.div_ceil(2));
-        match (row % 2, col % 2) {
-            _ if on_spare_edge(row, self.dataset.rows) || on_spare_edge(col, self.dataset.cols) => {
-                true
-            }
+        let choice = |col: usize| line.at(col.div_ceil(2)).fraction();
+        let is_corridor = |col: usize| match (row % 2, col % 2) {
+            _ if on_spare_edge(row, rows) || on_spare_edge(col, cols) => true,
             (0, 0) => true,
-            (1, 0) => col == 0 || choice < 0.6,
-            (0, 1) => row == 0 || choice >= 0.4,
+            (1, 0) => col == 0 || choice(col) < 0.6,
+            (0, 1) => row == 0 || choice(col) >= 0.4,
             _ => false,
-        }
-    }
-
-    /// A fixed number from 0 to 1 for each position, by the SplitMix64 finaliser.
-    fn noise(&self, layer: u32, row: usize, col: usize) -> f64 {
-        let mixed = [layer.into(), row as u64, col as u64].into_iter().fold(
-            self.salt,
-            |state, part: u64| {
-                let state = state.wrapping_add(part).wrapping_add(0x9e37_79b9_7f4a_7c15);
-                let state = (state ^ state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-                let state = (state ^ state >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-                state ^ state >> 31
-            },
-        );
-        (mixed >> 11) as f64 / (1u64 << 53) as f64
+        };
+        let mut cost = || self.dataset.costs.at(self.random.next_u64());
+        self.cells.extend((0..cols).map(|col| is_corridor(col).then(&mut cost)));
     }
 }

@@ -2,12 +2,15 @@
 
 use std::borrow::Cow;
 
-use super::text::{Spill, push_cells, push_cost, push_moves, push_number, push_position};
+use super::text::{
+    Spill, push_cells, push_cost, push_moves, push_number, push_position, push_seconds,
+};
 use super::{Columns, PathStyle, Row};
 use crate::read::Id;
 
 pub(super) const COLUMNS: [&str; 10] =
     ["source", "index", "id", "status", "rows", "cols", "cost", "line", "message", "warning"];
+pub(super) const ATTEMPT_COLUMNS: [&str; 3] = ["answer", "seconds", "verdict"];
 
 pub(crate) struct Csv {
     columns: Columns,
@@ -23,6 +26,7 @@ impl Csv {
     pub fn header(&self, out: &mut Vec<u8>) {
         let mut names = COLUMNS.to_vec();
         names.extend(self.columns.expected.then_some("expected"));
+        names.extend(ATTEMPT_COLUMNS.into_iter().filter(|_| self.columns.attempt));
         match self.columns.path {
             Some(PathStyle::Cells) => names.push("path"),
             Some(PathStyle::Moves) => names.extend(["start", "moves"]),
@@ -57,6 +61,11 @@ impl Csv {
         field(out, row.warning.as_deref(), push_text);
         if self.columns.expected {
             field(out, row.expected, push_cost);
+        }
+        if self.columns.attempt {
+            field(out, row.attempt.and_then(|attempt| attempt.answer), push_cost);
+            field(out, row.attempt.map(|attempt| attempt.seconds), push_seconds);
+            field(out, row.attempt.and_then(|attempt| Some(attempt.fault?.name())), push_text);
         }
         // A path is written as it comes, since it has commas if it has cells, and never quotes.
         let route = row.solution.and_then(|solution| solution.route());
@@ -103,7 +112,7 @@ fn field<T>(out: &mut Vec<u8>, value: Option<T>, push: impl FnOnce(&mut Vec<u8>,
 }
 
 /// A leading `'` keeps a spreadsheet from running a field, and GitHub from running a line of one.
-fn guarded(text: &str) -> Cow<'_, str> {
+pub(crate) fn guarded(text: &str) -> Cow<'_, str> {
     if !is_formula(text) && !text.contains("::") {
         return text.into();
     }

@@ -47,6 +47,9 @@ impl Junit {
         if let Some(line) = row.line {
             write!(self.cases, " line=\"{line}\"")?;
         }
+        if let Some(attempt) = row.attempt {
+            write!(self.cases, " time=\"{:.3}\"", attempt.seconds)?;
+        }
         let (element, count) = match row.status {
             Status::Fail => ("failure", &mut self.failures),
             Status::Error => ("error", &mut self.errors),
@@ -58,7 +61,7 @@ impl Junit {
         writeln!(
             self.cases,
             ">\n      <{element} type=\"{}\" message=\"{message}\">{place}: {message}</{element}>",
-            row.status.name()
+            row.kind()
         )?;
         writeln!(self.cases, "    </testcase>")
     }

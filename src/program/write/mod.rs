@@ -4,6 +4,7 @@ mod csv;
 pub(crate) mod draw;
 mod github;
 mod junit;
+mod layout;
 mod ndjson;
 pub(crate) mod npy;
 mod output;
@@ -12,12 +13,13 @@ mod row;
 mod table;
 mod text;
 
-pub(crate) use csv::unguarded;
+pub(crate) use csv::{guarded, unguarded};
 pub(crate) use junit::Junit;
-pub(crate) use output::{Output, WriteError, discard_unfinished, follow_links};
+pub(crate) use layout::Layout;
+pub(crate) use output::{Output, Scratch, WriteError, discard_unfinished, follow_links};
 pub(crate) use recognize::holds_only_results;
-pub(crate) use row::{Row, Status};
-pub(crate) use table::align;
+pub(crate) use row::{Attempt, Fault, Row, Status};
+pub(crate) use table::{Screen, align};
 pub(crate) use text::{Spill, visible, with_commas};
 
 use std::path::Path;
@@ -58,6 +60,7 @@ pub(crate) enum PathStyle {
 #[derive(Clone)]
 pub(crate) struct Columns {
     pub expected: bool,
+    pub attempt: bool,
     pub path: Option<PathStyle>,
     pub keep: Vec<String>,
 }
@@ -71,12 +74,12 @@ pub(crate) enum Formatter {
 }
 
 impl Formatter {
-    pub fn new(format: Format, columns: &Columns, colour: bool) -> Self {
+    pub fn new(format: Format, columns: &Columns, screen: Screen) -> Self {
         let columns = columns.clone();
         match format {
             Format::Ndjson => Self::Ndjson(ndjson::Ndjson::new(columns)),
             Format::Csv => Self::Csv(Box::new(csv::Csv::new(columns))),
-            Format::Table => Self::Table(table::Table::new(columns, colour)),
+            Format::Table => Self::Table(table::Table::new(columns, screen)),
             Format::Github => Self::Github,
         }
     }
@@ -99,9 +102,9 @@ impl Formatter {
     }
 
     /// Appends what has been held back.
-    pub fn flush(&mut self, out: &mut Vec<u8>) {
+    pub fn flush(&mut self, out: &mut Vec<u8>, is_end: bool) {
         if let Self::Table(table) = self {
-            table.flush(out);
+            table.flush(out, is_end);
         }
     }
 }

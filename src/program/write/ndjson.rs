@@ -2,8 +2,10 @@
 //!
 //! The punctuation is written by hand because millions of small grids spend a tenth of their time here.
 
-use super::text::{Spill, push_cells, push_cost, push_moves, push_number, push_position};
-use super::{Columns, PathStyle, Row, Status};
+use super::text::{
+    Spill, push_cells, push_cost, push_moves, push_number, push_position, push_seconds,
+};
+use super::{Attempt, Columns, PathStyle, Row, Status};
 use crate::read::Id;
 
 pub(crate) struct Ndjson {
@@ -66,6 +68,9 @@ impl Ndjson {
         if let Some(expected) = row.expected {
             push_cost(field!(out, "expected"), expected);
         }
+        if let Some(attempt) = row.attempt {
+            push_attempt(out, attempt);
+        }
         if !self.columns.keep.is_empty() {
             push_kept(field!(out, "meta"), row, &self.columns.keep);
         }
@@ -95,6 +100,16 @@ impl Ndjson {
             }
         }
         fields
+    }
+}
+
+fn push_attempt(out: &mut Vec<u8>, attempt: &Attempt) {
+    if let Some(answer) = attempt.answer {
+        push_cost(field!(out, "answer"), answer);
+    }
+    push_seconds(field!(out, "seconds"), attempt.seconds);
+    if let Some(fault) = attempt.fault {
+        push_string(field!(out, "verdict"), fault.name());
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use tempfile::TempPath;
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::names::{has_extension, name_of};
 use crate::pool::lock;
@@ -20,6 +20,18 @@ pub(crate) fn discard_unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
     let unfinished = lock(&UNFINISHED);
     unfinished.iter().for_each(|path| fs::remove_file(path).unwrap_or(()));
     unfinished
+}
+
+/// A file in the system's temporary directory, which not even a signal leaves behind.
+pub(crate) struct Scratch(pub NamedTempFile);
+
+impl Scratch {
+    pub fn create(extension: &str) -> io::Result<Self> {
+        let (mut unfinished, suffix) = (lock(&UNFINISHED), format!(".{extension}"));
+        let file = tempfile::Builder::new().prefix("pathsum-").suffix(&suffix).tempfile()?;
+        unfinished.push(file.path().into());
+        Ok(Self(file))
+    }
 }
 
 pub(crate) struct WriteError {

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read};
 
 use serde::de::IgnoredAny;
 
-use super::csv::COLUMNS;
+use super::csv::{ATTEMPT_COLUMNS, COLUMNS};
 use super::{junit, table};
 
 const ADDED_FIELDS: [&str; 5] = ["expected", "path", "start", "moves", "meta"];
@@ -51,7 +51,8 @@ pub(crate) fn holds_only_results(mut text: impl BufRead) -> io::Result<bool> {
 }
 
 fn is_field(name: &str) -> bool {
-    COLUMNS.contains(&name) || ADDED_FIELDS.contains(&name) || name.starts_with("meta.")
+    [&COLUMNS[..], &ADDED_FIELDS, &ATTEMPT_COLUMNS].iter().any(|names| names.contains(&name))
+        || name.starts_with("meta.")
 }
 
 fn is_result_or_totals(object: &BTreeMap<String, IgnoredAny>) -> bool {

@@ -27,6 +27,29 @@ impl Status {
     }
 }
 
+/// How a solver under `judge` failed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fault {
+    Wrong,
+    Crash,
+    Timeout,
+    Unreadable,
+}
+
+impl Fault {
+    pub fn name(self) -> &'static str {
+        ["wrong", "crash", "timeout", "unreadable"][self as usize]
+    }
+}
+
+/// What a solver under `judge` made of a grid.
+pub(crate) struct Attempt {
+    /// The inner `None` says that there is no path.
+    pub answer: Option<Option<Cost>>,
+    pub seconds: f64,
+    pub fault: Option<Fault>,
+}
+
 pub(crate) struct Row<'a> {
     pub source: &'a str,
     /// Unknown only for an expected cost that has no grid.
@@ -42,6 +65,7 @@ pub(crate) struct Row<'a> {
     pub warning: Option<String>,
     /// The inner `None` expects the end to be unreachable.
     pub expected: Option<Option<Cost>>,
+    pub attempt: Option<&'a Attempt>,
 }
 
 impl<'a> Row<'a> {
@@ -63,6 +87,7 @@ impl<'a> Row<'a> {
             message,
             warning: (!answer.warnings.is_empty()).then(|| wording::warnings(&answer.warnings)),
             expected: None,
+            attempt: None,
         }
     }
 
@@ -74,6 +99,11 @@ impl<'a> Row<'a> {
         let values = self.meta.iter().map(Option::as_ref).chain(std::iter::repeat(None));
         let values = values.map(|value| value.filter(|it| it.is_string || it.text != "null"));
         names.iter().map(String::as_str).zip(values)
+    }
+
+    /// The verdict if there is one, as it says more than the status.
+    pub(super) fn kind(&self) -> &'static str {
+        self.attempt.and_then(|attempt| attempt.fault).map_or(self.status.name(), Fault::name)
     }
 
     pub(super) fn line_of_fault(&self) -> Option<u64> {

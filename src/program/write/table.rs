@@ -1,8 +1,10 @@
-//! Results as aligned columns. Rows are held back for a moment, so that their widths are known.
+//! Results as aligned columns. The first rows are held back for a moment, so that the widths are
+//! known before the header is written.
 
 use std::fmt::Write;
+use std::time::{Duration, Instant};
 
-use console::{Alignment, Style, measure_text_width, pad_str};
+use console::{Alignment, Style, measure_text_width, pad_str, truncate_str};
 
 use super::text::visible;
 use super::{Columns, PathStyle, Row, Status};
@@ -10,43 +12,91 @@ use crate::cost::Cost;
 
 const HELD_ROWS: usize = 1000;
 const HELD_BYTES: usize = 1 << 20;
+const HELD_TIME: Duration = Duration::from_millis(500);
 /// A longer path is cut. The other formats have it whole.
 const MAX_STEPS: usize = 10_000;
-const HEADER: [(&str, Alignment); 10] = [
-    ("source", Alignment::Left),
-    ("index", Alignment::Right),
-    ("id", Alignment::Left),
-    ("status", Alignment::Left),
-    ("size", Alignment::Right),
-    ("cost", Alignment::Right),
-    ("expected", Alignment::Right),
-    ("meta", Alignment::Left),
-    ("path", Alignment::Left),
-    ("note", Alignment::Left),
-];
 /// One long id or path does not push every other row's columns apart.
 const MAX_PADDING: usize = 48;
+/// Text is not cut to less than this.
+const MIN_CUT_WIDTH: usize = 10;
+const GAP: &str = "  ";
+const NOTE_INDENT: &str = "    ";
 
-type Cells = [String; HEADER.len()];
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// Never cut. With the width to leave for rows that are still to come.
+    Number(usize),
+    Word(usize),
+    /// Cut at its start, since a file's name is at the end.
+    Place,
+    Text,
+}
+
+const HEADER: [(&str, Kind); 10] = [
+    ("source", Kind::Place),
+    ("index", Kind::Number(6)),
+    ("id", Kind::Text),
+    ("status", Kind::Word("unreachable".len())),
+    ("size", Kind::Number(9)),
+    ("cost", Kind::Number(8)),
+    ("expected", Kind::Number(8)),
+    ("answer", Kind::Number(8)),
+    ("meta", Kind::Text),
+    ("path", Kind::Text),
+];
+const NOTE: &str = "note";
+
+type Widths = [usize; HEADER.len()];
+
+/// Where a table is shown.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Screen {
+    pub has_colour: bool,
+    /// `None` for a file or a pipe, in which lines may be of any length.
+    pub width: Option<usize>,
+}
+
+struct Line {
+    cells: [String; HEADER.len()],
+    note: String,
+}
 
 pub(crate) struct Table {
     columns: Columns,
-    colour: bool,
-    held: Vec<Cells>,
+    screen: Screen,
+    held: Vec<Line>,
     held_bytes: usize,
-    /// Zero for a column that has had nothing to show.
-    widths: [usize; HEADER.len()],
+    started: Instant,
+    /// Settled with the header. Zero for a column that had nothing to show by then.
+    widths: Option<Widths>,
 }
 
 impl Table {
-    pub fn new(columns: Columns, colour: bool) -> Self {
-        Self { columns, colour, held: Vec::new(), held_bytes: 0, widths: Default::default() }
+    pub fn new(columns: Columns, screen: Screen) -> Self {
+        let started = Instant::now();
+        Self { columns, screen, held: Vec::new(), held_bytes: 0, started, widths: None }
     }
 
     pub fn row(&mut self, row: &Row<'_>, out: &mut Vec<u8>) {
         if row.status == Status::Pass && row.warning.is_none() {
             return;
         }
+        let line = self.line_of(row);
+        self.held_bytes += line.cells.iter().chain([&line.note]).map(String::len).sum::<usize>();
+        self.held.push(line);
+        if self.held.len() == HELD_ROWS || self.held_bytes >= HELD_BYTES {
+            self.write_held(out, false);
+        }
+    }
+
+    pub fn flush(&mut self, out: &mut Vec<u8>, is_end: bool) {
+        let is_due = is_end || self.widths.is_some() || self.started.elapsed() >= HELD_TIME;
+        if is_due && !self.held.is_empty() {
+            self.write_held(out, is_end);
+        }
+    }
+
+    fn line_of(&self, row: &Row<'_>) -> Line {
         let cost = |cost: Option<Cost>| cost.map_or("-".into(), |cost| cost.to_string());
         let status = match row.status {
             Status::Ok | Status::Pass => Style::new().green(),
@@ -54,108 +104,203 @@ impl Table {
             Status::Error | Status::Fail => Style::new().red().bold(),
         };
         let warning = row.warning.as_deref().map(|warning| format!("warning: {warning}"));
-        let note = row
-            .message
-            .as_deref()
-            .into_iter()
-            .chain(warning.as_deref())
-            .collect::<Vec<_>>()
-            .join("; ");
+        let notes: Vec<_> = row.message.as_deref().into_iter().chain(warning.as_deref()).collect();
         let meta = row.kept(&self.columns.keep);
         let meta = meta.filter_map(|(name, value)| Some(format!("{name}={}", value?.text)));
+        let needs_line = row.status.is_bad() || row.warning.is_some();
         let cells = [
-            visible(&if row.status.is_bad() || row.warning.is_some() {
-                row.place()
-            } else {
-                row.source.into()
-            })
-            .into(),
+            visible(&if needs_line { row.place() } else { row.source.into() }).into(),
             row.index.map_or_else(String::new, |index| index.to_string()),
             row.id.map_or_else(String::new, |id| visible(&id.text).into()),
-            status.force_styling(self.colour).apply_to(row.status.name()).to_string(),
-            row.solution.map_or_else(String::new, |solution| {
-                format!("{}x{}", solution.rows(), solution.cols())
-            }),
+            status.force_styling(self.screen.has_colour).apply_to(row.kind()).to_string(),
+            row.solution.map_or_else(String::new, |it| format!("{}x{}", it.rows(), it.cols())),
             row.solution.map_or_else(String::new, |solution| cost(solution.cost())),
             row.expected.map_or_else(String::new, cost),
+            row.attempt.and_then(|attempt| attempt.answer).map_or_else(String::new, cost),
             visible(&meta.collect::<Vec<_>>().join(" ")).into(),
             self.path(row).unwrap_or_default(),
-            visible(&note).into(),
         ];
-        self.held_bytes += cells.iter().map(String::len).sum::<usize>();
-        self.held.push(cells);
-        if self.held.len() == HELD_ROWS || self.held_bytes >= HELD_BYTES {
-            self.flush(out);
-        }
+        Line { cells, note: visible(&notes.join("; ")).into() }
     }
 
     fn path(&self, row: &Row<'_>) -> Option<String> {
-        let route = row.solution?.route()?;
-        let more = if route.steps().len() > MAX_STEPS { "..." } else { "" };
+        let (route, steps) = (row.solution?.route()?, self.screen.width.unwrap_or(MAX_STEPS));
+        let more = if route.steps().len() > steps { "..." } else { "" };
         if self.columns.path? == PathStyle::Moves {
-            let moves: String =
-                route.steps().iter().take(MAX_STEPS).map(|it| it.letters()).collect();
+            let moves: String = route.steps().iter().take(steps).map(|it| it.letters()).collect();
             return route.start().map(|(row, col)| format!("{row},{col} {moves}{more}"));
         }
-        let cells = route.cells().take(MAX_STEPS + 1).map(|(row, col)| format!("[{row},{col}]"));
+        let cells = route.cells().take(steps + 1).map(|(row, col)| format!("[{row},{col}]"));
         Some(format!("[{}{more}]", cells.collect::<Vec<_>>().join(",")))
     }
 
-    pub fn flush(&mut self, out: &mut Vec<u8>) {
+    fn write_held(&mut self, out: &mut Vec<u8>, is_end: bool) {
+        let widths = self.widths.unwrap_or_else(|| {
+            let widths = self.choose_widths(is_end);
+            let is_beside = |line: &Line| !line.note.is_empty() && self.fits(&widths, &line.note);
+            let note = if self.held.iter().any(is_beside) { NOTE } else { "" };
+            let header = Line { cells: HEADER.map(|(name, _)| name.into()), note: note.into() };
+            let bold = Style::new().bold().force_styling(self.screen.has_colour);
+            out.extend(format!("{}\n", bold.apply_to(self.text(&header, &widths))).bytes());
+            widths
+        });
+        self.widths = Some(widths);
         self.held_bytes = 0;
-        let earlier = self.widths;
-        for cells in &self.held {
-            for ((width, cell), (name, _)) in self.widths.iter_mut().zip(cells).zip(HEADER) {
-                if !cell.is_empty() {
-                    *width = measure_text_width(cell).clamp(name.len(), MAX_PADDING).max(*width);
-                }
-            }
-        }
-        // The last column has nothing after it to move.
-        let last = HEADER.len() - 1;
-        if self.widths[..last] != earlier[..last] {
-            let bold = Style::new().bold().force_styling(self.colour);
-            self.push_line(&HEADER.map(|(name, _)| bold.apply_to(name).to_string()), out);
-        }
-        for cells in std::mem::take(&mut self.held) {
-            self.push_line(&cells, out);
+        for mut line in std::mem::take(&mut self.held) {
+            line.move_strays_to_note(&widths);
+            out.extend(self.text(&line, &widths).bytes().chain([b'\n']));
         }
     }
 
-    fn push_line(&self, cells: &Cells, out: &mut Vec<u8>) {
-        let columns =
-            cells.iter().zip(self.widths).zip(HEADER).filter(|((_, width), _)| *width > 0);
-        out.extend(
-            line(columns.map(|((cell, width), (_, alignment))| (cell.as_str(), width, alignment)))
-                .as_bytes(),
-        );
+    fn choose_widths(&self, is_end: bool) -> Widths {
+        let most = self.screen.width.unwrap_or(MAX_PADDING);
+        let mut widths: Widths = std::array::from_fn(|column| {
+            let widest = self.held.iter().map(|line| measure_text_width(&line.cells[column])).max();
+            match (widest.unwrap_or(0), HEADER[column]) {
+                (0, _) => 0,
+                (widest, (_, Kind::Number(room) | Kind::Word(room))) if !is_end => widest.max(room),
+                (widest, (name, Kind::Place | Kind::Text)) if !is_end => {
+                    (widest + GAP.len()).min(most).max(name.len())
+                }
+                (widest, (name, _)) => widest.min(most).max(name.len()),
+            }
+        });
+        let can_be_cut = |&column: &usize| matches!(HEADER[column].1, Kind::Place | Kind::Text);
+        while self.screen.width.is_some_and(|screen| total(&widths) > screen)
+            && let Some(widest) = (0..HEADER.len()).filter(can_be_cut).max_by_key(|&it| widths[it])
+            && widths[widest] > MIN_CUT_WIDTH
+        {
+            widths[widest] -= 1;
+        }
+        widths
     }
+
+    /// Whether a note has room beside the columns.
+    fn fits(&self, widths: &Widths, note: &str) -> bool {
+        let needed = total(widths) + GAP.len() + measure_text_width(note);
+        self.screen.width.is_none_or(|screen| needed <= screen)
+    }
+
+    fn text(&self, line: &Line, widths: &Widths) -> String {
+        let mut text = String::new();
+        // A later row may use what the columns leave of the screen.
+        let mut spare = self.screen.width.map(|screen| screen.saturating_sub(total(widths)));
+        for ((cell, &width), (_, kind)) in line.cells.iter().zip(widths).zip(HEADER) {
+            if width > 0 {
+                let cell =
+                    spare.map_or_else(|| cell.clone(), |spare| cut(cell, width + spare, kind));
+                let excess = measure_text_width(&cell).saturating_sub(width);
+                spare = spare.map(|spare| spare.saturating_sub(excess));
+                let is_number = matches!(kind, Kind::Number(_));
+                let side = if is_number { Alignment::Right } else { Alignment::Left };
+                write!(text, "{}{GAP}", pad_str(&cell, width, side, None)).unwrap_or(());
+            }
+        }
+        let needed = measure_text_width(&text) + measure_text_width(&line.note);
+        match self.screen.width.filter(|&screen| needed > screen && !line.note.is_empty()) {
+            Some(screen) => format!("{}{}", text.trim_end(), wrapped(&line.note, screen)),
+            None => format!("{text}{}", line.note).trim_end().into(),
+        }
+    }
+}
+
+impl Line {
+    /// The header is written once, so a cell that has no column is named in the note.
+    fn move_strays_to_note(&mut self, widths: &Widths) {
+        let cells = self.cells.iter().zip(widths).zip(HEADER);
+        let strays = cells.filter(|((cell, width), _)| **width == 0 && !cell.is_empty());
+        let mut notes: Vec<_> =
+            strays.map(|((cell, _), (name, _))| format!("{name} {cell}")).collect();
+        if !notes.is_empty() {
+            notes.extend((!self.note.is_empty()).then(|| self.note.clone()));
+            self.note = notes.join("; ");
+        }
+    }
+}
+
+fn total(widths: &Widths) -> usize {
+    let with_gaps = widths.iter().filter(|&&width| width > 0).map(|width| width + GAP.len());
+    with_gaps.sum::<usize>().saturating_sub(GAP.len())
+}
+
+fn cut(text: &str, width: usize, kind: Kind) -> String {
+    let reversed = |text: &str| text.chars().rev().collect::<String>();
+    match kind {
+        Kind::Place => reversed(&truncate_str(&reversed(text), width, "…")),
+        Kind::Text => truncate_str(text, width, "…").into(),
+        Kind::Number(_) | Kind::Word(_) => text.into(),
+    }
+}
+
+/// A note on lines of its own, broken between words.
+fn wrapped(note: &str, screen: usize) -> String {
+    let (mut text, mut used) = (String::new(), screen);
+    for word in note.split(' ') {
+        let width = measure_text_width(word);
+        if used + 1 + width > screen {
+            write!(text, "\n{NOTE_INDENT}{word}").unwrap_or(());
+            used = NOTE_INDENT.len() + width;
+        } else {
+            write!(text, " {word}").unwrap_or(());
+            used += 1 + width;
+        }
+    }
+    text
 }
 
 /// Whether the text starts with a line that [`Table`] would write first.
 pub(super) fn is_header(text: &[u8]) -> bool {
     let line = String::from_utf8_lossy(text.split(|&byte| byte == b'\n').next().unwrap_or(text));
-    let is_name = |word: &str| HEADER.iter().any(|(name, _)| name.starts_with(word));
+    let names = || HEADER.iter().map(|(name, _)| *name).chain([NOTE]);
     line.starts_with("source  ")
         && line.contains("  index  ")
-        && line.split_whitespace().all(is_name)
-}
-
-fn line<'a>(columns: impl Iterator<Item = (&'a str, usize, Alignment)>) -> String {
-    let mut line = String::new();
-    for (cell, width, alignment) in columns {
-        write!(line, "{}  ", pad_str(cell, width, alignment, None)).unwrap_or(());
-    }
-    format!("{}\n", line.trim_end())
+        && line.split_whitespace().all(|word| names().any(|name| name.starts_with(word)))
 }
 
 /// A whole table at once: the first column to the left, the rest to the right.
-pub(crate) fn align<const N: usize>(rows: &[[String; N]]) -> String {
+pub(crate) fn align(rows: &[Vec<String>]) -> String {
     let width =
         |column: usize| rows.iter().map(|row| measure_text_width(&row[column])).max().unwrap_or(0);
     let side = |column| if column == 0 { Alignment::Left } else { Alignment::Right };
-    let lines = rows
-        .iter()
-        .map(|row| line((0..N).map(|column| (row[column].as_str(), width(column), side(column)))));
-    lines.collect()
+    let line = |row: &Vec<String>| {
+        let cells =
+            row.iter().enumerate().map(|(at, cell)| pad_str(cell, width(at), side(at), None));
+        format!("{}\n", cells.collect::<Vec<_>>().join(GAP).trim_end())
+    };
+    rows.iter().map(line).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::batch::Answer;
+    use crate::read::{Id, Record};
+    use crate::{Grid, Solver};
+
+    #[test]
+    fn lines_fit_the_screen_under_one_header() {
+        let columns = Columns {
+            expected: false,
+            attempt: false,
+            path: Some(PathStyle::Cells),
+            keep: Vec::new(),
+        };
+        let mut table = Table::new(columns, Screen { has_colour: false, width: Some(80) });
+        let solution = Solver::new().route(true).solve(&Grid::new(30, 30, [1; 900]).unwrap());
+        let answer = Answer::of(Record::default(), solution, None);
+        let (source, id) = ("folder/".repeat(20) + "last.csv", Id::string(b"late").unwrap());
+        let (words, mut out) = ("unbroken ".repeat(30), Vec::new());
+        (0..HELD_ROWS as u64)
+            .for_each(|index| table.row(&Row::of(&source, index, &answer), &mut out));
+        let late =
+            Row { id: Some(&id), message: Some(words.trim().into()), ..Row::of("a", 0, &answer) };
+        table.row(&late, &mut out);
+        table.flush(&mut out, true);
+
+        let text = String::from_utf8(out).unwrap();
+        assert!(text.lines().all(|line| measure_text_width(line) <= 80), "{text}");
+        let counts =
+            ["source", "/last.csv", "id late;", "unbroken"].map(|it| text.matches(it).count());
+        assert_eq!(counts, [1, HELD_ROWS, 1, 30]);
+    }
 }

@@ -30,6 +30,10 @@ pub(super) fn push_cost(out: &mut Vec<u8>, cost: Option<Cost>) {
     }
 }
 
+pub(super) fn push_seconds(out: &mut Vec<u8>, seconds: f64) {
+    out.extend_from_slice(format!("{seconds:.6}").as_bytes());
+}
+
 /// `[row,col]`, or `null`.
 pub(super) fn push_position(out: &mut Vec<u8>, position: Option<(usize, usize)>) {
     let Some((row, col)) = position else { return out.extend_from_slice(b"null") };

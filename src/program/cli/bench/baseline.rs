@@ -1,0 +1,97 @@
+//! The saved records of an earlier `bench`.
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::figures::Case;
+use crate::error::{Error, Result};
+use crate::names::name_of;
+use crate::program::cli::say;
+use crate::program::wording;
+use crate::program::write::unguarded;
+use crate::read::open_text;
+
+pub(super) struct Baseline {
+    name: Arc<str>,
+    records: Vec<(Case, f64)>,
+}
+
+#[derive(Deserialize)]
+struct Timed {
+    seconds: f64,
+}
+
+type Records = Result<Vec<(Case, Timed)>, Box<dyn std::error::Error>>;
+
+impl Baseline {
+    pub fn load(path: &Path) -> Result<Self> {
+        let (name, mut text) = (name_of(path), String::new());
+        let read = open_text(path).and_then(|mut file| file.read_to_string(&mut text));
+        read.map_err(|cause| Error::from_io(&name, cause))?;
+        let refusal = |why: String| {
+            wording::usage(format!("{name}: {why}; --baseline takes the output of bench"))
+        };
+        let records =
+            if text.trim_start().starts_with('{') { from_ndjson(&text) } else { from_csv(&text) };
+        let records = records.map_err(|cause| refusal(cause.to_string()))?;
+        if let Some((case, _)) =
+            records.iter().find(|(_, it)| !it.seconds.is_normal() || it.seconds < 0.0)
+        {
+            return Err(refusal(format!("the time of {case} is not above 0")));
+        }
+        Ok(Self {
+            records: records.into_iter().map(|(case, it)| (case, it.seconds)).collect(),
+            name,
+        })
+    }
+
+    /// Of the latest matching record, so that runs can be appended to one file.
+    pub fn seconds(&self, case: &Case) -> Option<f64> {
+        self.records.iter().rev().find(|(saved, _)| saved == case).map(|&(_, seconds)| seconds)
+    }
+
+    /// A gate that compares nothing would always pass, so it is refused before any time is spent.
+    pub fn check_covers(&self, planned: &[Case], max_slowdown: Option<f64>) -> Result<()> {
+        let solvers = || planned.iter().filter(|case| !case.is_bare_read());
+        let missing: Vec<_> = solvers().filter(|case| self.seconds(case).is_none()).collect();
+        let lack = |case: &Case| format!("{} has no record for {case}", self.name);
+        match missing.first() {
+            Some(case) if missing.len() == solvers().count() => {
+                Err(wording::usage(format!("{}, or for any other case of this run", lack(case))))
+            }
+            _ if max_slowdown.is_none() => Ok(()),
+            _ => {
+                missing.iter().for_each(|case| say(&format!("warning: {}", lack(case))));
+                Ok(())
+            }
+        }
+    }
+}
+
+fn from_ndjson(text: &str) -> Records {
+    let objects = || serde_json::Deserializer::from_str(text);
+    objects()
+        .into_iter()
+        .zip(objects().into_iter())
+        .map(|(case, timed)| Ok((case?, timed?)))
+        .collect()
+}
+
+fn from_csv(text: &str) -> Records {
+    let mut reader = csv::Reader::from_reader(text.as_bytes());
+    let header = reader.headers()?.clone();
+    let mut records = Vec::new();
+    for record in reader.records() {
+        let record = record?;
+        let mut plain: csv::StringRecord =
+            record.iter().map(|it| unguarded(it).into_owned()).collect();
+        plain.set_position(record.position().cloned());
+        if plain != header {
+            records.push((plain.deserialize(Some(&header))?, plain.deserialize(Some(&header))?));
+        }
+    }
+    Ok(records)
+}

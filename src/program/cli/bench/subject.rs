@@ -1,0 +1,210 @@
+//! What is timed, and on what.
+
+use std::fs::File;
+use std::hint::black_box;
+use std::io::{self, BufWriter, Read, Write};
+use std::path::Path;
+
+use clap::ValueEnum;
+
+use crate::batch::{Batch, Loaded};
+use crate::cost::Cost;
+use crate::error::{Error, Result};
+use crate::grid::{Cells, Grid, GridView, RowBuffer};
+use crate::memory::MemoryLimit;
+use crate::program::generate::{Costs, Dataset, Format, NpyType, Pattern, Sizes, Writer};
+use crate::program::write::Scratch;
+use crate::solve::{Algorithm, Solver, Workspace};
+
+const READ_BYTES: usize = 256 << 10;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum CellType {
+    U8,
+    I32,
+    I64,
+    F32,
+    F64,
+}
+
+impl CellType {
+    pub fn name(self) -> &'static str {
+        ["u8", "i32", "i64", "f32", "f64"][self as usize]
+    }
+
+    fn bytes(self) -> usize {
+        [1, 4, 8, 4, 8][self as usize]
+    }
+
+    /// The costs of a random grid, and how an array stores them.
+    fn costs(self) -> (Result<Costs>, NpyType) {
+        match self {
+            Self::U8 => (Costs::new(0, 200, 0), NpyType::U8),
+            Self::I32 => (Costs::new(0, 200, 0), NpyType::I32),
+            Self::I64 => (Costs::new(1 << 32, 1 << 33, 0), NpyType::I64),
+            Self::F32 => (Costs::new(0, 200, 4), NpyType::F32),
+            Self::F64 => (Costs::new(0, 200, 6), NpyType::F64),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum FileFormat {
+    Csv,
+    Ndjson,
+    Npy,
+}
+
+impl FileFormat {
+    pub fn name(self) -> &'static str {
+        ["csv", "ndjson", "npy"][self as usize]
+    }
+}
+
+pub(super) struct Subject {
+    pub shape: (usize, usize),
+    pub cell: CellType,
+    /// The file that the user named.
+    pub source: Option<String>,
+    cells: Stored,
+}
+
+enum Stored {
+    Grid(Grid),
+    /// A [`Grid`] would widen them.
+    Singles(Vec<f32>),
+    File(Scratch),
+}
+
+impl Subject {
+    pub fn given(Loaded { source, grid, .. }: Loaded) -> Self {
+        let cell = match grid.strip().integers {
+            _ if !grid.strip().decimals.is_empty() => CellType::F64,
+            Cells::U8(_) => CellType::U8,
+            Cells::I32(_) => CellType::I32,
+            _ => CellType::I64,
+        };
+        let (shape, source) = ((grid.rows(), grid.cols()), Some(source.to_string()));
+        Self { shape, cell, source, cells: Stored::Grid(grid) }
+    }
+
+    pub fn random(
+        shape: (usize, usize),
+        cell: CellType,
+        seed: u64,
+        file: Option<FileFormat>,
+        memory: MemoryLimit,
+    ) -> Result<Self> {
+        let ((costs, npy_type), sizes) = (cell.costs(), Sizes::exactly(shape));
+        let dataset = Dataset { count: 1, sizes, costs: costs?, pattern: Pattern::Uniform, seed };
+        // A temporary directory is often in memory too.
+        let bytes = shape.0.saturating_mul(shape.1).saturating_mul(cell.bytes());
+        memory.check(bytes, "a grid of this --size")?;
+        let cells = match file {
+            Some(format) => {
+                Stored::File(write_file(&dataset, format, npy_type).map_err(|cause| {
+                    Error::from_io("cannot write a temporary file for --pipeline", cause)
+                })?)
+            }
+            None => in_memory(&dataset, cell),
+        };
+        Ok(Self { shape, cell, source: None, cells })
+    }
+
+    pub fn file_bytes(&self) -> Option<u64> {
+        let Stored::File(Scratch(file)) = &self.cells else { return None };
+        Some(file.as_file().metadata().ok()?.len())
+    }
+}
+
+fn in_memory(dataset: &Dataset, cell: CellType) -> Stored {
+    let (mut rows, costs, mut singles) = (dataset.grid(0), &dataset.costs, Vec::new());
+    let mut buffer = if cell == CellType::U8 { RowBuffer::narrow() } else { RowBuffer::default() };
+    while let Some(row) = rows.next_row() {
+        if cell == CellType::F32 {
+            singles.extend(row.iter().map(|&units| costs.decimal(units) as f32));
+        } else {
+            row.iter().for_each(|&units| buffer.push(costs.cell(units)));
+            buffer.end_row();
+        }
+    }
+    if cell == CellType::F32 {
+        Stored::Singles(singles)
+    } else {
+        Stored::Grid(Grid::from_buffer(buffer))
+    }
+}
+
+fn write_file(dataset: &Dataset, format: FileFormat, npy_type: NpyType) -> io::Result<Scratch> {
+    let scratch = Scratch::create(format.name())?;
+    let mut writer =
+        Writer::new(dataset, [Format::Csv, Format::Ndjson, Format::Npy][format as usize]);
+    writer.npy_type = npy_type;
+    let mut out = BufWriter::new(scratch.0.as_file());
+    writer.grid(0, None, &mut out, &mut |_| {})?;
+    out.flush()?;
+    drop(out);
+    Ok(scratch)
+}
+
+/// A way to get through a grid, with its number of threads.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Method {
+    Sweep(Algorithm, usize),
+    Search(usize),
+    Pipeline(FileFormat, usize),
+    Read(FileFormat),
+}
+
+impl Method {
+    pub fn threads(self) -> usize {
+        match self {
+            Self::Sweep(_, threads) | Self::Search(threads) | Self::Pipeline(_, threads) => threads,
+            Self::Read(_) => 1,
+        }
+    }
+}
+
+pub(super) struct Contender {
+    method: Method,
+    solver: Solver,
+    workspace: Workspace,
+    pub cost: Option<Cost>,
+    pub seconds: Vec<f64>,
+}
+
+impl Contender {
+    pub fn new(method: Method, solver: &Solver) -> Self {
+        let algorithm =
+            if let Method::Sweep(chosen, _) = method { chosen } else { Algorithm::Auto };
+        let solver = solver.clone().algorithm(algorithm).threads(method.threads());
+        Self { method, solver, workspace: Workspace::new(), cost: None, seconds: Vec::new() }
+    }
+
+    pub fn run(&mut self, subject: &Subject) -> Result<()> {
+        let view = match &subject.cells {
+            Stored::Grid(grid) => grid.into(),
+            Stored::Singles(cells) => GridView::new(cells, subject.shape.0, subject.shape.1)?,
+            Stored::File(Scratch(file)) => return self.run_on_file(file.path()),
+        };
+        self.cost = black_box(self.workspace.solve(&self.solver, black_box(view))?.cost());
+        Ok(())
+    }
+
+    fn run_on_file(&mut self, path: &Path) -> Result<()> {
+        if let Method::Read(_) = self.method {
+            return bare_read(path).map_err(|cause| Error::from_io(path.display(), cause));
+        }
+        let batch = Batch::new().path(path).ignore_config(true).solver(self.solver.clone());
+        for outcome in batch.collect()? {
+            self.cost = outcome.result().map_err(Error::clone)?.cost();
+        }
+        Ok(())
+    }
+}
+
+fn bare_read(path: &Path) -> io::Result<()> {
+    let (mut file, mut buffer) = (File::open(path)?, vec![0; READ_BYTES]);
+    while file.read(&mut buffer)? > 0 {}
+    Ok(())
+}

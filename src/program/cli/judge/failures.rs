@@ -1,0 +1,111 @@
+//! What follows a failure: a shrunk grid, the command that repeats it, and a file of grids.
+
+use std::io::{self, BufWriter, Seek, Write};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tempfile::SpooledTempFile;
+
+use super::Judging;
+use crate::cancel::Cancel;
+use crate::cost::Cost;
+use crate::error::{Error, Result};
+use crate::grid::Grid;
+use crate::program::cli::progress::Progress;
+use crate::program::cli::{Stop, say};
+use crate::program::judge::{Bounds, shrink};
+use crate::program::write::{Fault, Layout, Output, Row};
+
+/// No further try is started after this long.
+const SHRINK_TIME: Duration = Duration::from_secs(10);
+const MOST_CELLS_SHOWN: usize = 400;
+const BYTES_IN_MEMORY: usize = 4 << 20;
+
+pub(in crate::program::cli) struct Failures<'a> {
+    judging: &'a Judging<'a>,
+    first: Arc<Grid>,
+    name: String,
+    fault: Fault,
+    message: String,
+    /// The shrunk grid comes first in the file, so the records wait here.
+    records: BufWriter<SpooledTempFile>,
+}
+
+impl<'a> Failures<'a> {
+    pub fn new(judging: &'a Judging<'a>, row: &Row<'_>, first: &Arc<Grid>, fault: Fault) -> Self {
+        Self {
+            judging,
+            first: Arc::clone(first),
+            name: format!("{} of {}", row.name(), row.source),
+            fault,
+            message: row.message.as_deref().unwrap_or_default().into(),
+            records: BufWriter::new(SpooledTempFile::new(BYTES_IN_MEMORY)),
+        }
+    }
+
+    pub fn add(&mut self, row: &Row<'_>, grid: &Grid, right: Option<Cost>) -> Result<()> {
+        if self.judging.failures_file.is_none() {
+            return Ok(());
+        }
+        write_record(&mut self.records, &format!("{}: {}", row.source, row.name()), grid, right)
+            .map_err(|cause| {
+                Error::from_io("cannot write a temporary file for --save-failures", cause)
+            })
+    }
+
+    pub fn explain(mut self, progress: &Progress, file: Option<&mut Output>) -> Result<(), Stop> {
+        progress.restart("shrinking the first failure");
+        let smallest = self.shrunk();
+        progress.around(|| self.describe(&smallest).lines().for_each(say));
+        let Some(file) = file else { return Ok(()) };
+        let right = self.judging.examiner.solver.solve(&smallest)?.cost();
+        Ok(file.write(|out| {
+            write_record(out, "smallest", &smallest, right)?;
+            let mut records = self.records.into_inner()?;
+            records.rewind()?;
+            io::copy(&mut records, out).map(drop)
+        })?)
+    }
+
+    /// Leaves the message as that of the grid it returns.
+    fn shrunk(&mut self) -> Grid {
+        let (examiner, started) = (&self.judging.examiner, Instant::now());
+        let own_bounds = Bounds::of(&self.first);
+        let bounds = self.judging.generated.as_ref().map_or(&own_bounds, |(_, bounds)| bounds);
+        let fault = self.fault;
+        let failure = |grid: &Grid| {
+            // A grid may be too small for the path's ends.
+            let right = examiner.solver.solve(grid).ok()?;
+            let trial = examiner.examine(grid, &right, &Cancel::new()).ok()?;
+            trial.message.filter(|_| trial.attempt.fault == Some(fault))
+        };
+        let (smallest, message) = shrink(&self.first, self.message.clone(), bounds, &mut |grid| {
+            (started.elapsed() < SHRINK_TIME).then(|| failure(grid))
+        });
+        self.message = message;
+        smallest
+    }
+
+    fn describe(&self, smallest: &Grid) -> String {
+        let (examiner, Self { name, message, .. }) = (&self.judging.examiner, self);
+        let (rows, cols) = (smallest.rows(), smallest.cols());
+        let heading =
+            format!("\nThe first failure ({name}), shrunk to {rows}x{cols}:\n  {message}");
+        if rows * cols > MOST_CELLS_SHOWN {
+            return format!("{heading}\nIt is too large to show; --save-failures writes it.\n\n");
+        }
+        let input = examiner.input(smallest);
+        let input = String::from_utf8_lossy(&input);
+        let command: Vec<_> = examiner.command.iter().map(|word| word.to_string_lossy()).collect();
+        // Neither a number nor an argument can hold a NUL, which is all that cannot be quoted.
+        let lines = shlex::try_join(input.lines()).unwrap_or_default();
+        let command = shlex::try_join(command.iter().map(|word| &**word)).unwrap_or_default();
+        format!("{heading}\nTo repeat it:\n  printf '%s\\n' {lines} | {command}\n\n")
+    }
+}
+
+fn write_record(out: &mut dyn Write, id: &str, grid: &Grid, right: Option<Cost>) -> io::Result<()> {
+    write!(out, "{{\"id\":{},\"grid\":", serde_json::Value::from(id))?;
+    out.write_all(&Layout::JSON.text(grid))?;
+    writeln!(out, ",\"expected\":{}}}", right.map_or("null".into(), |cost| cost.to_string()))
+}

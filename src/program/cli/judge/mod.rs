@@ -1,0 +1,93 @@
+//! `pathsum judge`.
+
+mod failures;
+mod trials;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Arg, Args};
+
+pub(super) use trials::Judging;
+
+use super::generate::DatasetFlags;
+use super::run::{BatchFlags, CompareFlags, Task};
+use super::{Exit, Stop, values};
+use crate::program::judge::{Adoption, Bounds, Examiner, Send};
+
+#[derive(Args)]
+#[command(
+    after_help = "\
+The solver gets one grid on its standard input. Its last line of output is the answer: a cost,
+null, or a JSON object with \"cost\" and perhaps \"path\" or \"moves\".
+
+Examples:
+  pathsum judge -- python3 solution.py                  on generated edge cases
+  pathsum judge tests/ --send sized --timeout 2 -- ./a.out",
+    mut_args(adapt)
+)]
+pub(super) struct Judge {
+    /// How a grid is written to the solver
+    #[arg(long, value_name = "FORMAT", default_value = "json", help_heading = "The solver")]
+    send: Send,
+    /// End a solver and its children after this long on one grid
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = values::seconds, help_heading = "The solver")]
+    timeout: Duration,
+    /// Write the shrunk failure, then the other failing grids, to FILE as NDJSON
+    #[arg(long, value_name = "FILE", help_heading = "The solver")]
+    save_failures: Option<PathBuf>,
+    #[command(flatten)]
+    grids: DatasetFlags,
+    #[command(flatten)]
+    compare: CompareFlags,
+    #[command(flatten)]
+    batch: BatchFlags,
+    /// The solver and its arguments; no shell is involved
+    #[arg(value_name = "COMMAND", last = true, required = true, help_heading = None::<&str>)]
+    command: Vec<OsString>,
+}
+
+/// Fits the flags that other commands share to this one.
+fn adapt(flag: Arg) -> Arg {
+    let generating = ["count", "size", "min", "max", "decimals", "pattern", "seed"];
+    match flag.get_id().as_str() {
+        "inputs" => flag
+            .help("Files, directories, or - for standard input [default: generated grids]")
+            .conflicts_with_all(generating),
+        "files_from" => flag.conflicts_with_all(generating),
+        "count" => flag.default_value("200"),
+        "size" => flag.default_value("1..30x1..30"),
+        "pattern" => flag.default_value("edge"),
+        "threads" => {
+            flag.help("The number of solvers to run at a time [default: one for each core]")
+        }
+        _ => flag,
+    }
+}
+
+impl Judge {
+    pub fn run(&self) -> Result<Exit, Stop> {
+        let solver = self.batch.problem.solver();
+        let dataset =
+            self.batch.input.names_none().then(|| self.grids.dataset(Some(&solver.problem)));
+        let generated = dataset.transpose()?.map(|dataset| {
+            let least_shape = (*dataset.sizes.rows.start(), *dataset.sizes.cols.start());
+            (dataset, Bounds { least_shape, costs: self.grids.min..=self.grids.max })
+        });
+        let examiner = Examiner {
+            command: self.command.clone(),
+            send: self.send,
+            timeout: self.timeout,
+            standard: self.compare.standard(),
+            solver,
+        };
+        let judging = Judging { examiner, generated, failures_file: self.save_failures.as_deref() };
+        let _orphans = Adoption::start();
+        self.batch.run(Task {
+            compare: Some(&self.compare),
+            judging: Some(&judging),
+            ..Task::default()
+        })
+    }
+}

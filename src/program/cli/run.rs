@@ -1,0 +1,273 @@
+//! One run over many grids, which `solve`, `check` and `judge` share.
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use clap::Args;
+
+use super::flags::ProblemFlags;
+use super::inputs::InputFlags;
+use super::judge::Judging;
+use super::printer::PlainResults;
+use super::progress::{ProgressFlags, Unit};
+use super::reading::ReadFlags;
+use super::report::{Report, State};
+use super::totals::Totals;
+use super::{Exit, Stop, print, say, screen, values, warn_of_extension};
+use crate::batch::{Hooks, Input, Inspector, Printer, ResultCache, Settings};
+use crate::error::Error;
+use crate::names::is_stdio;
+use crate::program::cache::Cache;
+use crate::program::check::{Checker, PathInspector, Scope, Standard};
+use crate::program::wording;
+use crate::program::write::{Columns, Format, Formatter, Junit, Output, PathStyle, Screen};
+use crate::solve::Algorithm;
+
+#[derive(Args)]
+pub(super) struct BatchFlags {
+    #[command(flatten)]
+    results: ResultFlags,
+    #[command(flatten)]
+    pub problem: ProblemFlags,
+    #[command(flatten)]
+    pub input: InputFlags,
+    #[command(flatten)]
+    read: ReadFlags,
+    #[command(flatten)]
+    running: RunFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Results")]
+struct ResultFlags {
+    /// Write the results to FILE, whole or not at all; .gz and .zst compress
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// How to write them [default: csv for -o *.csv, a table on a terminal, otherwise ndjson]
+    #[arg(long)]
+    format: Option<Format>,
+    /// Add the path itself
+    #[arg(long, value_name = "STYLE", num_args = 0..=1, require_equals = true, default_missing_value = "cells")]
+    path: Option<PathStyle>,
+    /// Carry a JSON key, or a Parquet or CSV column, into the results
+    #[arg(long, value_name = "NAME")]
+    keep: Vec<String>,
+    /// Write the totals to FILE as JSON
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+struct RunFlags {
+    /// The number of threads [default: one for each core]
+    #[arg(short = 'j', long, value_name = "N", value_parser = values::positive)]
+    threads: Option<usize>,
+    #[command(flatten)]
+    progress: ProgressFlags,
+    /// Stop after the first bad grid
+    #[arg(long)]
+    fail_fast: bool,
+    /// Treat what would be a warning as an error
+    #[arg(long)]
+    strict: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Checking")]
+pub(super) struct CompareFlags {
+    /// The relative difference allowed between decimal costs
+    #[arg(long, value_name = "X", default_value = "1e-9", value_parser = values::not_negative)]
+    tolerance: f64,
+    /// Write a JUnit XML report to FILE
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+}
+
+impl CompareFlags {
+    pub fn standard(&self) -> Standard {
+        Standard { tolerance: self.tolerance }
+    }
+}
+
+/// What a command adds to the flags that all three have.
+#[derive(Default)]
+pub(super) struct Task<'a> {
+    pub algorithm: Algorithm,
+    pub cache: Option<&'a Path>,
+    pub save_costs: Option<&'a Path>,
+    pub compare: Option<&'a CompareFlags>,
+    pub expected: Option<&'a Path>,
+    pub judging: Option<&'a Judging<'a>>,
+}
+
+impl BatchFlags {
+    pub fn run(&self, task: Task<'_>) -> Result<Exit, Stop> {
+        let Task { cache: cache_folder, save_costs, compare, expected, judging, .. } = task;
+        let (started, settings) = (Instant::now(), self.settings(&task)?);
+        let (output, summary) = (self.results.output.as_deref(), self.results.summary.as_deref());
+        let junit = compare.and_then(|compare| compare.junit.as_deref());
+        let failures = judging.and_then(|judging| judging.failures_file);
+        let outputs: Vec<_> =
+            [output, summary, save_costs, junit, failures].into_iter().flatten().collect();
+        let generated = judging.map(Judging::generated_input).transpose()?.flatten();
+        let mut found = self.input.discover(&outputs, expected, cache_folder, generated)?;
+        if !settings.ignores_config {
+            found.configure()?;
+        }
+        let inputs = self.input.shard_of(&found.inputs)?;
+        if self.input.list_files {
+            return list_files(inputs);
+        }
+        let (is_check, standard) = (compare.is_some(), compare.map(CompareFlags::standard));
+        let checker = standard.filter(|_| judging.is_none());
+        let checker = checker.map(|it| Checker::new(expected, it, &found.inputs)).transpose()?;
+        if checker.as_ref().is_some_and(Checker::counts_grids) && self.input.is_sharded() {
+            let why = "a list of costs cannot be divided by --shard; give a directory of lists";
+            return Err(wording::usage(why).into());
+        }
+        let (format, keep) = (self.format(), settings.options.keep.clone());
+        let columns = Columns {
+            expected: is_check,
+            attempt: judging.is_some(),
+            path: self.results.path,
+            keep,
+        };
+        let cache =
+            cache_folder.map(|folder| Cache::open(folder, &settings, is_check)).transpose()?;
+        // Every output is opened before the work, so that a bad name costs no time.
+        let create = |path: Option<&Path>| path.map(|path| Output::create(Some(path))).transpose();
+        let (summary_file, junit_file) = (create(summary)?, create(junit)?);
+        let mut failures_file = create(failures)?;
+        let screen = if self.writes_to_terminal() { screen() } else { Screen::default() };
+        let known_grids = judging.and_then(Judging::generated_count);
+        let mut report = Report {
+            inputs,
+            formatter: Formatter::new(format, &columns, screen),
+            output: Output::create(output)?,
+            junit: junit.is_some().then(Junit::new),
+            costs: create(save_costs)?,
+            checker,
+            progress: self.running.progress.start(known_grids.map_or(Unit::Bytes, |_| Unit::Steps)),
+            known_grids,
+            fail_fast: self.running.fail_fast,
+            strict: self.running.strict,
+            shares_screen: self.writes_to_terminal() && io::stderr().is_terminal(),
+            state: State::default(),
+        };
+        report.start();
+        // These keep state from one record to the next, so they need each in its turn.
+        let needs_order = format == Format::Table
+            || expected.is_some()
+            || junit.is_some()
+            || save_costs.is_some()
+            || cache.is_some();
+        let (inspector, printer) =
+            (PathInspector(settings.solver.problem), PlainResults { format, columns, standard });
+        let hooks = Hooks {
+            inspector: is_check.then_some(&inspector as &dyn Inspector),
+            printer: (!needs_order).then_some(&printer as &dyn Printer),
+            cache: cache.as_ref().map(|cache| cache as &dyn ResultCache),
+        };
+        let (mut read, failed) = match judging {
+            Some(judging) => judging.run(&settings, &mut report)?,
+            None => (settings.run(inputs, hooks, &mut report), None),
+        };
+        read.add_passed_over(&found.passed_over);
+        let other_shards = self.input.other_shards(&found.inputs, inputs);
+        // Another shard may have the input that an option is for.
+        let unused =
+            if self.input.is_sharded() { Vec::new() } else { read.usage.unused(&settings.options) };
+        report.finish(&Scope { read: inputs, other_shards, walk: &found }, &unused)?;
+        if let Some(failed) = failed {
+            failed.explain(&report.progress, failures_file.as_mut())?;
+        }
+
+        let Report { output, junit, costs, progress, state: State { tally, .. }, .. } = report;
+        drop(progress);
+        let seconds = started.elapsed().as_secs_f64();
+        let fails_strictly = self.running.strict && !unused.is_empty();
+        if let Some(failure) = cache.as_ref().and_then(Cache::failure) {
+            say(&format!("warning: {}", wording::error(&failure)));
+        }
+        let (cached, has_further_formats) =
+            (cache.as_ref().map_or(0, Cache::hits), found.has_further_formats);
+        let totals =
+            Totals { read, tally, seconds, cached, has_further_formats, is_check, fails_strictly };
+        let mut outputs = Vec::from_iter(summary_file);
+        for file in &mut outputs {
+            file.write(|out| writeln!(out, "{}", totals.json()))?;
+        }
+        // Other shards may hold the grids.
+        if totals.read.grids() == 0 && (!self.input.is_sharded() || found.inputs.is_empty()) {
+            // The totals tell a script why there are no results.
+            Output::finish_together(outputs)?;
+            let passed_over = totals.passed_over();
+            return Err(
+                wording::usage(format!("no grid was found in the input{passed_over}")).into()
+            );
+        }
+        outputs.push(output);
+        outputs.extend(failures_file);
+        if totals.read.grids() > totals.read.errors() {
+            outputs.extend(costs);
+        }
+        if let Some((junit, mut file)) = junit.zip(junit_file) {
+            file.write(|out| junit.finish(seconds, out))?;
+            outputs.push(file);
+        }
+        Output::finish_together(outputs)?;
+        if !self.running.progress.quiet {
+            say(&totals.sentence());
+        }
+        // The process is about to end, and freeing a long list of inputs takes a while.
+        std::mem::forget(found);
+        Ok(totals.exit())
+    }
+
+    fn settings(&self, task: &Task<'_>) -> Result<Settings, Error> {
+        let solver = self
+            .problem
+            .solver()
+            .algorithm(task.algorithm)
+            .threads(self.running.threads.unwrap_or(0));
+        let solver =
+            solver.route(self.results.path.is_some()).cumulative_costs(task.save_costs.is_some());
+        let options =
+            self.results.keep.iter().fold(self.read.options.clone(), |it, name| it.keep(name));
+        let mut settings = Settings::new(solver, options, self.running.strict)?;
+        settings.selection = self.input.selection()?;
+        settings.ignores_config = self.read.ignores_config;
+        Ok(settings)
+    }
+
+    fn writes_to_terminal(&self) -> bool {
+        self.results.output.as_deref().is_none_or(is_stdio) && io::stdout().is_terminal()
+    }
+
+    fn format(&self) -> Format {
+        let by_place = match &self.results.output {
+            _ if self.writes_to_terminal() => Format::Table,
+            Some(path) => Format::for_file(path),
+            None => Format::Ndjson,
+        };
+        if self.results.format.is_none() {
+            warn_of_extension(self.results.output.as_deref(), "NDJSON");
+        }
+        self.results.format.unwrap_or(by_place)
+    }
+}
+
+fn list_files(inputs: &[Input]) -> Result<Exit, Stop> {
+    for input in inputs {
+        if let Some(warning) = input.dangling_link() {
+            say(&format!("warning: {}: {}", input.name, wording::warning(&warning)));
+        }
+    }
+    let mut paths = inputs
+        .iter()
+        .filter(|input| input.dangling_link().is_none())
+        .map(|input| input.path_or_name().as_encoded_bytes());
+    print(|out| paths.try_for_each(|path| out.write_all(&[path, b"\0"].concat())))
+}

@@ -1,0 +1,147 @@
+//! Runs somebody's solver on a grid, and holds its answer against the right one.
+
+mod family;
+mod process;
+mod reply;
+mod shrink;
+
+use std::ffi::OsString;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub(crate) use family::{Adoption, end_all};
+use process::{End, Limits};
+use reply::Reply;
+pub(crate) use shrink::{Bounds, shrink};
+
+use crate::batch::{Inspector, Note};
+use crate::cancel::Cancel;
+use crate::cost::Cost;
+use crate::error::{Bytes, Error, Result, quoted};
+use crate::grid::{Grid, Strip};
+use crate::program::check::{Standard, Verdict, claims, shown};
+use crate::program::write::{Attempt, Fault, Layout};
+use crate::read::Record;
+use crate::solve::{Solution, Solver};
+
+/// A solver may print this much, besides what a path takes.
+const OUTPUT_BYTES: usize = 64 << 20;
+const ANSWER_BYTES: usize = 64 << 10;
+const PATH_BYTES_PER_CELL: usize = 24;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum Send {
+    /// A list of rows, on one line
+    Json,
+    /// "ROWS COLS", then a row a line, with spaces
+    Sized,
+    /// A row a line, with commas
+    Csv,
+}
+
+pub(crate) struct Examiner {
+    pub command: Vec<OsString>,
+    pub send: Send,
+    pub timeout: Duration,
+    pub standard: Standard,
+    /// Finds the right answers.
+    pub solver: Solver,
+}
+
+/// One run of the command.
+pub(crate) struct Trial {
+    pub attempt: Attempt,
+    /// Why it failed, if it did.
+    pub message: Option<String>,
+}
+
+impl Examiner {
+    /// What the command gets on its standard input.
+    pub fn input(&self, grid: &Grid) -> Vec<u8> {
+        match self.send {
+            Send::Json => [Layout::JSON.text(grid), vec![b'\n']].concat(),
+            Send::Sized => Layout::SIZED.text(grid),
+            Send::Csv => Layout::CSV.text(grid),
+        }
+    }
+
+    /// # Errors
+    /// If the command cannot be started, or the run is cancelled.
+    pub fn examine(&self, grid: &Grid, right: &Solution, cancel: &Cancel) -> Result<Trial> {
+        let kept_bytes = ANSWER_BYTES + PATH_BYTES_PER_CELL * grid.rows() * grid.cols();
+        let limits =
+            Limits { time: self.timeout, output_bytes: OUTPUT_BYTES + kept_bytes, kept_bytes };
+        let ran =
+            process::run(&self.command, self.input(grid), limits, cancel).map_err(|cause| {
+                Error::from_io(format_args!("cannot run {}", self.command[0].display()), cause)
+            })?;
+        let (mut answer, seconds) = (None, ran.time.as_secs_f64());
+        let failure = match ran.end {
+            End::Cancelled => return Err(Error::cancelled()),
+            End::TimedOut => {
+                let limit = self.timeout.as_secs_f64();
+                Some((Fault::Timeout, format!("the solver was still running after {limit} s")))
+            }
+            End::Flooded => {
+                let limit = Bytes(OUTPUT_BYTES as u64);
+                Some((Fault::Unreadable, format!("the solver printed more than {limit}")))
+            }
+            End::Exited(status) if !status.success() => {
+                let last_words = ran.errors.last_words();
+                let joint = if last_words.is_empty() { "" } else { "; its standard error ends: " };
+                Some((Fault::Crash, format!("the solver ended with {status}{joint}{last_words}")))
+            }
+            End::Exited(_) => match ran.output.last_line().and_then(|line| self.read(line)) {
+                Ok(reply) => {
+                    answer = Some(reply.cost);
+                    self.compare(&reply, grid, right)
+                }
+                Err(why) => Some((Fault::Unreadable, why)),
+            },
+        };
+        let (fault, message) = failure.unzip();
+        Ok(Trial { attempt: Attempt { answer, seconds, fault }, message })
+    }
+
+    fn read(&self, line: &[u8]) -> Result<Reply, String> {
+        Reply::parse(line).ok_or_else(|| {
+            let wanted = "a cost, null, or a JSON object with a \"cost\"";
+            format!("the solver's last line, {}, is not {wanted}", quoted(line))
+        })
+    }
+
+    fn compare(&self, reply: &Reply, grid: &Grid, right: &Solution) -> Option<(Fault, String)> {
+        if !self.standard.agree(right.cost(), reply.cost) {
+            return Some((Fault::Wrong, wrong_answer(reply.cost, right.cost())));
+        }
+        let claims = claims(&reply.paths, &self.solver.problem, right, grid.strip());
+        match self.standard.judge_paths(right.cost(), &claims, "the solver's") {
+            Verdict::Fail(why) => Some((Fault::Wrong, why)),
+            Verdict::Error(why) => Some((Fault::Unreadable, why)),
+            Verdict::Pass | Verdict::Unanswered => None,
+        }
+    }
+}
+
+fn wrong_answer(answer: Option<Cost>, right: Option<Cost>) -> String {
+    match right {
+        Some(right) => {
+            format!("the solver answered {}, but the right cost is {right}", shown(answer))
+        }
+        None => format!("the solver answered {}, but there is no path", shown(answer)),
+    }
+}
+
+/// Leaves each grid as its record's note.
+pub(crate) struct GridKeeper;
+
+impl Inspector for GridKeeper {
+    fn needs_cells(&self, _: &Record) -> bool {
+        true
+    }
+
+    fn inspect(&self, _: &Record, _: &Solution, cells: Strip<'_>) -> Option<Note> {
+        let all = (0..cells.len()).map(|index| cells.cell(index));
+        Some(Arc::new(Grid::new(cells.rows, cells.cols, all).ok()?))
+    }
+}

@@ -1,0 +1,60 @@
+//! Grids as text.
+
+use super::text::{push_cost, push_number};
+use crate::cost::Cost;
+use crate::grid::{Cell, Grid};
+
+/// The punctuation around a grid's cells.
+pub(crate) struct Layout {
+    has_size_line: bool,
+    start: &'static str,
+    pub between_cells: u8,
+    pub between_rows: &'static str,
+    pub end: &'static str,
+    pub wall: &'static str,
+}
+
+impl Layout {
+    pub const CSV: Self = Self {
+        has_size_line: false,
+        start: "",
+        between_cells: b',',
+        between_rows: "\n",
+        end: "\n",
+        wall: "inf",
+    };
+    pub const SIZED: Self = Self { has_size_line: true, between_cells: b' ', ..Self::CSV };
+    pub const JSON: Self =
+        Self { start: "[[", between_rows: "],[", end: "]]", wall: "\"inf\"", ..Self::CSV };
+
+    pub fn push_start(&self, out: &mut Vec<u8>, (rows, cols): (usize, usize)) {
+        if self.has_size_line {
+            push_number(out, rows);
+            out.push(b' ');
+            push_number(out, cols);
+            out.push(b'\n');
+        }
+        out.extend_from_slice(self.start.as_bytes());
+    }
+
+    pub fn text(&self, grid: &Grid) -> Vec<u8> {
+        let (mut out, cells) = (Vec::new(), grid.strip());
+        self.push_start(&mut out, (cells.rows, cells.cols));
+        if cells.rows == 0 {
+            return if self.start == Self::JSON.start { b"[]".into() } else { out };
+        }
+        for row in 0..cells.rows {
+            out.extend_from_slice(if row > 0 { self.between_rows.as_bytes() } else { b"" });
+            for col in 0..cells.cols {
+                out.extend((col > 0).then_some(self.between_cells));
+                match cells.cell(row * cells.cols + col) {
+                    Cell::Int(cost) => push_number(&mut out, cost),
+                    Cell::Decimal(cost) => push_cost(&mut out, Some(Cost::Decimal(cost))),
+                    Cell::Blocked => out.extend_from_slice(self.wall.as_bytes()),
+                }
+            }
+        }
+        out.extend_from_slice(self.end.as_bytes());
+        out
+    }
+}
