@@ -48,10 +48,29 @@ kernels! {
     from_left: Solver::new().from(Endpoint::Left), 4000 x 4000, Cell::Int;
     diagonal_to_right: Solver::new().moves(Moves::Diagonal).to(Endpoint::Right), 4000 x 4000, Cell::Int;
     seam: Solver::new().moves(Moves::Seam), 4000 x 4000, Cell::Int;
+    monotonic: Solver::new().moves(Moves::Monotonic), 4000 x 4000, Cell::Int;
+    monotonic_f64: Solver::new().moves(Moves::Monotonic), 4000 x 1000, |cost| Cell::Decimal(cost as f64 / 7.0);
+    alignment: Solver::new().moves(Moves::Monotonic).maximize(true).route(true), 1000 x 200, |cost| Cell::Decimal(cost as f64 / -7.0);
+    triangle: Solver::new().moves(Moves::Triangle), 4000 x 4000, Cell::Int;
 }
 
 #[divan::bench(args = [9, 999_999])]
 fn four_way_up_to(bencher: Bencher<'_, '_>, dearest: i64) {
     let grid = grid(1000, 1000, |cost| Cell::Int(1 + cost * dearest / 1000));
     time(bencher, Solver::new().moves(Moves::FourWay), &grid);
+}
+
+#[divan::bench(args = [None, Some(100)])]
+fn band_i32(bencher: Bencher<'_, '_>, band: Option<usize>) {
+    time_band(bencher, band, Cell::Int);
+}
+
+#[divan::bench(args = [None, Some(100)])]
+fn band_f64(bencher: Bencher<'_, '_>, band: Option<usize>) {
+    time_band(bencher, band, |cost| Cell::Decimal(cost as f64 / 7.0));
+}
+
+fn time_band(bencher: Bencher<'_, '_>, band: Option<usize>, cell: fn(i64) -> Cell) {
+    let solver = band.into_iter().fold(Solver::new().moves(Moves::Diagonal), Solver::band);
+    time(bencher, solver, &grid(10_000, 10_000, cell));
 }

@@ -59,7 +59,7 @@ pub use grid::{Cell, Element, Grid, GridView};
 pub use program::main as __program_main;
 pub use read::{BlankLines, DecimalMark, InputFormat, ReadOptions};
 pub use solve::{
-    Algorithm, Endpoint, Moves, Route, Solution, Solver, Unreachable, Weights, Workspace,
+    Algorithm, CellSize, Endpoint, Moves, Route, Solution, Solver, Unreachable, Weights, Workspace,
 };
 
 #[cfg(doctest)]

@@ -543,3 +543,55 @@ fn saved_benchmarks_keep_serving_as_baselines() {
     assert_eq!(fields(&records, "solver pipeline path_flags"), wanted);
     assert!(fields(&records, "bytes_per_second")[0][0].is_f64());
 }
+
+#[test]
+fn routes_keep_their_flags_and_fields() {
+    let folder = folder_with("type octile\nheight 2\nwidth 2\nmap\n.@\n..\n");
+    let cost =
+        |flags| fields(&run(&folder, &format!("solve in.txt {flags}"), 0), "cost")[0][0].clone();
+    assert_eq!(cost("--moves monotonic --input-format map"), 2);
+    assert_eq!(cost("--moves triangle"), 2);
+    assert_eq!(cost("--band 0"), json!(null));
+    assert_eq!(cost("--moves eight-way --no-corner-cutting"), 3);
+    assert_eq!(cost("--moves four-way --weights geometric --cell-size 2,3"), 5.0);
+
+    fs::write(
+        folder.path().join("q"),
+        "id,from_row,from_col,to_row,to_col,expected\na,1,0,1,1,2\n",
+    )
+    .unwrap();
+    let records = run(&folder, "check in.txt --queries q", 0);
+    assert_eq!(
+        fields(&records, "query id from to status"),
+        json!([[0, "a", [1, 0], [1, 1], "pass"]])
+    );
+    let csv = run(&folder, "check in.txt --queries q --format csv", 0);
+    assert!(csv.lines().next().unwrap().ends_with(",warning,query,from,to,expected"));
+}
+
+#[test]
+fn the_library_finds_the_new_routes() -> Result<(), Error> {
+    use pathsum::{CellSize, GridView, Unreachable, Workspace};
+
+    let triangle = Grid::from_triangle([vec![1], vec![5, 2]])?;
+    let moves = |name: &str| name.parse().map(|moves| Solver::new().moves(moves));
+    assert_eq!(
+        moves("triangle")?.moves(Moves::Triangle).solve(&triangle)?.cost(),
+        Some(Cost::Int(3))
+    );
+    assert_eq!(
+        moves("monotonic")?.moves(Moves::Monotonic).band(0).solve(&triangle)?.cost(),
+        Some(Cost::Int(3))
+    );
+    let outside = Solver::new().band(0).to(Endpoint::Cell(1, 0)).solve(&triangle)?;
+    assert_eq!(outside.why_unreachable(), Some(Unreachable::OutsideBand));
+
+    assert_eq!(("raster".parse(), "map".parse()), (Ok(CellSize::Raster), Ok(InputFormat::Map)));
+    let solver = moves("eight-way")?.weights(Weights::Geometric).no_corner_cutting(true);
+    let solver = solver.cell_size(CellSize::Fixed { width: 2.0, height: 3.0 });
+    let view = GridView::new(&[half::f16::ONE; 4], 2, 2)?.masked(&[false, true, false, false])?;
+    let ends = [(Endpoint::Cell(0, 0), Endpoint::Cell(1, 1))];
+    let solutions = Workspace::new().solve_queries(&solver, view, &ends)?;
+    assert_eq!(solutions[0].clone()?.cost(), Some(Cost::Decimal(5.0)));
+    Ok(())
+}

@@ -30,9 +30,9 @@ pub(crate) fn load_grid(
     solver: &Solver,
     wanted: &dyn Fn(u64, &Record) -> bool,
 ) -> Result<Option<Loaded>> {
-    let mut loader = Loader { stated, member, solver, wanted, index: 0, intake: Intake::default() };
+    let mut loader =
+        Loader { stated, member, solver, wanted, index: 0, intake: Intake::new(stated.needs) };
     loader.intake.keeps_whole = true;
-    loader.intake.refuses_negative = !solver.problem.moves.is_sweep();
     loader.search(&Origin::of(input, 0, &AtomicU64::new(0)))
 }
 
@@ -149,6 +149,7 @@ impl Loader<'_> {
         self.index += u64::from(has_grid != Ok(false));
         match has_grid {
             Ok(true) if is_wanted => {
+                self.intake.finish();
                 let grid = Grid::from_buffer(std::mem::take(&mut self.intake.buffer));
                 Ok(Some(Loaded { source: Arc::clone(&origin.name), record, grid }))
             }

@@ -44,7 +44,7 @@ pub(crate) use selection::Selection;
 pub(crate) use {
     load::{Loaded, load_grid},
     outbox::{Event, Printed},
-    outcome::Answer,
+    outcome::{Answer, Asked},
     run::{Inspector, Note, Printer, ResultCache},
     selection::{Choice, FURTHER_EXTENSIONS},
 };
@@ -53,7 +53,7 @@ use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::pool::Pool;
 use crate::read::{Needs, ReadOptions};
-use crate::solve::{Solver, Weights};
+use crate::solve::{Moves, Solver, Weights};
 
 /// Solves every grid in some files, directories and streams, in parallel, and reports them in input
 /// order. A bad grid is one [`Outcome`] with an error; the rest are still answered.
@@ -110,7 +110,7 @@ impl Batch {
         self
     }
 
-    /// Also takes the Parquet files, archives and workbooks under directories. One that is named is
+    /// Also takes the Parquet files, archives, workbooks and maps under directories. One that is named is
     /// read in any case.
     pub fn all_formats(mut self, yes: bool) -> Self {
         self.takes_all = yes;
@@ -213,11 +213,16 @@ impl Settings {
         self.solver.problem.validate().and(self.options.validate())
     }
 
-    /// The options, with what the solver and an inspector ask of a reader.
-    pub fn options(&self, has_inspector: bool) -> ReadOptions {
-        let square_cells = self.solver.problem.weights == Weights::Geometric;
+    /// The options, with what the solver asks of a reader. `answers` are those that records state.
+    pub fn options(&self, answers: bool) -> ReadOptions {
+        let problem = &self.solver.problem;
         ReadOptions {
-            needs: Needs { answers: has_inspector, square_cells },
+            needs: Needs {
+                answers,
+                square_cells: problem.weights == Weights::Geometric && problem.cell_size.is_none(),
+                no_negative_cells: !problem.moves.is_sweep(),
+                triangle: problem.moves == Moves::Triangle,
+            },
             ..self.options.clone()
         }
     }
@@ -225,7 +230,7 @@ impl Settings {
     pub fn run(
         &self,
         inputs: &[Input],
-        Hooks { inspector, printer, cache }: Hooks<'_>,
+        Hooks { inspector, printer, cache, holds_grids }: Hooks<'_>,
         observer: &mut dyn Observer,
     ) -> Summary {
         let (cancel, pool) =
@@ -233,7 +238,7 @@ impl Settings {
         let waiting_bytes = (pool.threads() as u64 * self.solver.sizes.max_job_bytes())
             .min(self.solver.memory.0 / 16);
         let run = Run {
-            options: Arc::new(self.options(inspector.is_some())),
+            options: Arc::new(self.options(inspector.is_some() || holds_grids)),
             selection: &self.selection,
             uses_config: !self.ignores_config,
             solver: self.solver.clone().cancel_on(&cancel),
@@ -241,6 +246,7 @@ impl Settings {
             inspector,
             printer,
             cache,
+            holds_grids,
             cancel,
             outbox: Outbox::new(pool.threads(), waiting_bytes as usize),
             pool,

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::selection::PassedOver;
 use crate::error::{Error, ErrorKind, Result, Warning};
+use crate::grid::Grid;
 use crate::read::{Clues, Expected, Id, ReadOptions, Record, Usage};
 use crate::solve::Solution;
 
@@ -14,10 +15,28 @@ pub struct Outcome {
     source: Arc<str>,
     index: u64,
     pub(crate) answer: Answer,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program reads it"))]
+    pub(crate) query: Option<Asked>,
     /// For the names that were kept.
     options: Arc<ReadOptions>,
     /// The warnings in words, once they are asked for.
     warning: OnceLock<String>,
+}
+
+/// Which of a grid's queries an outcome answers.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program reads it"))]
+pub(crate) struct Asked {
+    pub number: u64,
+    /// Unless the query is bad.
+    pub ends: Option<[(usize, usize); 2]>,
+}
+
+/// A grid that was read for a front end to solve.
+pub(crate) struct HeldGrid {
+    pub grid: Arc<Grid>,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program reads it"))]
+    pub cell_size: Option<(f64, f64)>,
 }
 
 /// An outcome before it has its place in the order.
@@ -30,8 +49,7 @@ pub(crate) struct Answer {
     pub warnings: Vec<Warning>,
     #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program reads it"))]
     pub expected: Option<Expected>,
-    /// From the run's inspector.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program reads it"))]
+    /// From the run's inspector, or a [`HeldGrid`].
     pub note: Option<Arc<dyn Any + Send + Sync>>,
     pub clues: Clues,
     pub usage: Usage,
@@ -61,7 +79,15 @@ impl Answer {
     }
 
     pub fn no_grid() -> Self {
-        Self { is_grid: false, ..Self::of(Record::default(), Ok(Solution::placeholder()), None) }
+        Self {
+            is_grid: false,
+            ..Self::of(Record::default(), Ok(Solution::placeholder((0, 0))), None)
+        }
+    }
+
+    #[inline]
+    pub fn held_grid(&self) -> Option<&HeldGrid> {
+        self.note.as_ref()?.downcast_ref()
     }
 
     /// `None` for an error.
@@ -83,7 +109,8 @@ impl Answer {
         let id = self.id.as_ref().map_or(0, |id| id.text.len());
         let meta: usize =
             self.meta.iter().flatten().map(|it| size_of::<Id>() + it.text.len()).sum();
-        solution + id + meta + MESSAGE_BYTES * self.warnings.len()
+        let grid = self.held_grid().map_or(0, |held| held.grid.strip().bytes());
+        solution + id + meta + grid + MESSAGE_BYTES * self.warnings.len()
     }
 
     /// For an answer whose lines were counted from somewhere within the source. The sum wraps.
@@ -104,7 +131,7 @@ impl Outcome {
         answer: Answer,
         options: Arc<ReadOptions>,
     ) -> Self {
-        Self { source, index, answer, options, warning: OnceLock::new() }
+        Self { source, index, answer, query: None, options, warning: OnceLock::new() }
     }
 
     /// The file's path as it was given or found, or the reader's name. A member of an archive or a

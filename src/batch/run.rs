@@ -54,6 +54,8 @@ pub(crate) struct Hooks<'a> {
     pub inspector: Option<&'a dyn Inspector>,
     pub printer: Option<&'a dyn Printer>,
     pub cache: Option<&'a dyn ResultCache>,
+    /// Leaves each grid unsolved, as a [`HeldGrid`](super::outcome::HeldGrid) in its answer's note.
+    pub holds_grids: bool,
 }
 
 pub(super) struct Run<'a> {
@@ -67,6 +69,7 @@ pub(super) struct Run<'a> {
     pub inspector: Option<&'a dyn Inspector>,
     pub printer: Option<&'a dyn Printer>,
     pub cache: Option<&'a dyn ResultCache>,
+    pub holds_grids: bool,
     pub cancel: Cancel,
     pub pool: Pool,
     pub outbox: Outbox,

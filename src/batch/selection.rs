@@ -11,8 +11,8 @@ use crate::names::{has_extension, name_of, without_archive_extension};
 
 const EXTENSIONS: [&str; 8] = ["csv", "tsv", "txt", "ndjson", "jsonl", "json", "npy", "asc"];
 /// A walk takes these only when asked, since it once passed them over.
-pub(crate) const FURTHER_EXTENSIONS: [&str; 9] =
-    ["parquet", "zip", "tar", "tgz", "tzst", "npz", "xlsx", "xlsm", "ods"];
+pub(crate) const FURTHER_EXTENSIONS: [&str; 10] =
+    ["parquet", "zip", "tar", "tgz", "tzst", "npz", "xlsx", "xlsm", "ods", "map"];
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Selection {

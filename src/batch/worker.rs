@@ -1,7 +1,9 @@
 //! Reads one record and solves its grid. Every thread does this the same way.
 
-use super::outcome::Answer;
-use super::run::Run;
+use std::sync::Arc;
+
+use super::outcome::{Answer, HeldGrid};
+use super::run::{Note, Run};
 use super::strips;
 use crate::error::{Error, Result};
 use crate::grid::SmallGrid;
@@ -10,7 +12,7 @@ use crate::pool::Pool;
 #[cfg(feature = "parquet")]
 use crate::read::TableReader;
 use crate::read::{Cursor, Intake, OpenGrid, Pause, Progress, ReadOptions, Reader, Record};
-use crate::solve::{Session, Solution, Solver, Stack};
+use crate::solve::{Problem, Session, Solution, Solver, Stack};
 
 /// The memory that a thread reuses from grid to grid.
 #[derive(Default)]
@@ -36,12 +38,11 @@ pub(super) trait Leading {
 
 impl Worker {
     pub fn new(run: &Run<'_>, memory: MemoryLimit) -> Self {
-        let mut worker =
-            Self { solver: Solver { memory, ..run.solver.clone() }, ..Self::default() };
-        worker.intake.refuses_negative = !run.solver.problem.moves.is_sweep();
-        // A grid in a stack is never shown to the inspector.
-        let inspects_all = run.inspector.is_some_and(|it| it.needs_cells(&Record::default()));
-        worker.may_stack = Stack::serves(&run.solver) && !inspects_all;
+        let (solver, intake) =
+            (Solver { memory, ..run.solver.clone() }, Intake::new(run.options.needs));
+        let mut worker = Self { solver, intake, ..Self::default() };
+        worker.session.holds_all = run.holds_grids;
+        worker.may_stack = Stack::serves(&run.solver) && !run.holds_grids;
         if worker.may_stack {
             worker.intake.takes_singles = Some(Stack::takes_shape);
         }
@@ -152,7 +153,12 @@ impl Worker {
     }
 
     fn must_keep_whole(&self, run: &Run<'_>, record: &Record) -> bool {
-        self.intake.rows_taken == 0 && run.inspector.is_some_and(|it| it.needs_cells(record))
+        // A triangle's strips differ in width, which only a sweep from its apex can bear.
+        let Problem { from, to, wants_costs, .. } = self.solver.problem;
+        let needs_width = from.is_some() || to.is_some() || wants_costs || run.holds_grids;
+        self.intake.rows_taken == 0
+            && (run.options.needs.triangle && needs_width
+                || run.inspector.is_some_and(|it| it.needs_cells(record)))
     }
 
     /// Solves the last rows of a record's grid, or leaves a small grid for a stack.
@@ -177,16 +183,30 @@ impl Worker {
                 record.conclude(options);
                 if self.may_stack && self.should_stack(&record) {
                     self.is_unsolved = true;
-                    return Some(Answer::of(record, Ok(Solution::placeholder()), None));
+                    return Some(Answer::of(record, Ok(Solution::placeholder((0, 0))), None));
                 }
                 self.start_grid_if_new(1);
-                let pool = if may_share() { &run.pool } else { Pool::serial() };
+                self.intake.finish();
                 let cells = self.intake.buffer.strip();
-                let solved = self.session.finish(&self.solver, cells, pool);
-                if let (Some(inspector), Ok(solution)) = (run.inspector, &solved) {
-                    note = inspector.inspect(&record, solution, cells);
+                if run.holds_grids {
+                    self.session.finish_whole(&self.solver, cells).map(|grid| {
+                        let (shape, cell_size) = ((grid.rows(), grid.cols()), record.cell_size);
+                        note = Some(Arc::new(HeldGrid { grid: grid.into(), cell_size }) as Note);
+                        Solution::placeholder(shape)
+                    })
+                } else {
+                    let pool = if may_share() { &run.pool } else { Pool::serial() };
+                    let on_raster = record.cell_size.map(|size| self.solver.on_raster(Some(size)));
+                    let solved = self.session.finish(
+                        on_raster.as_ref().unwrap_or(&self.solver),
+                        cells,
+                        pool,
+                    );
+                    if let (Some(inspector), Ok(solution)) = (run.inspector, &solved) {
+                        note = inspector.inspect(&record, solution, cells);
+                    }
+                    solved
                 }
-                solved
             }
             Err(error) => {
                 record.note_usage();
@@ -248,6 +268,7 @@ impl Worker {
             leading.report_progress(cursor);
             if let Some(later) = grid.later_rows()
                 && intake.buffer.row_len() == 0
+                && !run.options.needs.triangle
                 && leading.may_share()
             {
                 let mut rest = strips::Rest::new(run, solver, later, intake);

@@ -102,7 +102,7 @@ impl CellFault {
             Self::NotANumber => Some("if it marks a blocked cell, name it with `blocked`"),
             Self::NotUtf8 => Some("name the input's encoding with `encoding`"),
             Self::UnclearMarks => Some("say `decimal=point` or `decimal=comma`"),
-            Self::NegativeInfinity => Some("only positive infinity blocks a cell"),
+            Self::NegativeInfinity => Some("`blocked=-inf` blocks such cells"),
             Self::IntegerTooLarge | Self::DecimalTooLarge | Self::TooLong => None,
         }
     }

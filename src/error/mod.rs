@@ -105,7 +105,19 @@ impl Error {
     }
 
     pub(crate) fn ragged_row(row: usize, cells: usize, wanted: usize) -> Self {
-        Self::new(ErrorKind::Input, Cause::RaggedRow { cells, wanted }).in_cell(row, None)
+        let error =
+            Self::new(ErrorKind::Input, Cause::RaggedRow { cells, wanted }).in_cell(row, None);
+        let starts_as_triangle = (wanted, cells) == (1, 2) && row <= 2;
+        if starts_as_triangle {
+            error.with_hint("for a triangle, say `moves=triangle`")
+        } else {
+            error
+        }
+    }
+
+    pub(crate) fn not_a_triangle(row: usize, cells: usize) -> Self {
+        let why = format!("a triangle has {} here, not {cells}", counted(row + 1, "cell"));
+        Self::input(why).in_cell(row, None)
     }
 
     fn edit(mut self, edit: impl FnOnce(&mut Details)) -> Self {

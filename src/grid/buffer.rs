@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Cell, Cells, Extent, SmallCells, SmallGrid, Strip, Value, with_cells};
-use crate::error::Result;
+use super::{Cell, Cells, Extent, STRIP_ROWS, SmallCells, SmallGrid, Strip, Value, with_cells};
+use crate::error::{Error, Result};
 use crate::memory::MemoryLimit;
 
 /// Whole rows, then the cells so far of one more.
@@ -301,6 +301,39 @@ impl RowBuffer {
         fits
     }
 
+    /// Ends the current row, which is this one of a triangle, and fills it up with walls. Rows are
+    /// kept longer than the next will be, so that they seldom have to move.
+    pub fn end_triangle_row(&mut self, row: usize) -> Result<()> {
+        let length = self.row_len();
+        if length != row + 1 {
+            return Err(Error::not_a_triangle(row, length));
+        }
+        let cols = *self.cols.get_or_insert(STRIP_ROWS);
+        (length..cols).for_each(|_| self.push(Cell::Blocked));
+        self.check_memory()?;
+        self.rows += 1;
+        if length + 1 >= cols {
+            self.set_width(cols + STRIP_ROWS.max(cols / 8));
+        }
+        Ok(())
+    }
+
+    /// Cuts every row short, or fills it up with walls. No row may be unfinished.
+    pub fn set_width(&mut self, width: usize) {
+        fn resized<V: Value>(cells: &[V], cols: usize, width: usize) -> Vec<V> {
+            let mut resized = Vec::with_capacity(cells.len() / cols * width);
+            for row in cells.chunks(cols) {
+                resized.extend_from_slice(&row[..cols.min(width)]);
+                resized.resize(resized.len() + width.saturating_sub(cols), V::WALL);
+            }
+            resized
+        }
+        if let Some(cols @ 1..) = self.cols.replace(width) {
+            with_integers!(&mut self.integers, cells => *cells = resized(cells, cols, width));
+            self.decimals = resized(&self.decimals, cols, width);
+        }
+    }
+
     /// Counts rows whose cells are already in.
     pub fn end_rows(&mut self, rows: usize) {
         self.rows += rows;
@@ -375,7 +408,9 @@ impl RowBuffer {
 
     pub fn strip_with(&self, extent: Extent) -> Strip<'_> {
         let (rows, cols, integers) = (self.rows, self.cols(), self.integers.cells());
-        Strip { rows, cols, integers, decimals: &self.decimals, extent }.split_at(rows).0
+        Strip { rows, cols, first_col: 0, integers, decimals: &self.decimals, extent }
+            .split_at(rows)
+            .0
     }
 }
 

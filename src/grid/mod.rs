@@ -1,13 +1,16 @@
 //! Grids of costs, stored in the narrowest type that holds their cells.
 
 mod buffer;
+mod element;
 mod value;
 mod view;
 
 pub(crate) use buffer::RowBuffer;
 pub(crate) use value::{Cells, Extent, Value, with_cells};
 
-pub use view::{Element, GridView};
+pub use element::Element;
+pub(crate) use view::CellRules;
+pub use view::GridView;
 
 use crate::error::{Cause, CellFault, Error, ErrorKind, Result, counted};
 
@@ -105,6 +108,25 @@ impl Grid {
         Ok(Self::from_buffer(buffer))
     }
 
+    /// Makes a square from rows of 1, 2, 3, ... cells, for [`Moves::Triangle`](crate::Moves::Triangle).
+    /// The cells above its diagonal are blocked.
+    ///
+    /// # Errors
+    /// If a row has another length, or a cell is NaN or negative infinity.
+    pub fn from_triangle(
+        rows: impl IntoIterator<Item: IntoIterator<Item: Into<Cell>>>,
+    ) -> Result<Self> {
+        let mut buffer = RowBuffer::narrow();
+        for row in rows {
+            for cell in row {
+                buffer.push(checked(cell.into(), &buffer)?);
+            }
+            buffer.end_triangle_row(buffer.rows())?;
+        }
+        buffer.set_width(buffer.rows());
+        Ok(Self::from_buffer(buffer))
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.buffer.rows()
@@ -172,6 +194,8 @@ pub(crate) enum SmallCells<'a> {
 pub(crate) struct Strip<'a> {
     pub rows: usize,
     pub cols: usize,
+    /// Not 0 only if the columns before a diagonal band are left out.
+    pub first_col: usize,
     pub integers: Cells<'a>,
     pub decimals: &'a [f64],
     /// Covers every cell, perhaps loosely.
@@ -180,7 +204,14 @@ pub(crate) struct Strip<'a> {
 
 impl Strip<'_> {
     pub fn empty(cols: usize) -> Self {
-        Self { rows: 0, cols, integers: Cells::U8(&[]), decimals: &[], extent: Extent::default() }
+        Self {
+            rows: 0,
+            cols,
+            first_col: 0,
+            integers: Cells::U8(&[]),
+            decimals: &[],
+            extent: Extent::default(),
+        }
     }
 
     pub fn len(&self) -> usize {

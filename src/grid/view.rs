@@ -3,13 +3,9 @@
 use std::fmt;
 use std::ops::Range;
 
-use fearless_simd::dispatch;
-
-use super::{
-    Cell, Cells, Extent, Grid, RowBuffer, SmallCells, SmallGrid, Strip, Value, not_a_cost,
-};
-use crate::error::{CellFault, Error, Result, counted};
-use crate::simd;
+use super::element::{Elements, Span};
+use super::{Cells, Element, Extent, Grid, RowBuffer, SmallCells, SmallGrid, Strip, Value};
+use crate::error::{Error, Result, counted};
 
 /// A grid that borrows its cells, in any order and with any strides. A
 /// [`Workspace`](crate::Workspace) solves it.
@@ -34,6 +30,7 @@ pub struct GridView<'a> {
     rows: usize,
     cols: usize,
     cells: Borrowed<'a>,
+    mask: Option<&'a [bool]>,
 }
 
 #[derive(Clone, Copy)]
@@ -42,34 +39,12 @@ enum Borrowed<'a> {
     Slice { elements: Elements<'a>, first: usize, strides: (isize, isize) },
 }
 
-/// A type that a [`GridView`] can borrow: `bool`, `f32`, `f64`, or an integer of up to 64 bits.
-pub trait Element: Copy + Sync + sealed::Sealed {}
-
-macro_rules! elements {
-    ($($variant:ident: $element:ty),*) => {
-        mod sealed {
-            #[derive(Clone, Copy)]
-            pub enum Elements<'a> {
-                $($variant(&'a [$element])),*
-            }
-
-            pub trait Sealed: Sized {
-                fn elements(cells: &[Self]) -> Elements<'_>;
-            }
-        }
-        $(
-            impl Element for $element {}
-
-            impl sealed::Sealed for $element {
-                fn elements(cells: &[Self]) -> Elements<'_> {
-                    Elements::$variant(cells)
-                }
-            }
-        )*
-    };
+/// What a problem says about the cells of a view.
+pub(crate) trait CellRules {
+    /// The others are never looked at.
+    fn open_cols(&self, row: usize, cols: usize) -> Range<usize>;
+    fn blocks_negative_infinity(&self) -> bool;
 }
-elements!(Bool: bool, U8: u8, I8: i8, U16: u16, I16: i16, U32: u32, I32: i32, U64: u64, I64: i64, F32: f32, F64: f64);
-use sealed::Elements;
 
 impl<'a> From<&'a Grid> for GridView<'a> {
     fn from(grid: &'a Grid) -> Self {
@@ -79,7 +54,7 @@ impl<'a> From<&'a Grid> for GridView<'a> {
 
 impl<'a> From<Strip<'a>> for GridView<'a> {
     fn from(whole: Strip<'a>) -> Self {
-        Self { rows: whole.rows, cols: whole.cols, cells: Borrowed::Grid(whole) }
+        Self { rows: whole.rows, cols: whole.cols, cells: Borrowed::Grid(whole), mask: None }
     }
 }
 
@@ -124,7 +99,26 @@ impl<'a> GridView<'a> {
             rows,
             cols,
             cells: Borrowed::Slice { elements: T::elements(cells), first, strides },
+            mask: None,
         })
+    }
+
+    /// Blocks the cells for which `mask`, which lies row after row, is true. They may hold anything.
+    ///
+    /// # Errors
+    /// If the mask is of another size, or this is a view of a [`Grid`], which has its own walls.
+    pub fn masked(self, mask: &'a [bool]) -> Result<Self> {
+        let Self { rows, cols, .. } = self;
+        if self.is_measured() {
+            return Err(Error::input("only a view of a slice takes a mask"));
+        }
+        if mask.len() != rows * cols {
+            let given = counted(mask.len(), "cell");
+            return Err(Error::input(format!(
+                "a mask of {given} does not fit a {rows}x{cols} grid"
+            )));
+        }
+        Ok(Self { mask: Some(mask), ..self })
     }
 
     /// The number of rows.
@@ -137,14 +131,19 @@ impl<'a> GridView<'a> {
         self.cols
     }
 
+    /// Whether borrowing rows takes no pass over them.
+    pub(crate) fn is_measured(&self) -> bool {
+        matches!(self.cells, Borrowed::Grid(_))
+    }
+
     /// Whether the cells have the type and the order that the engines read.
     pub(crate) fn may_borrow(&self) -> bool {
-        matches!(self.cells, Borrowed::Grid(_)) || self.in_place(0..0).is_some()
+        self.is_measured() || self.in_place(0..0).is_some()
     }
 
     fn in_place(&self, rows: Range<usize>) -> Option<Cells<'a>> {
         let Borrowed::Slice { elements, first, strides } = self.cells else { return None };
-        if strides != (self.cols.cast_signed(), 1) {
+        if strides != (self.cols.cast_signed(), 1) || self.mask.is_some() {
             return None;
         }
         let range = first + rows.start * self.cols..first + rows.end * self.cols;
@@ -184,7 +183,7 @@ impl<'a> GridView<'a> {
         'a: 's,
     {
         let Borrowed::Slice { elements, first, strides } = self.cells else { return None };
-        if strides != (self.cols.cast_signed(), 1) {
+        if strides != (self.cols.cast_signed(), 1) || self.mask.is_some() {
             return None;
         }
         let (shape, length) = ((self.rows, self.cols), self.rows * self.cols);
@@ -194,7 +193,9 @@ impl<'a> GridView<'a> {
             Elements::F64(cells) => SmallCells::F64(&cells[first..][..length]),
             _ => {
                 staging.reset();
-                stage_row(elements, (first, 1, length), 0, staging).ok()?;
+                elements
+                    .stage(Span { first, stride: 1, length, row: 0, col: 0 }, false, staging)
+                    .ok()?;
                 staging.end_row();
                 staging.small_grid()?.cells
             }
@@ -202,28 +203,46 @@ impl<'a> GridView<'a> {
         Some(SmallGrid { shape, cells })
     }
 
-    /// Some rows where they lie, or else converted into `staging`.
-    pub(crate) fn strip<'s>(
+    /// Converts some columns of some rows that could not be borrowed.
+    pub(crate) fn stage<'s>(
         &self,
         rows: Range<usize>,
+        window: Range<usize>,
+        rules: &dyn CellRules,
         staging: &'s mut RowBuffer,
-    ) -> Result<Strip<'s>>
-    where
-        'a: 's,
-    {
-        if let Some(strip) = self.borrow(rows.clone()) {
-            return Ok(strip);
-        }
+    ) -> Result<Strip<'s>> {
+        let Borrowed::Slice { elements, first, strides } = self.cells else {
+            unreachable!("the rows of a grid can always be borrowed")
+        };
         staging.reset();
-        staging.set_cols(self.cols);
-        if let (Borrowed::Slice { elements, first, strides }, 1..) = (self.cells, self.cols) {
-            for row in rows.clone() {
-                let first = first.wrapping_add_signed(row.cast_signed() * strides.0);
-                stage_row(elements, (first, strides.1, self.cols), row, staging)?;
+        staging.set_cols(window.len());
+        for row in rows.clone().take_while(|_| !window.is_empty()) {
+            let open = rules.open_cols(row, self.cols);
+            let (mut col, mask) = (window.start, self.mask.map(|it| &it[row * self.cols..]));
+            while col < window.end {
+                let length = match mask {
+                    _ if !open.contains(&col) => 0,
+                    Some(mask) => mask[col..open.end].iter().take_while(|&&it| !it).count(),
+                    None => open.end - col,
+                };
+                if length == 0 {
+                    staging.push(elements.wall());
+                } else {
+                    let offset = row.cast_signed() * strides.0 + col.cast_signed() * strides.1;
+                    let span = Span {
+                        first: first.wrapping_add_signed(offset),
+                        stride: strides.1,
+                        length,
+                        row,
+                        col,
+                    };
+                    elements.stage(span, rules.blocks_negative_infinity(), staging)?;
+                }
+                col += length.max(1);
             }
         }
         staging.end_rows(rows.len());
-        Ok(staging.strip())
+        Ok(Strip { first_col: window.start, ..staging.strip() })
     }
 }
 
@@ -231,54 +250,5 @@ impl fmt::Debug for GridView<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("GridView");
         fields.field("rows", &self.rows).field("cols", &self.cols).finish_non_exhaustive()
-    }
-}
-
-fn stage_row(
-    elements: Elements<'_>,
-    (first, stride, cols): (usize, isize, usize),
-    row: usize,
-    staging: &mut RowBuffer,
-) -> Result<()> {
-    macro_rules! stage {
-        ($cells:expr, $extend:ident, $checked:ident) => {{
-            let is_staged = stride == 1
-                && dispatch!(simd::level(), _ => staging.$extend($cells[first..][..cols].iter().copied()));
-            for col in if is_staged { 0..0 } else { 0..cols } {
-                let value = $cells[first.wrapping_add_signed(col.cast_signed() * stride)];
-                staging.push($checked(value.into(), row, col)?);
-            }
-        }};
-    }
-    match elements {
-        Elements::Bool(cells) => stage!(cells, extend_small_integers, integer),
-        Elements::U8(cells) => stage!(cells, extend_small_integers, integer),
-        Elements::I8(cells) => stage!(cells, extend_small_integers, integer),
-        Elements::U16(cells) => stage!(cells, extend_small_integers, integer),
-        Elements::I16(cells) => stage!(cells, extend_small_integers, integer),
-        Elements::U32(cells) => stage!(cells, extend_small_integers, integer),
-        Elements::I32(cells) => stage!(cells, extend_small_integers, integer),
-        Elements::U64(cells) => stage!(cells, extend_small_integers, integer),
-        Elements::I64(cells) => stage!(cells, extend_small_integers, integer),
-        Elements::F32(cells) => stage!(cells, extend_costs, float),
-        Elements::F64(cells) => stage!(cells, extend_costs, float),
-    }
-    Ok(())
-}
-
-#[inline]
-fn integer(value: i128, row: usize, col: usize) -> Result<Cell> {
-    let too_large =
-        |_| Error::bad_cell(CellFault::IntegerTooLarge, value.to_string().as_bytes(), row, col);
-    i64::try_from(value).map(Cell::Int).map_err(too_large)
-}
-
-/// Infinity stays a decimal, which is how a row of decimals holds a wall.
-#[inline]
-fn float(value: f64, row: usize, col: usize) -> Result<Cell> {
-    if value > f64::NEG_INFINITY {
-        Ok(Cell::Decimal(value))
-    } else {
-        Err(not_a_cost(value, row, col))
     }
 }

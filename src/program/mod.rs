@@ -5,6 +5,7 @@ mod check;
 mod cli;
 mod generate;
 mod judge;
+mod queries;
 mod wording;
 mod write;
 

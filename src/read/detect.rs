@@ -5,7 +5,7 @@ use memchr::memchr2;
 use super::binary::{foreign, npy};
 use super::bytes::Cursor;
 use super::options::{InputFormat, ReadOptions};
-use super::text::{delimited, json, raster};
+use super::text::{delimited, json, map, raster};
 use crate::error::Result;
 
 const LINES: usize = 100;
@@ -41,6 +41,8 @@ fn text_format(cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<InputFo
             return Ok(if after_table_header { InputFormat::Csv } else { InputFormat::Json });
         } else if line.first().is_some_and(u8::is_ascii_alphabetic) && raster::starts_header(line) {
             return Ok(InputFormat::Asc);
+        } else if map::starts_header(line) {
+            return Ok(InputFormat::Map);
         } else if !line.starts_with(b"#") {
             let is_scrap = memchr2(b']', b'}', line).is_some() && !after_table_header;
             if is_scrap && json::ends_record(line) || line.starts_with(b"[") && !is_whole {

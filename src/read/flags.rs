@@ -50,6 +50,7 @@ pub(crate) static FLAGS: [Flag; 16] = [
             ("digits", "One digit a cell"),
             ("sized", "A 'rows cols' line before each grid, or one number for a square"),
             ("long", "One cell a line: row, column, value"),
+            ("map", "A Moving AI map"),
         ]),
         |options, name| Ok(options.format(choice(name)?)),
     ),

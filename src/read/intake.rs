@@ -2,6 +2,7 @@
 
 use super::bytes::Cursor;
 use super::cell::scan::Scanner;
+use super::options::Needs;
 use super::record::Record;
 use crate::error::{Error, Result};
 use crate::grid::{RowBuffer, STRIP_ROWS, SmallCells, SmallGrid};
@@ -111,14 +112,19 @@ pub(crate) struct Intake {
     pub first_offset: u64,
     /// Set to keep the grid whole, so that its reader never pauses.
     pub keeps_whole: bool,
-    /// Only a reader can tell the line of a negative cell.
-    pub refuses_negative: bool,
+    pub(super) needs: Needs,
+    /// Whether rows of 1, 2, 3, ... cells have come, and been filled up with walls.
+    is_padded: bool,
     /// Which shapes of grid may come whole in `singles`, and so be spared their widening.
     pub takes_singles: Option<fn((usize, usize)) -> bool>,
     pub(super) singles: Vec<f32>,
 }
 
 impl Intake {
+    pub fn new(needs: Needs) -> Self {
+        Self { needs, ..Self::default() }
+    }
+
     /// Begins a grid whose first row is at the cursor.
     #[inline]
     pub(super) fn start(&mut self, cursor: &Cursor<'_>) {
@@ -126,12 +132,26 @@ impl Intake {
         self.singles.clear();
         self.buffer.limit_widening(cursor.memory);
         self.rows_taken = 0;
+        self.is_padded = false;
         self.first_offset = cursor.offset();
     }
 
     #[inline]
     pub fn rows(&self) -> usize {
         self.rows_taken + self.buffer.rows()
+    }
+
+    #[inline]
+    pub(super) fn cols(&self) -> usize {
+        if self.is_padded { self.rows() } else { self.buffer.cols() }
+    }
+
+    /// Call once a grid's last row has been read.
+    #[inline]
+    pub fn finish(&mut self) {
+        if self.is_padded {
+            self.buffer.set_width(self.rows());
+        }
     }
 
     pub fn has_singles(&self) -> bool {
@@ -163,11 +183,27 @@ impl Intake {
         Err(Error::ragged_row(self.rows(), self.buffer.row_len(), self.buffer.cols()))
     }
 
+    /// For a format in which each row has a length of its own, so that it can hold a triangle.
+    #[inline]
+    pub(super) fn end_listed_row(&mut self) -> Result<()> {
+        if !self.needs.triangle {
+            return self.end_row();
+        }
+        let (row, has_one_cell) = (self.rows(), self.buffer.row_len() == 1);
+        self.is_padded = true;
+        self.buffer.end_triangle_row(row).map_err(|error| match row {
+            1 if has_one_cell => {
+                error.with_hint("if the first line is its height, say `format=sized`")
+            }
+            _ => error,
+        })
+    }
+
     /// Refuses what cannot be solved among the buffer's cells from `first` on.
     #[inline]
     pub(super) fn check_cells(&self, first: usize) -> Result<()> {
         self.buffer.check_memory()?;
-        if self.refuses_negative
+        if self.needs.no_negative_cells
             && let Some((index, _)) = self.buffer.find(first, &(f64::MIN..=0f64.next_down()))
         {
             let cols = self.buffer.known_cols().unwrap_or(usize::MAX).max(1);
@@ -176,10 +212,11 @@ impl Intake {
         Ok(())
     }
 
-    /// How many more rows may be added before a strip might be due.
+    /// How many more rows of the same length may be added before a strip might be due.
     #[inline]
     pub(super) fn rows_to_next_strip(&self) -> usize {
-        self.buffer.rows().next_multiple_of(STRIP_ROWS) - self.buffer.rows()
+        let rows = self.buffer.rows();
+        if self.is_padded { 0 } else { rows.next_multiple_of(STRIP_ROWS) - rows }
     }
 
     /// Whether the reader should pause. Call between rows.

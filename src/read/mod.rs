@@ -49,7 +49,7 @@ pub(crate) use sequence::{Clues, Sequence};
 pub(crate) use usage::Usage;
 
 use binary::npy;
-use text::{delimited, json, raster};
+use text::{delimited, json, map, raster};
 
 use crate::error::Result;
 
@@ -60,6 +60,7 @@ pub(crate) enum Reader {
     Json(json::Reader),
     Npy(npy::Reader),
     Raster,
+    Map,
 }
 
 impl Reader {
@@ -69,6 +70,7 @@ impl Reader {
             InputFormat::Json => Self::Json(json::Reader::new(options)),
             InputFormat::Npy => Self::Npy(npy::Reader::open(cursor, options)?),
             InputFormat::Asc => Self::Raster,
+            InputFormat::Map => Self::Map,
             _ => Self::Delimited(delimited::Reader::default()),
         })
     }
@@ -81,6 +83,7 @@ impl Reader {
             Self::Json(reader) => reader.seek_record(cursor),
             Self::Npy(reader) => reader.seek_record(cursor, options),
             Self::Raster => raster::seek_record(cursor),
+            Self::Map => map::seek_record(cursor),
         }
     }
 
@@ -100,6 +103,7 @@ impl Reader {
             Self::Json(reader) => reader.read(cursor, options, intake, record),
             Self::Npy(reader) => reader.read(cursor, intake, record),
             Self::Raster => raster::read(cursor, options, intake, record),
+            Self::Map => map::read(cursor, intake, record),
         }
     }
 
@@ -115,7 +119,7 @@ impl Reader {
             Self::Delimited(reader) => reader.guess_record(cursor, options, until),
             Self::Json(reader) => reader.guess_record(cursor, until),
             Self::Npy(reader) => Ok(reader.guess_record(cursor, until)),
-            Self::Raster => Ok(false),
+            Self::Raster | Self::Map => Ok(false),
         }
     }
 
@@ -125,7 +129,7 @@ impl Reader {
             Self::Delimited(reader) => reader.can_guess(),
             Self::Json(reader) => reader.can_guess(),
             Self::Npy(reader) => reader.can_guess(),
-            Self::Raster => false,
+            Self::Raster | Self::Map => false,
         }
     }
 

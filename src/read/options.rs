@@ -29,6 +29,8 @@ pub enum InputFormat {
     Sized,
     /// One cell a line: its row, its column and its value.
     Long,
+    /// A Moving AI map.
+    Map,
 }
 
 /// What a blank line means in delimited text.
@@ -49,6 +51,7 @@ named_choices!(InputFormat for "format" {
     Digits: "digits",
     Sized: "sized",
     Long: "long",
+    Map: "map",
 });
 named_choices!(BlankLines for "blank_lines" { Split: "split", Skip: "skip" });
 
@@ -92,6 +95,10 @@ pub(crate) struct Needs {
     /// The expected costs and paths that records state.
     pub answers: bool,
     pub square_cells: bool,
+    /// Only a reader can tell the line of a negative cell.
+    pub no_negative_cells: bool,
+    /// Rows of 1, 2, 3, ... cells.
+    pub triangle: bool,
 }
 
 impl ReadOptions {

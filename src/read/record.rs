@@ -25,6 +25,8 @@ pub(crate) struct Record {
     pub expected: Option<Expected>,
     /// The text of each path that it states. Kept only when answers are wanted.
     pub paths: Vec<(PathKey, Vec<u8>)>,
+    /// The width and height of a raster's cells.
+    pub cell_size: Option<(f64, f64)>,
     pub has_decimal_commas: bool,
     pub clues: Clues,
     pub usage: Usage,

@@ -3,9 +3,12 @@
 //! There are two engines. [`sweep`] serves the move sets that never go up, and takes rows as they
 //! arrive. [`search`] serves the rest, and needs the whole grid. A [`Session`] feeds either.
 
+mod cell_size;
+mod endpoint;
 #[cfg(any(feature = "cli", test))]
 mod price;
 mod problem;
+mod queries;
 mod route;
 #[cfg(feature = "cli")]
 mod saved;
@@ -18,8 +21,10 @@ mod sweep;
 mod tests;
 mod workspace;
 
+pub use cell_size::CellSize;
+pub use endpoint::Endpoint;
 pub(crate) use problem::Problem;
-pub use problem::{Endpoint, Moves, Weights};
+pub use problem::{Moves, Weights};
 pub use route::Route;
 #[cfg(feature = "cli")]
 pub(crate) use route::{Position, Step};
@@ -114,9 +119,28 @@ impl Solver {
         self
     }
 
-    /// Finds the dearest path instead. For right-down, diagonal and seam moves.
+    /// Finds the dearest path instead. For the moves that never go up.
     pub fn maximize(mut self, yes: bool) -> Self {
         self.problem.maximize = yes;
+        self
+    }
+
+    /// Blocks the cells whose row and column differ by more than `width`, and spends no time on
+    /// them. For right-down, diagonal and monotonic moves.
+    pub fn band(mut self, width: usize) -> Self {
+        self.problem.band = Some(width);
+        self
+    }
+
+    /// Allows a diagonal step only if both cells beside it are open. For eight-way moves.
+    pub fn no_corner_cutting(mut self, yes: bool) -> Self {
+        self.problem.no_corner_cutting = yes;
+        self
+    }
+
+    /// Sets the width and height of a cell, for geometric weights. The default is 1 by 1.
+    pub fn cell_size(mut self, size: CellSize) -> Self {
+        self.problem.cell_size = Some(size);
         self
     }
 
@@ -155,6 +179,11 @@ impl Solver {
     pub fn cancel_on(mut self, cancel: &Cancel) -> Self {
         self.cancel = Some(cancel.clone());
         self
+    }
+
+    /// The same for a grid whose file gives its cells this width and height, or none.
+    pub(crate) fn on_raster(&self, stated: Option<(f64, f64)>) -> Self {
+        Self { problem: self.problem.on_raster(stated), ..self.clone() }
     }
 
     pub(crate) fn check_cancel(&self) -> Result<()> {

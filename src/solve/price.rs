@@ -1,6 +1,6 @@
 //! Prices a path that somebody else found.
 
-use super::route::Position;
+use super::route::{Position, geometric_cost};
 use super::{Problem, Weights};
 use crate::cost::Cost;
 use crate::grid::{Cell, Strip};
@@ -15,7 +15,7 @@ impl Problem {
         let Some(first) = cells.next() else {
             return if grid.len() == 0 { Ok(Cost::Int(0)) } else { Err("it is empty".into()) };
         };
-        let mut total = cell_cost(grid, first)?;
+        let mut total = self.cell_cost(grid, first)?;
         if self.exclude_start || self.weights == Weights::Geometric {
             total = Cost::Int(0);
         }
@@ -34,26 +34,38 @@ impl Problem {
     }
 
     fn step_cost(&self, grid: Strip<'_>, from: Position, to: Position) -> Result<Cost, String> {
-        let entered = cell_cost(grid, to)?;
+        let entered = self.cell_cost(grid, to)?;
         let Some(step) = self.moves.steps().iter().find(|step| step.after(from) == to) else {
             return Err(format!("no move leads from {},{} to {},{}", from.0, from.1, to.0, to.1));
         };
+        if self.cuts_corner(from, *step, |(row, col)| grid.get(row, col) == Some(Cell::Blocked)) {
+            return Err(format!(
+                "it cuts a corner from {},{} to {},{}",
+                from.0, from.1, to.0, to.1
+            ));
+        }
         Ok(match self.weights {
             Weights::Geometric => {
-                let left = cell_cost(grid, from)?.to_f64();
-                Cost::Decimal(step.geometric_cost(left, entered.to_f64()))
+                let left = self.cell_cost(grid, from)?.to_f64();
+                Cost::Decimal(geometric_cost(self.length(*step), left, entered.to_f64()))
             }
             Weights::Symmetric2 if step.is_diagonal() => entered.plus(entered),
             _ => entered,
         })
     }
-}
 
-fn cell_cost(grid: Strip<'_>, (row, col): Position) -> Result<Cost, String> {
-    match grid.get(row, col) {
-        Some(Cell::Int(cost)) => Ok(Cost::Int(cost.into())),
-        Some(Cell::Decimal(cost)) => Ok(Cost::Decimal(cost)),
-        Some(Cell::Blocked) => Err(format!("it enters the blocked cell {row},{col}")),
-        None => Err(format!("it leaves the grid at {},{}", row.cast_signed(), col.cast_signed())),
+    fn cell_cost(&self, grid: Strip<'_>, (row, col): Position) -> Result<Cost, String> {
+        match grid.get(row, col) {
+            Some(_) if !self.is_open((row, col)) => {
+                let area = if self.band.is_some() { "band" } else { "triangle" };
+                Err(format!("it leaves the {area} at {row},{col}"))
+            }
+            Some(Cell::Int(cost)) => Ok(Cost::Int(cost.into())),
+            Some(Cell::Decimal(cost)) => Ok(Cost::Decimal(cost)),
+            Some(Cell::Blocked) => Err(format!("it enters the blocked cell {row},{col}")),
+            None => {
+                Err(format!("it leaves the grid at {},{}", row.cast_signed(), col.cast_signed()))
+            }
+        }
     }
 }

@@ -1,10 +1,9 @@
 //! Which path is wanted: its moves, its two ends and what a step costs.
 
-use std::fmt;
 use std::ops::Range;
-use std::str::FromStr;
 
 use super::route::{Position, Step};
+use super::{CellSize, Endpoint};
 use crate::choice::named_choices;
 use crate::error::{Cause, Error, ErrorKind, Hint, Result};
 
@@ -25,6 +24,11 @@ pub enum Moves {
     FourWay,
     /// To all eight neighbours, from corner to corner.
     EightWay,
+    /// Down and down-right, from corner to corner, as in speech and attention alignment.
+    Monotonic,
+    /// Down and down-right, from the apex of a triangle to its bottom edge. A triangle is the lower
+    /// half of a square: see [`Grid::from_triangle`](crate::Grid::from_triangle).
+    Triangle,
 }
 
 named_choices!(Moves for "moves" {
@@ -34,6 +38,8 @@ named_choices!(Moves for "moves" {
     ThreeWay: "three-way",
     FourWay: "four-way",
     EightWay: "eight-way",
+    Monotonic: "monotonic",
+    Triangle: "triangle",
 });
 
 impl Moves {
@@ -46,6 +52,7 @@ impl Moves {
             Self::ThreeWay => &[Right, Down, Up],
             Self::FourWay => &[Right, Down, Left, Up],
             Self::EightWay => &[Right, Down, Left, Up, DownRight, DownLeft, UpRight, UpLeft],
+            Self::Monotonic | Self::Triangle => &[Down, DownRight],
         }
     }
 
@@ -59,97 +66,12 @@ impl Moves {
 
     /// Whether a path never goes back up, so that rows can be solved as they arrive.
     pub(crate) fn is_sweep(self) -> bool {
-        matches!(self, Self::RightDown | Self::Diagonal | Self::Seam)
-    }
-}
-
-/// Where a path starts or ends. On an edge, the best cell is taken.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Endpoint {
-    /// A row and a column, counted from 0. Negative numbers count from the end.
-    Cell(i64, i64),
-    /// Any cell of the first row.
-    Top,
-    /// Any cell of the last row.
-    Bottom,
-    /// Any cell of the first column.
-    Left,
-    /// Any cell of the last column.
-    Right,
-}
-
-impl Endpoint {
-    /// `None` is every row.
-    pub(crate) fn row(self) -> Option<i64> {
-        match self {
-            Self::Cell(row, _) => Some(row),
-            Self::Top => Some(0),
-            Self::Bottom => Some(-1),
-            Self::Left | Self::Right => None,
-        }
+        !matches!(self, Self::ThreeWay | Self::FourWay | Self::EightWay)
     }
 
-    fn col(self) -> Option<i64> {
-        match self {
-            Self::Cell(_, col) => Some(col),
-            Self::Left => Some(0),
-            Self::Right => Some(-1),
-            Self::Top | Self::Bottom => None,
-        }
-    }
-
-    /// The rows it covers in a grid of `rows`: none if it lies outside.
-    pub(crate) fn rows(self, rows: usize) -> Range<usize> {
-        resolve(self.row(), rows)
-    }
-
-    pub(crate) fn cols(self, cols: usize) -> Range<usize> {
-        resolve(self.col(), cols)
-    }
-
-    pub(crate) fn cells(self, rows: usize, cols: usize) -> impl Iterator<Item = Position> {
-        self.rows(rows).flat_map(move |row| self.cols(cols).map(move |col| (row, col)))
-    }
-
-    pub(crate) fn covers(self, (row, col): Position, rows: usize, cols: usize) -> bool {
-        self.rows(rows).contains(&row) && self.cols(cols).contains(&col)
-    }
-}
-
-fn resolve(index: Option<i64>, length: usize) -> Range<usize> {
-    let Some(index) = index else { return 0..length };
-    let distance = usize::try_from(index.unsigned_abs()).unwrap_or(usize::MAX);
-    let index = if index < 0 { length.checked_sub(distance) } else { Some(distance) };
-    index.filter(|&index| index < length).map_or(0..0, |index| index..index + 1)
-}
-
-impl fmt::Display for Endpoint {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Cell(row, col) => write!(f, "{row},{col}"),
-            Self::Top => f.write_str("top"),
-            Self::Bottom => f.write_str("bottom"),
-            Self::Left => f.write_str("left"),
-            Self::Right => f.write_str("right"),
-        }
-    }
-}
-
-/// From `ROW,COL`, `top`, `bottom`, `left` or `right`.
-impl FromStr for Endpoint {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let cell = || {
-            let (row, col) = text.split_once(',')?;
-            Some(Self::Cell(row.trim().parse().ok()?, col.trim().parse().ok()?))
-        };
-        let mut edges = [Self::Top, Self::Bottom, Self::Left, Self::Right].into_iter();
-        edges.find(|edge| edge.to_string() == text).or_else(cell).ok_or_else(|| {
-            let rule = Hint("expected ROW,COL or one of top, bottom, left, right");
-            Error::new(ErrorKind::Usage, Cause::Conflict(rule))
-        })
+    /// Whether every step goes down a row, so that the cells of a row do not depend on each other.
+    pub(crate) fn always_descends(self) -> bool {
+        matches!(self, Self::Seam | Self::Monotonic | Self::Triangle)
     }
 }
 
@@ -176,6 +98,9 @@ pub(crate) struct Problem {
     pub weights: Weights,
     pub exclude_start: bool,
     pub maximize: bool,
+    pub band: Option<usize>,
+    pub no_corner_cutting: bool,
+    pub cell_size: Option<CellSize>,
     pub wants_route: bool,
     pub wants_costs: bool,
 }
@@ -191,7 +116,7 @@ impl Problem {
 
     pub fn end(&self) -> Endpoint {
         self.to.unwrap_or(match self.moves {
-            Moves::Seam => Endpoint::Bottom,
+            Moves::Seam | Moves::Triangle => Endpoint::Bottom,
             Moves::ThreeWay => Endpoint::Right,
             _ => Endpoint::Cell(-1, -1),
         })
@@ -202,31 +127,121 @@ impl Problem {
         self.exclude_start || self.weights == Weights::Geometric
     }
 
-    pub fn validate(&self) -> Result<()> {
-        let refusal = match (self.weights, self.moves) {
-            (_, moves) if self.maximize && !moves.is_sweep() => {
-                "`maximize` needs right-down, diagonal or seam moves: other paths can double back"
-            }
-            (Weights::Cell, _)
-            | (Weights::Geometric, Moves::FourWay | Moves::EightWay)
-            | (Weights::Symmetric2, Moves::Diagonal) => return Ok(()),
-            (Weights::Geometric, _) => "`weights=geometric` needs `moves=four-way` or eight-way",
-            (Weights::Symmetric2, _) => "`weights=symmetric2` needs `moves=diagonal`",
-        };
-        Err(Error::new(ErrorKind::Usage, Cause::Conflict(Hint(refusal))))
+    /// Whether a band or a triangle leaves out some cells of a row.
+    #[inline]
+    pub fn is_windowed(&self) -> bool {
+        self.band.is_some() || self.moves == Moves::Triangle
     }
 
-    /// Refuses an endpoint that was asked for and is not on the grid.
+    /// The columns that a path may enter in any of `rows`, in a grid that has `cols`.
+    #[inline]
+    pub fn open_cols(&self, rows: Range<usize>, cols: usize) -> Range<usize> {
+        let (first, end) = match self.band {
+            Some(band) => (rows.start.saturating_sub(band), rows.end.saturating_add(band)),
+            None if self.moves == Moves::Triangle => (0, rows.end),
+            None => (0, cols),
+        };
+        first.min(cols)..end.min(cols)
+    }
+
+    pub fn is_open(&self, (row, col): Position) -> bool {
+        self.open_cols(row..row.saturating_add(1), usize::MAX).contains(&col)
+    }
+
+    /// Whether a step passes the corner of a wall, where that is not allowed.
+    #[inline]
+    pub fn cuts_corner(
+        &self,
+        from: Position,
+        step: Step,
+        is_wall: impl Fn(Position) -> bool,
+    ) -> bool {
+        let to = step.after(from);
+        self.no_corner_cutting
+            && step.is_diagonal()
+            && (is_wall((from.0, to.1)) || is_wall((to.0, from.1)))
+    }
+
+    /// What geometric weights multiply a step's cells by.
+    #[inline]
+    pub fn length(&self, step: Step) -> f64 {
+        let (width, height) = match self.cell_size {
+            Some(CellSize::Fixed { width, height }) => (width, height),
+            _ => (1.0, 1.0),
+        };
+        match step.offset() {
+            (0, _) => width,
+            (_, 0) => height,
+            _ => (width * width + height * height).sqrt(),
+        }
+    }
+
+    /// The same problem on a grid whose file gives its cells this width and height, or none.
+    pub fn on_raster(self, stated: Option<(f64, f64)>) -> Self {
+        match (self.cell_size, stated) {
+            (Some(CellSize::Raster), Some((width, height))) => {
+                Self { cell_size: Some(CellSize::Fixed { width, height }), ..self }
+            }
+            _ => self,
+        }
+    }
+
+    pub fn validate(&self) -> Result<()> {
+        use Moves::*;
+        let (moves, is_geometric) = (self.moves, self.weights == Weights::Geometric);
+        let rules = [
+            (
+                self.maximize && !moves.is_sweep(),
+                "`maximize` needs moves that never go up: other paths can double back",
+            ),
+            (
+                is_geometric && !matches!(moves, FourWay | EightWay),
+                "`weights=geometric` needs `moves=four-way` or eight-way",
+            ),
+            (
+                self.weights == Weights::Symmetric2 && moves != Diagonal,
+                "`weights=symmetric2` needs `moves=diagonal`",
+            ),
+            (
+                self.band.is_some() && !matches!(moves, RightDown | Diagonal | Monotonic),
+                "`band` needs right-down, diagonal or monotonic moves",
+            ),
+            (
+                self.no_corner_cutting && moves != EightWay,
+                "`no_corner_cutting` needs `moves=eight-way`",
+            ),
+            (self.cell_size.is_some() && !is_geometric, "`cell_size` needs `weights=geometric`"),
+        ];
+        if let Some((_, rule)) = rules.into_iter().find(|(is_broken, _)| *is_broken) {
+            return Err(Error::new(ErrorKind::Usage, Cause::Conflict(Hint(rule))));
+        }
+        self.cell_size.map_or(Ok(()), |size| size.check(ErrorKind::Usage))
+    }
+
+    /// Refuses a grid that lacks what the problem asks of it.
     #[inline]
     pub fn check_fit(&self, rows: usize, cols: usize) -> Result<()> {
+        let refuse = |setting, why| Err(Error::bad_setting(ErrorKind::Input, setting, why));
+        let is_triangle = self.moves == Moves::Triangle;
+        if is_triangle && rows != cols {
+            let why = format!("takes the lower half of a square, but the grid is {rows}x{cols}");
+            return refuse("moves=triangle", why);
+        }
         for (setting, endpoint) in [("from", self.from), ("to", self.to)] {
-            if let Some(at) = endpoint
-                && (at.rows(rows).is_empty() || at.cols(cols).is_empty())
-            {
-                let why = format!("{at} is outside the {rows}x{cols} grid");
-                return Err(Error::bad_setting(ErrorKind::Input, setting, why));
+            let Some(at) = endpoint else { continue };
+            if at.rows(rows).is_empty() || at.cols(cols).is_empty() {
+                return refuse(setting, format!("{at} is outside the {rows}x{cols} grid"));
+            }
+            if is_triangle && at.only_cell(rows, cols).is_some_and(|cell| !self.is_open(cell)) {
+                return refuse(setting, format!("{at} is outside the triangle"));
             }
         }
-        Ok(())
+        match self.cell_size {
+            Some(CellSize::Raster) => {
+                refuse("cell_size=raster", "needs a raster whose header gives a cell size".into())
+            }
+            Some(size) => size.check(ErrorKind::Input),
+            None => Ok(()),
+        }
     }
 }

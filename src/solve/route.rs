@@ -1,6 +1,5 @@
 //! A path across a grid.
 
-use std::f64::consts::SQRT_2;
 use std::iter;
 
 /// A row and a column, counted from 0.
@@ -37,13 +36,6 @@ impl Step {
         [Left, Up, Right, Down, UpLeft, UpRight, DownLeft, DownRight][self as usize]
     }
 
-    /// The step's length times the mean of its two cells.
-    #[inline(always)]
-    pub fn geometric_cost(self, left: f64, entered: f64) -> f64 {
-        let length = if self.is_diagonal() { SQRT_2 } else { 1.0 };
-        length * (0.5 * left + 0.5 * entered)
-    }
-
     /// Leaving the grid by the top or left wraps to a position that is far outside it.
     pub fn after(self, (row, col): Position) -> Position {
         let (down, right) = self.offset();
@@ -54,6 +46,12 @@ impl Step {
         let (down, right) = self.offset();
         (row.wrapping_add_signed(-down), col.wrapping_add_signed(-right))
     }
+}
+
+/// A step's length times the mean of its two cells.
+#[inline(always)]
+pub(super) fn geometric_cost(length: f64, left: f64, entered: f64) -> f64 {
+    length * (0.5 * left + 0.5 * entered)
 }
 
 /// The cells of a cheapest path, in order. Positions are `(row, column)`, counted from 0.

@@ -21,6 +21,7 @@ enum Ending {
     StartBlocked,
     EndBlocked,
     NoWayThrough,
+    OutsideBand,
 }
 
 impl Solution {
@@ -30,6 +31,7 @@ impl Solution {
             Err(Unreachable::StartBlocked) => Ending::StartBlocked,
             Err(Unreachable::EndBlocked) => Ending::EndBlocked,
             Err(Unreachable::NoWayThrough) => Ending::NoWayThrough,
+            Err(Unreachable::OutsideBand) => Ending::OutsideBand,
         };
         let digits =
             |route: &Route| route.steps().iter().map(|&it| char::from(b'0' + it as u8)).collect();
@@ -43,6 +45,7 @@ impl Solution {
             Ending::StartBlocked => Err(Unreachable::StartBlocked),
             Ending::EndBlocked => Err(Unreachable::EndBlocked),
             Ending::NoWayThrough => Err(Unreachable::NoWayThrough),
+            Ending::OutsideBand => Err(Unreachable::OutsideBand),
         };
         let step =
             |digit| Moves::EightWay.steps().iter().copied().find(|&it| b'0' + it as u8 == digit);

@@ -1,11 +1,10 @@
 //! Feeds one grid after another to an engine, reusing its memory.
 
-use super::solution::{Extras, Solution};
+use super::solution::Solution;
 use super::sweep::{self, Pass, Sweep};
-use super::{Route, Solver, search};
-use crate::cost::Cost;
+use super::{Solver, search};
 use crate::error::{Error, Result};
-use crate::grid::{RowBuffer, Strip};
+use crate::grid::{Grid, RowBuffer, Strip};
 use crate::pool::Pool;
 
 /// Takes a grid as any number of strips through [`admit`](Self::admit), then its last rows through
@@ -16,20 +15,22 @@ pub(crate) struct Session {
     /// The rows that must wait for the end of the grid.
     held: Option<RowBuffer>,
     rows: usize,
-    total_rows: Option<usize>,
+    shape: Option<(usize, usize)>,
     threads: usize,
+    /// Set to hold every row, for [`finish_whole`](Self::finish_whole).
+    pub holds_all: bool,
     failure: Option<Error>,
 }
 
 impl Session {
-    /// Makes ready for another grid, whose number of rows may be known, and whose passes
+    /// Makes ready for another grid, whose shape may be known, and whose passes
     /// `threads` threads may share.
     #[inline]
-    pub fn start(&mut self, total_rows: Option<usize>, threads: usize) {
+    pub fn start(&mut self, shape: Option<(usize, usize)>, threads: usize) {
         self.sweep.reset();
         self.held = None;
         self.rows = 0;
-        self.total_rows = total_rows;
+        self.shape = shape;
         self.threads = threads;
         self.failure = None;
     }
@@ -66,13 +67,13 @@ impl Session {
 
     fn try_admit(&mut self, solver: &Solver, strip: Strip<'_>) -> Result<Option<Pass>> {
         solver.check_cancel()?;
-        let rows_to_hold = match self.total_rows {
-            _ if !solver.problem.moves.is_sweep() => usize::MAX,
+        let rows_to_hold = match self.shape {
+            _ if self.holds_all || !solver.problem.moves.is_sweep() => usize::MAX,
             Some(_) => 0,
             None => sweep::rows_to_hold(&solver.problem),
         };
         if rows_to_hold == 0 {
-            return self.sweep.admit(solver, strip, self.total_rows, self.threads).map(Some);
+            return self.sweep.admit(solver, strip, self.shape, self.threads).map(Some);
         }
         let held = self.held.get_or_insert_with(RowBuffer::narrow);
         held.append(strip, solver.memory)?;
@@ -86,16 +87,23 @@ impl Session {
         Ok(None)
     }
 
+    /// Gives the grid in place of its answer.
+    pub fn finish_whole(&mut self, solver: &Solver, strip: Strip<'_>) -> Result<Grid> {
+        debug_assert!(self.holds_all);
+        self.failure.take().map_or(Ok(()), Err)?;
+        let mut held = self.held.take().unwrap_or_else(RowBuffer::narrow);
+        held.append(strip, solver.memory)?;
+        Ok(Grid::from_buffer(held))
+    }
+
     /// Every pass must have ended.
     pub fn finish(&mut self, solver: &Solver, strip: Strip<'_>, pool: &Pool) -> Result<Solution> {
         self.failure.take().map_or(Ok(()), Err)?;
         let (problem, rows, cols) = (&solver.problem, self.rows + strip.rows, strip.cols);
-        debug_assert!(self.total_rows.is_none_or(|total| total == rows));
+        debug_assert!(self.shape.is_none_or(|shape| shape == (rows, cols)));
         problem.check_fit(rows, cols)?;
         if rows == 0 || cols == 0 {
-            let route = problem.wants_route.then(Route::default);
-            let costs = problem.wants_costs.then(Vec::new);
-            return Solution::new((rows, cols), Ok(Cost::Int(0)), Extras { route, costs });
+            return Ok(Solution::of_no_cells((rows, cols), problem));
         }
         let mut held = self.held.take();
         let strip = match &mut held {
@@ -108,7 +116,7 @@ impl Session {
         if problem.moves.is_sweep() {
             self.sweep.finish(solver, strip)
         } else {
-            search::solve(solver, strip, pool)
+            search::Searches::new(solver, strip, false)?.solve(solver, pool)
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The answer for one grid.
 
-use super::Route;
+use super::{Problem, Route};
 use crate::cost::Cost;
 use crate::error::{Cause, Error, ErrorKind, Result};
 
@@ -30,6 +30,8 @@ pub enum Unreachable {
     EndBlocked,
     /// The moves lead from the start to no end.
     NoWayThrough,
+    /// The start or the end is a cell outside the [band](crate::Solver::band).
+    OutsideBand,
 }
 
 impl Unreachable {
@@ -47,6 +49,7 @@ impl Unreachable {
             Self::StartBlocked => "the start is blocked",
             Self::EndBlocked => "the end is blocked",
             Self::NoWayThrough => "no path leads from the start to the end",
+            Self::OutsideBand => "the start or the end is outside the band",
         }
     }
 }
@@ -76,8 +79,15 @@ impl Solution {
 
     /// Stands in for a solution that is yet to come, or never will.
     #[inline]
-    pub(crate) fn placeholder() -> Self {
-        Self { rows: 0, cols: 0, cost: Err(Unreachable::NoWayThrough), extras: None }
+    pub(crate) fn placeholder((rows, cols): (usize, usize)) -> Self {
+        Self { rows, cols, cost: Err(Unreachable::NoWayThrough), extras: None }
+    }
+
+    /// A grid without cells costs nothing.
+    pub(super) fn of_no_cells(shape: (usize, usize), problem: &Problem) -> Self {
+        let (route, costs) =
+            (problem.wants_route.then(Route::default), problem.wants_costs.then(Vec::new));
+        Self::unchecked(shape, Ok(Cost::Int(0)), Extras { route, costs })
     }
 
     /// The grid's number of rows.

@@ -6,9 +6,10 @@ use std::ops::{ControlFlow, Range};
 use rayon::prelude::*;
 
 use super::session::Session;
-use super::{Solution, Solver, Stack};
+use super::sweep::{WINDOW_ROWS, swept_cols};
+use super::{Endpoint, Problem, Solution, Solver, Stack, queries};
 use crate::error::Result;
-use crate::grid::{GridView, RowBuffer, STRIP_ROWS, Strip};
+use crate::grid::{CellRules, GridView, RowBuffer, STRIP_ROWS, Strip};
 use crate::pool::{Pool, Spares, Ticket};
 
 /// With a few each, threads finish at about the same time.
@@ -54,7 +55,8 @@ impl Workspace {
     /// Solves one grid, on all the solver's threads if it is large.
     ///
     /// # Errors
-    /// As for [`Solver::solve`], and if a cell is NaN, negative infinity or beyond an `i64`.
+    /// As for [`Solver::solve`], and if a cell is NaN or beyond an `i64`. Negative infinity is an
+    /// error too, except that it blocks a cell for a solver that maximises.
     pub fn solve<'a>(
         &mut self,
         solver: &Solver,
@@ -91,11 +93,71 @@ impl Workspace {
         };
         solver.check_cancel().map(|()| results)
     }
+
+    /// Finds a path for each pair of a start and an end, side by side, and returns a result for
+    /// each, in order. The grid is prepared once, and a short path takes little time on any grid.
+    ///
+    /// ```
+    /// use pathsum::{Cost, Endpoint::Cell, Grid, Moves, Solver, Workspace};
+    ///
+    /// let (grid, solver) = (Grid::from_rows([[1, 2], [3, 4]])?, Solver::new().moves(Moves::FourWay));
+    /// let ends = [(Cell(1, 1), Cell(0, 0)), (Cell(0, 0), Cell(5, 5))];
+    /// let solutions = Workspace::new().solve_queries(&solver, &grid, &ends)?;
+    /// assert_eq!(solutions[0].clone()?.cost(), Some(Cost::Int(7)));
+    /// assert!(solutions[1].is_err());
+    /// # Ok::<(), pathsum::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the settings contradict each other, a cell is bad, or the work is cancelled.
+    pub fn solve_queries<'a>(
+        &mut self,
+        solver: &Solver,
+        grid: impl Into<GridView<'a>>,
+        ends: &[(Endpoint, Endpoint)],
+    ) -> Result<Vec<Result<Solution>>> {
+        let mut results = Vec::with_capacity(ends.len());
+        self.for_each_query(solver, grid.into(), ends, &mut |result| {
+            results.push(result);
+            ControlFlow::Continue(())
+        })?;
+        Ok(results)
+    }
+
+    /// The same, with each result as it comes.
+    pub(crate) fn for_each_query(
+        &mut self,
+        solver: &Solver,
+        grid: GridView<'_>,
+        ends: &[(Endpoint, Endpoint)],
+        each: &mut dyn FnMut(Result<Solution>) -> ControlFlow<()>,
+    ) -> Result<()> {
+        solver.problem.validate()?;
+        let (mut staging, (rows, cols)) = (RowBuffer::default(), (grid.rows(), grid.cols()));
+        let whole = match grid.borrow(0..rows) {
+            Some(whole) => whole,
+            None => {
+                solver.memory.check(rows * cols * size_of::<f64>(), "holding this grid")?;
+                grid.stage(0..rows, 0..cols, &solver.problem, &mut staging)?
+            }
+        };
+        queries::answer(solver, whole, ends, pool_for(&mut self.pool, solver), each)
+    }
 }
 
 impl fmt::Debug for Workspace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Workspace").finish_non_exhaustive()
+    }
+}
+
+impl CellRules for Problem {
+    fn open_cols(&self, row: usize, cols: usize) -> Range<usize> {
+        self.open_cols(row..row + 1, cols)
+    }
+
+    fn blocks_negative_infinity(&self) -> bool {
+        self.maximize
     }
 }
 
@@ -131,28 +193,46 @@ impl Scratch {
     pub fn solve(&mut self, solver: &Solver, grid: GridView<'_>, pool: &Pool) -> Result<Solution> {
         solver.check_cancel()?;
         let (rows, cols) = (grid.rows(), grid.cols());
-        solver.problem.check_fit(rows, cols)?;
-        let Self { session, staging } = self;
+        let (problem, Self { session, staging }) = (&solver.problem, self);
+        problem.check_fit(rows, cols)?;
+        // Measuring whole rows where they lie would cost more than copying the little that is open.
+        let may_borrow = grid.may_borrow() && (grid.is_measured() || !problem.is_windowed());
         // Staged rows should stay in the cache until they are swept.
-        let job_cells = solver.sizes.job_cells / if grid.may_borrow() { 1 } else { 8 };
-        let threads = if rows * cols <= job_cells { 1 } else { pool.team() };
-        session.start(Some(rows), threads);
+        let job_cells = solver.sizes.job_cells / if may_borrow { 1 } else { 8 };
         if rows * cols <= job_cells {
-            return session.finish(solver, grid.strip(0..rows, staging)?, pool);
+            session.start(Some((rows, cols)), 1);
+            let whole = grid
+                .borrow(0..rows)
+                .map_or_else(|| grid.stage(0..rows, 0..cols, problem, staging), Ok)?;
+            return session.finish(solver, whole, pool);
         }
-        if !solver.problem.moves.is_sweep()
+        let threads = if problem.is_windowed() && may_borrow { 1 } else { pool.team() };
+        session.start(Some((rows, cols)), threads);
+        if !problem.moves.is_sweep()
             && let Some(whole) = grid.borrow(0..rows)
         {
             return session.finish(solver, whole, pool);
         }
-        let fits_strip = grid.may_borrow() || cols * STRIP_ROWS <= solver.sizes.job_cells;
-        let job_rows =
-            job_cells.div_ceil(cols).next_multiple_of(if fits_strip { STRIP_ROWS } else { 1 });
+        let width = swept_cols(problem, rows / 2..rows / 2 + WINDOW_ROWS, cols).len().max(1);
+        let job_rows = if may_borrow {
+            job_cells.div_ceil(width).next_multiple_of(STRIP_ROWS)
+        } else if problem.is_windowed() {
+            (solver.sizes.job_cells / width).clamp(1, WINDOW_ROWS)
+        } else if cols * STRIP_ROWS <= solver.sizes.job_cells {
+            job_cells.div_ceil(cols).next_multiple_of(STRIP_ROWS)
+        } else {
+            job_cells.div_ceil(cols)
+        };
         let mut jobs = (0..rows).step_by(job_rows).map(|first| first..rows.min(first + job_rows));
         let spares = Spares::default();
         let sweep = |rows: Range<usize>, ticket: Ticket<'_, &mut Session>| {
             let mut staging: RowBuffer = spares.take();
-            let strip = grid.strip(rows, &mut staging);
+            let borrowed = may_borrow.then(|| grid.borrow(rows.clone())).flatten();
+            let window = swept_cols(problem, rows.clone(), cols);
+            // Below the end of a band, a strip still needs a column to have rows.
+            let window = window.start.min(cols - 1)..window.end;
+            let strip =
+                borrowed.map_or_else(|| grid.stage(rows, window, problem, &mut staging), Ok);
             let mut session = ticket.wait();
             let pass = strip.map_err(|error| session.fail(error)).ok();
             let pass = pass.and_then(|strip| Some((session.admit(solver, strip)?, strip)));

@@ -11,5 +11,7 @@ mod generate;
 mod harness;
 mod judge;
 mod limits;
+mod queries;
+mod routes;
 mod solve;
 mod tools;

@@ -32,13 +32,13 @@ fn show_draws_the_path_in_a_png_and_scales_a_large_grid_down() {
         ((frame.width, frame.height), pixels)
     };
     let (size, pixels) = draw("a");
-    assert_eq!(size, (825, 825));
+    assert_eq!(size, (825, 901));
     let centres = [145, 412, 679];
     let is_red =
         centres.map(|y| centres.map(|x| pixels[(y * 825 + x) * 3..][..3] == [255, 40, 40]));
     // The start is a hollow ring.
     assert_eq!(is_red, [[false, true, true], [false, false, true], [false, false, true]]);
-    assert_eq!(draw("wide").0, (1224, 94));
+    assert_eq!(draw("wide").0, (1224, 170));
 }
 
 #[test]

@@ -19,13 +19,17 @@ pub(super) struct Key {
     entries: Vec<Entry>,
     /// `None` for an id that several entries have.
     by_id: HashMap<CompactString, Option<usize>>,
-    /// Each source's entries, as `(index, entry)` in order of index.
-    by_source: HashMap<String, Vec<(u64, usize)>>,
+    /// Each source's entries, in the order of their places.
+    by_source: HashMap<String, Vec<(Place, usize)>>,
 }
+
+/// A grid's index, and the number of a query on it.
+type Place = (u64, Option<u64>);
 
 struct Entry {
     source: Option<Arc<str>>,
     index: Option<u64>,
+    query: Option<u64>,
     id: Option<Id>,
     expected: Expected,
     /// An error record expects nothing, so it needs no grid.
@@ -44,7 +48,7 @@ impl Key {
 
     fn add(
         &mut self,
-        Fields { source, index, id, status, cost }: Fields<'_>,
+        Fields { source, index, query, id, status, cost }: Fields<'_>,
     ) -> Result<(), &'static str> {
         if id.is_none() && (source.is_none() || index.is_none()) {
             return Err("the record has neither an id nor a source and an index");
@@ -59,7 +63,15 @@ impl Key {
             last_source.filter(|last| ***last == *source).map_or_else(|| source.into(), Arc::clone)
         });
         let is_error = status == Some("error");
-        self.entries.push(Entry { source, index, id, expected, is_error, is_claimed: false });
+        self.entries.push(Entry {
+            source,
+            index,
+            query,
+            id,
+            expected,
+            is_error,
+            is_claimed: false,
+        });
         Ok(())
     }
 
@@ -79,7 +91,7 @@ impl Key {
                         .or_insert(Some(number));
                 }
                 if let (Some(places), Some(index)) = (&mut places, entry.index) {
-                    places.push((index, number));
+                    places.push(((index, entry.query), number));
                 }
             }
         }
@@ -90,12 +102,11 @@ impl Key {
         let by_id = |id: &str| *self.by_id.get(&*unguarded(id))?;
         let by_place = || {
             let places = self.by_source.get(&plain_source(outcome.source()))?;
-            let from = places.partition_point(|&(index, _)| index < outcome.index());
+            let own = (outcome.index(), outcome.query.map(|query| query.number));
+            let from = places.partition_point(|&(place, _)| place < own);
             // A source that was named twice has each place twice.
-            let mut same = places[from..]
-                .iter()
-                .take_while(|&&(index, _)| index == outcome.index())
-                .map(|place| place.1);
+            let mut same =
+                places[from..].iter().take_while(|&&(place, _)| place == own).map(|place| place.1);
             let number =
                 same.clone().find(|&number| !self.entries[number].is_claimed).or(same.next())?;
             // An entry that belongs to another id is not this grid's, wherever it stands.
@@ -139,9 +150,10 @@ impl Key {
             }
         };
         let is_unclaimed = |entry: &Entry| !entry.is_claimed && !entry.is_error;
-        let orphan = |Entry { source, index, id, expected, .. }| Orphan {
+        let orphan = |Entry { source, index, query, id, expected, .. }| Orphan {
             source: source.unwrap_or_else(|| Arc::clone(&self.name)),
             index,
+            query,
             id,
             expected,
         };

@@ -53,6 +53,7 @@ pub(super) fn orphans_of(source: Arc<str>, costs: Vec<Expected>) -> impl Iterato
     let orphan = move |(expected, index)| Orphan {
         source: Arc::clone(&source),
         index: Some(index),
+        query: None,
         id: None,
         expected,
     };

@@ -35,6 +35,7 @@ pub(crate) enum Verdict {
 pub(crate) struct Orphan {
     pub source: Arc<str>,
     pub index: Option<u64>,
+    pub query: Option<u64>,
     pub id: Option<Id>,
     pub expected: Expected,
 }
@@ -98,11 +99,14 @@ impl Checker {
     #[inline]
     pub fn judge(&mut self, outcome: &Outcome) -> (Verdict, Option<Option<Cost>>) {
         let expected = match &mut self.answers {
+            Answers::InRecords if outcome.query.is_some() => outcome.answer.expected.as_ref().ok_or(
+                "the query has no expected cost; add a column named expected, or use --expected",
+            ),
             Answers::InRecords => outcome.answer.expected.as_ref().ok_or(
                 "the grid has no expected cost; add one, or name it with --expected-key or --expected",
             ),
             Answers::Key(key) => key.claim(outcome).ok_or("the --expected file has no cost for this grid"),
-            Answers::Paired(paired) => paired.claim(outcome.index()),
+            Answers::Paired(paired) => paired.claim(),
             Answers::List(list) => list.claim().ok_or("the --expected list has no more costs"),
         };
         let expected = expected.map_err(String::from).and_then(Expected::cost);

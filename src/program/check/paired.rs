@@ -74,11 +74,11 @@ impl Paired {
         }
     }
 
-    pub fn claim(&mut self, index: u64) -> Result<&Expected, &str> {
+    pub fn claim(&mut self) -> Result<&Expected, &str> {
         let current = self.current.as_mut().ok_or("no input is being read")?;
-        current.claimed = index as usize + 1;
+        current.claimed += 1;
         let answers = current.answers.as_ref().map_err(String::as_str)?;
-        answers.get(index as usize).ok_or("the file of answers has no cost for this grid")
+        answers.get(current.claimed - 1).ok_or("the file of answers has no cost for this grid")
     }
 
     fn finish_source(&mut self) {

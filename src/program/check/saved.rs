@@ -24,6 +24,7 @@ type Add<'a> = &'a mut dyn FnMut(Fields<'_>) -> Result<(), &'static str>;
 pub(super) struct Fields<'a> {
     pub source: Option<&'a str>,
     pub index: Option<u64>,
+    pub query: Option<u64>,
     pub id: Option<Id>,
     pub status: Option<&'a str>,
     pub cost: Option<&'a str>,
@@ -34,6 +35,7 @@ struct JsonResult<'a> {
     #[serde(borrow)]
     source: Option<Text<'a>>,
     index: Option<u64>,
+    query: Option<u64>,
     #[serde(borrow)]
     id: Option<&'a RawValue>,
     #[serde(borrow)]
@@ -112,7 +114,7 @@ fn read_ndjson(mut text: impl BufRead, add: Add<'_>) -> Result<(), Fault> {
             result.status.as_ref().map(|text| &*text.0),
         );
         let cost = result.cost.map(|cost| cost.get().trim_matches('"'));
-        add(Fields { source, index: result.index, id, status, cost })
+        add(Fields { source, index: result.index, query: result.query, id, status, cost })
             .map_err(|why| (number, why.into()))?;
     }
     Ok(())
@@ -121,7 +123,7 @@ fn read_ndjson(mut text: impl BufRead, add: Add<'_>) -> Result<(), Fault> {
 fn read_csv(text: impl BufRead, separator: u8, add: Add<'_>) -> Result<(), Fault> {
     let mut reader = csv::ReaderBuilder::new().delimiter(separator).from_reader(text);
     let header = reader.headers().map_err(|cause| (1, cause.to_string()))?.clone();
-    let columns = ["source", "index", "id", "status", "cost"]
+    let columns = ["source", "index", "id", "status", "cost", "query"]
         .map(|name| header.iter().position(|field| field == name));
     if columns[4].is_none() {
         return Err((1, "the header has no \"cost\" column".into()));
@@ -132,16 +134,18 @@ fn read_csv(text: impl BufRead, separator: u8, add: Add<'_>) -> Result<(), Fault
         if record == header || record.iter().all(str::is_empty) {
             continue;
         }
-        let [source, index, id, status, cost] =
+        let [source, index, id, status, cost, query] =
             columns.map(|column| record.get(column?).filter(|field| !field.is_empty()));
-        let index = index
-            .map(str::parse)
-            .transpose()
-            .map_err(|_| (number, "the index is not a count".into()))?;
+        let count = |name: &str, text: Option<&str>| {
+            text.map(str::parse)
+                .transpose()
+                .map_err(|_| (number, format!("the {name} is not a count")))
+        };
+        let (index, query) = (count("index", index)?, count("query", query)?);
         let id = id.map(|id| Id { text: unguarded(id).into(), is_string: true });
         let cost = cost.or(matches!(status, Some("unreachable" | "pass")).then_some("null"));
         let source = source.map(unguarded);
-        add(Fields { source: source.as_deref(), index, id, status, cost })
+        add(Fields { source: source.as_deref(), index, query, id, status, cost })
             .map_err(|why| (number, why.into()))?;
     }
     Ok(())

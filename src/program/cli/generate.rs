@@ -13,7 +13,7 @@ use crate::names::{has_extension, without_archive_extension};
 use crate::program::generate::{Costs, Dataset, Format, Pattern, Sizes, Writer};
 use crate::program::wording;
 use crate::program::write::{Output, with_commas};
-use crate::solve::Problem;
+use crate::solve::{CellSize, Moves, Problem};
 
 /// Progress is updated after this many.
 const CELLS_PER_UPDATE: usize = 1 << 18;
@@ -69,28 +69,38 @@ pub(super) struct DatasetFlags {
 }
 
 impl DatasetFlags {
-    /// `problem` is what will be asked of the grids.
-    pub fn dataset(&self, problem: Option<&Problem>) -> Result<Dataset> {
+    /// The grids for a problem, which has to fit them if they `are_solved`.
+    pub fn dataset(&self, problem: &Problem, are_solved: bool) -> Result<Dataset> {
         let Self { count, min, max, decimals, pattern, seed, .. } = *self;
-        if let Some(problem) = problem {
+        let (mut sizes, is_triangle) = (self.size.clone(), problem.moves == Moves::Triangle);
+        if is_triangle {
+            sizes.cols = sizes.rows.clone();
+        }
+        if are_solved {
             problem.validate()?;
             if min < 0 && !problem.moves.is_sweep() {
                 let why = format!("--moves {} takes no negative cells; raise --min", problem.moves);
                 return Err(wording::usage(why));
             }
-            let fits = problem.check_fit(*self.size.rows.start(), *self.size.cols.start());
+            if problem.cell_size == Some(CellSize::Raster) {
+                return Err(wording::usage(
+                    "generated grids are no rasters; give --cell-size DX,DY",
+                ));
+            }
+            let fits = problem.check_fit(*sizes.rows.start(), *sizes.cols.start());
             fits.map_err(|why| wording::usage(format!("{}; raise --size", wording::error(&why))))?;
         }
         let costs = Costs::new(min, max, decimals)?;
-        Ok(Dataset { count: count as u64, sizes: self.size.clone(), costs, pattern, seed })
+        Ok(Dataset { count: count as u64, sizes, costs, pattern, seed, is_triangle })
     }
 }
 
 impl Generate {
     pub fn run(&self) -> Result<Exit, Stop> {
         let (format, solver) = (self.format()?, self.problem.solver());
-        let dataset = self.grids.dataset(self.answers.then_some(&solver.problem))?;
-        if !self.answers && solver.problem != Problem::default() {
+        let dataset = self.grids.dataset(&solver.problem, self.answers)?;
+        let moves = if dataset.is_triangle { Moves::Triangle } else { Moves::default() };
+        if !self.answers && solver.problem != (Problem { moves, ..Problem::default() }) {
             say("warning: the path flags change only --answers, which was not given");
         }
         let mut output = Output::create(self.output.as_deref())?;

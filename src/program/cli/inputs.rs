@@ -21,7 +21,7 @@ pub(super) struct InputFlags {
     /// Files, directories, or - for standard input (the default)
     #[arg(value_name = "INPUT", help_heading = None::<&str>)]
     inputs: Vec<PathBuf>,
-    /// Also read the Parquet files, archives and workbooks under directories
+    /// Also read the Parquet files, archives, workbooks and maps under directories
     #[arg(long)]
     all: bool,
     /// Read the files in directories and archives that match; a leading ! leaves them out
@@ -91,7 +91,7 @@ impl InputFlags {
     pub fn discover(
         &self,
         outputs: &[&Path],
-        expected: Option<&Path>,
+        also_read: [Option<&Path>; 2],
         cache: Option<&Path>,
         default: Option<Input>,
     ) -> Result<Discovery> {
@@ -104,7 +104,8 @@ impl InputFlags {
         for path in self.inputs.iter().chain(&listed) {
             add_input(&mut discovery, path).map_err(|error| hint_at_path_style(error, path))?;
         }
-        let also_read: Vec<_> = expected.into_iter().chain(self.files_from.as_deref()).collect();
+        let also_read: Vec<_> =
+            also_read.into_iter().flatten().chain(self.files_from.as_deref()).collect();
         protect_inputs(&mut discovery.inputs, &discovery.roots, outputs, &also_read)?;
         Ok(discovery)
     }

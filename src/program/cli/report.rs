@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::progress::Progress;
 use super::protect::holds_results;
 use super::{Stop, say};
-use crate::batch::{Input, Observer, Outcome, Printed, Summary};
+use crate::batch::{Asked, Input, Observer, Outcome, Printed, Summary};
 use crate::cost::CostRange;
 use crate::error::{Error, Warning, counted};
 use crate::program::check::{Checker, Scope, Verdict};
@@ -26,6 +26,23 @@ enum Note {
     Error,
     Failure,
     Warning,
+}
+
+/// What each record answers.
+#[derive(Clone, Copy)]
+pub(super) enum Noun {
+    Grid,
+    Query,
+}
+
+impl Noun {
+    pub fn counted(self, count: u64) -> String {
+        match (self, count) {
+            (Self::Grid, _) => counted(with_commas(count), "grid"),
+            (Self::Query, 1) => "1 query".into(),
+            (Self::Query, _) => format!("{} queries", with_commas(count)),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -55,6 +72,7 @@ pub(super) struct Report<'a> {
     pub progress: Progress,
     /// How many grids will come, if they are counted in place of bytes.
     pub known_grids: Option<u64>,
+    pub noun: Noun,
     pub fail_fast: bool,
     pub strict: bool,
     /// Whether results and standard error go to one screen.
@@ -171,7 +189,7 @@ impl Report<'_> {
     fn show_progress(&mut self) {
         let (State { tally, bytes_read, is_sized, .. }, progress) =
             (&mut self.state, &self.progress);
-        let grids = counted(with_commas(tally.records()), "grid");
+        let grids = self.noun.counted(tally.records());
         if let Some(total) = self.known_grids {
             progress.set_total(total);
             return progress.update(tally.records(), format!("{grids} of {}", with_commas(total)));
@@ -246,6 +264,7 @@ impl Report<'_> {
             self.record(&Row {
                 source: &orphan.source,
                 index: orphan.index,
+                query: orphan.query.map(|number| Asked { number, ends: None }),
                 id: orphan.id.as_ref(),
                 meta: &[],
                 status,
@@ -305,7 +324,7 @@ impl Report<'_> {
 
 impl Observer for Report<'_> {
     fn outcome(&mut self, outcome: &Outcome) -> ControlFlow<()> {
-        let mut row = Row::of(outcome.source(), outcome.index(), &outcome.answer);
+        let mut row = Row::of_outcome(outcome);
         let judged = self.checker.as_mut().map(|checker| checker.judge(outcome));
         if let Some((verdict, expected)) = &judged {
             row.expected = *expected;

@@ -6,13 +6,13 @@ use std::time::Instant;
 
 use clap::Args;
 
-use super::flags::ProblemFlags;
+use super::flags::{ProblemFlags, QueryFlags};
 use super::inputs::InputFlags;
 use super::judge::Judging;
 use super::printer::PlainResults;
 use super::progress::{ProgressFlags, Unit};
 use super::reading::ReadFlags;
-use super::report::{Report, State};
+use super::report::{Noun, Report, State};
 use super::totals::Totals;
 use super::{Exit, Stop, print, say, screen, values, warn_of_extension};
 use crate::batch::{Hooks, Input, Inspector, Printer, ResultCache, Settings};
@@ -20,6 +20,7 @@ use crate::error::Error;
 use crate::names::is_stdio;
 use crate::program::cache::Cache;
 use crate::program::check::{Checker, PathInspector, Scope, Standard};
+use crate::program::queries::Asker;
 use crate::program::wording;
 use crate::program::write::{Columns, Format, Formatter, Junit, Output, PathStyle, Screen};
 use crate::solve::Algorithm;
@@ -30,6 +31,8 @@ pub(super) struct BatchFlags {
     results: ResultFlags,
     #[command(flatten)]
     pub problem: ProblemFlags,
+    #[command(flatten)]
+    queries: QueryFlags,
     #[command(flatten)]
     pub input: InputFlags,
     #[command(flatten)]
@@ -112,7 +115,8 @@ impl BatchFlags {
         let outputs: Vec<_> =
             [output, summary, save_costs, junit, failures].into_iter().flatten().collect();
         let generated = judging.map(Judging::generated_input).transpose()?.flatten();
-        let mut found = self.input.discover(&outputs, expected, cache_folder, generated)?;
+        let also_read = [expected, self.queries.queries.as_deref()];
+        let mut found = self.input.discover(&outputs, also_read, cache_folder, generated)?;
         if !settings.ignores_config {
             found.configure()?;
         }
@@ -127,8 +131,10 @@ impl BatchFlags {
             let why = "a list of costs cannot be divided by --shard; give a directory of lists";
             return Err(wording::usage(why).into());
         }
+        let queries = self.queries.read()?;
         let (format, keep) = (self.format(), settings.options.keep.clone());
         let columns = Columns {
+            query: queries.is_some(),
             expected: is_check,
             attempt: judging.is_some(),
             path: self.results.path,
@@ -141,7 +147,8 @@ impl BatchFlags {
         let (summary_file, junit_file) = (create(summary)?, create(junit)?);
         let mut failures_file = create(failures)?;
         let screen = if self.writes_to_terminal() { screen() } else { Screen::default() };
-        let known_grids = judging.and_then(Judging::generated_count);
+        let known_grids = judging.and_then(Judging::generated_count).filter(|_| queries.is_none());
+        let noun = if queries.is_some() { Noun::Query } else { Noun::Grid };
         let mut report = Report {
             inputs,
             formatter: Formatter::new(format, &columns, screen),
@@ -151,6 +158,7 @@ impl BatchFlags {
             checker,
             progress: self.running.progress.start(known_grids.map_or(Unit::Bytes, |_| Unit::Steps)),
             known_grids,
+            noun,
             fail_fast: self.running.fail_fast,
             strict: self.running.strict,
             shares_screen: self.writes_to_terminal() && io::stderr().is_terminal(),
@@ -169,9 +177,13 @@ impl BatchFlags {
             inspector: is_check.then_some(&inspector as &dyn Inspector),
             printer: (!needs_order).then_some(&printer as &dyn Printer),
             cache: cache.as_ref().map(|cache| cache as &dyn ResultCache),
+            holds_grids: false,
         };
         let (mut read, failed) = match judging {
-            Some(judging) => judging.run(&settings, &mut report)?,
+            Some(judging) => judging.run(&settings, queries.as_ref(), &mut report)?,
+            None if queries.is_some() => {
+                (Asker::run(&settings, inputs, queries.as_ref(), &mut report), None)
+            }
             None => (settings.run(inputs, hooks, &mut report), None),
         };
         read.add_passed_over(&found.passed_over);
@@ -193,8 +205,16 @@ impl BatchFlags {
         }
         let (cached, has_further_formats) =
             (cache.as_ref().map_or(0, Cache::hits), found.has_further_formats);
-        let totals =
-            Totals { read, tally, seconds, cached, has_further_formats, is_check, fails_strictly };
+        let totals = Totals {
+            read,
+            tally,
+            noun,
+            seconds,
+            cached,
+            has_further_formats,
+            is_check,
+            fails_strictly,
+        };
         let mut outputs = Vec::from_iter(summary_file);
         for file in &mut outputs {
             file.write(|out| writeln!(out, "{}", totals.json()))?;

@@ -1,21 +1,26 @@
 //! `pathsum show`.
 
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::flags::ProblemFlags;
+use super::flags::{ProblemFlags, QueryFlags};
 use super::inputs::{SingleInput, single_input};
 use super::protect::protect_inputs;
 use super::reading::ReadFlags;
+use super::report::Noun;
 use super::{Exit, Stop, say, stdout_has_colour, warn_of_extension};
 use crate::batch::{Input, Loaded, Settings, load_grid};
-use crate::error::{Error, ErrorKind};
+use crate::cost::CostRange;
+use crate::error::{Error, ErrorKind, counted};
+use crate::grid::Grid;
+use crate::program::queries::Queries;
 use crate::program::wording;
 use crate::program::write::draw::{self, Screen};
 use crate::program::write::{Output, npy, visible};
 use crate::read::Record;
-use crate::solve::Solver;
+use crate::solve::{Route, Solution, Solver, Workspace};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -30,12 +35,14 @@ pub(super) struct Show {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Also save the cost of reaching each cell
-    #[arg(long, value_name = "FILE.npy")]
+    #[arg(long, value_name = "FILE.npy", conflicts_with = "queries")]
     save_costs: Option<PathBuf>,
     #[command(flatten)]
     choice: GridChoice,
     #[command(flatten)]
     problem: ProblemFlags,
+    #[command(flatten)]
+    queries: QueryFlags,
 }
 
 /// Which grid of a file to take, and how to read it.
@@ -104,37 +111,44 @@ impl Show {
         let mut file = single_input(&self.input)?;
         let outputs: Vec<_> =
             self.output.iter().chain(&self.save_costs).map(PathBuf::as_path).collect();
-        protect_inputs(&mut file.found.inputs, &[], &outputs, &[])?;
+        protect_inputs(
+            &mut file.found.inputs,
+            &[],
+            &outputs,
+            self.queries.queries.as_deref().as_slice(),
+        )?;
+        let queries = self.queries.read()?;
         let Some(Loaded { source, record, grid }) = self.choice.load(&mut file, &solver)? else {
             return Ok(Exit::BadInput);
         };
-        let solution = match solver.solve(&grid) {
-            Ok(solution) => solution,
+        let (solver, mut outputs) = (solver.on_raster(record.cell_size), Vec::new());
+        let found = match &queries {
+            Some(queries) => Found::for_queries(queries, &solver, &grid),
+            None => solver.solve(&grid).map(Found::of),
+        };
+        let Found { routes, caption, solution, exit } = match found {
+            Ok(found) => found,
             Err(error) => {
                 return Ok(say_bad(&file.found.inputs[0], &error).map(|()| Exit::BadInput)?);
             }
         };
-        let mut outputs = Vec::new();
-        if let Some(path) = &self.save_costs {
+        if let Some((path, solution)) = self.save_costs.as_ref().zip(solution) {
             let mut output = Output::create(Some(path))?;
             output.write(|out| npy::cumulative_costs(&solution, out))?;
             outputs.push(output);
         }
         let id = record.id.map_or_else(String::new, |id| format!(" ({})", id.text));
-        let answer = solution.why_unreachable().map(|why| why.message().into());
-        let answer =
-            answer.or(solution.cost().map(|cost| format!("cost {cost}"))).unwrap_or_default();
-        let title = format!("{source}{id}: {}x{}, {answer}", grid.rows(), grid.cols());
+        let title = format!("{source}{id}: {}x{}, {caption}", grid.rows(), grid.cols());
 
         let mut picture = Output::create(self.output.as_deref())?;
         if self.output.is_some() {
-            picture.write(|out| draw::png(&grid, solution.route(), out))?;
+            picture.write(|out| draw::png(&grid, &routes, &caption, out))?;
         } else {
             let (rows, cols) = console::Term::stdout().size();
             // The title and the next prompt stay in view.
             let rows = usize::from(rows).saturating_sub(2);
             let screen = Screen { cols: cols.into(), rows, colour: stdout_has_colour() };
-            let drawing = draw::terminal(&grid, solution.route(), screen);
+            let drawing = draw::terminal(&grid, &routes, screen);
             picture.write(|out| write!(out, "{}\n{drawing}", visible(&title)))?;
         }
         outputs.push(picture);
@@ -142,6 +156,52 @@ impl Show {
         if self.output.is_some() {
             say(&title);
         }
-        Ok(Exit::Success)
+        Ok(exit)
+    }
+}
+
+/// What there is to draw.
+struct Found {
+    routes: Vec<Route>,
+    caption: String,
+    /// Unless there are queries.
+    solution: Option<Solution>,
+    exit: Exit,
+}
+
+impl Found {
+    fn of(solution: Solution) -> Self {
+        let why = solution.why_unreachable().map(|why| why.message().into());
+        let caption =
+            why.or(solution.cost().map(|cost| format!("cost {cost}"))).unwrap_or_default();
+        let routes = solution.route().cloned().into_iter().collect();
+        Self { routes, caption, solution: Some(solution), exit: Exit::Success }
+    }
+
+    fn for_queries(queries: &Queries, solver: &Solver, grid: &Grid) -> Result<Self, Error> {
+        let (mut routes, mut costs, mut exit) = (Vec::new(), CostRange::default(), Exit::Success);
+        let _ = queries.answer(solver, grid, &mut Workspace::new(), |_, _, result| {
+            match result {
+                Ok(solution) => {
+                    routes.extend(solution.route().cloned());
+                    costs = solution.cost().into_iter().fold(costs, CostRange::with);
+                }
+                Err(error) => {
+                    say(&wording::error(&error));
+                    exit = Exit::BadInput;
+                }
+            }
+            ControlFlow::Continue(())
+        })?;
+        let found = format!(
+            "{} for {}",
+            counted(routes.len(), "path"),
+            Noun::Query.counted(queries.list.len() as u64)
+        );
+        let caption = match costs.0 {
+            Some((low, high)) => format!("{found}, cost {low} to {high}"),
+            None => found,
+        };
+        Ok(Self { routes, caption, solution: None, exit })
     }
 }

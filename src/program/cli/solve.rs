@@ -46,13 +46,13 @@ pub(super) struct Check {
 #[derive(Args)]
 struct SolveFlags {
     /// Save the cost of reaching each cell of the one grid
-    #[arg(long, value_name = "FILE.npy", help_heading = "Results")]
+    #[arg(long, value_name = "FILE.npy", conflicts_with = "queries", help_heading = "Results")]
     save_costs: Option<PathBuf>,
     /// How rows are swept; the answers are the same
     #[arg(long, default_value = "auto", value_parser = one_of(ALGORITHMS), help_heading = "Running")]
     solver: Algorithm,
     /// Keep each file's results in DIR, and reuse them while it is unchanged
-    #[arg(long, value_name = "DIR", conflicts_with = "save_costs", help_heading = "Running")]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["save_costs", "queries"], help_heading = "Running")]
     cache: Option<PathBuf>,
 }
 

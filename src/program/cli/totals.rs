@@ -1,7 +1,7 @@
 //! A run's totals: as a sentence, as JSON and as an exit code.
 
 use super::Exit;
-use super::report::Tally;
+use super::report::{Noun, Tally};
 use crate::batch::{FURTHER_EXTENSIONS, Summary};
 use crate::error::Bytes;
 use crate::error::counted;
@@ -10,6 +10,7 @@ use crate::program::write::{Status, with_commas};
 pub(super) struct Totals {
     pub read: Summary,
     pub tally: Tally,
+    pub noun: Noun,
     pub seconds: f64,
     /// The files that were answered from a cache.
     pub cached: u64,
@@ -66,7 +67,7 @@ impl Totals {
         let counts: Vec<_> =
             self.statuses().into_iter().filter_map(count).chain(warnings).collect();
         let (grids, cells) = (
-            counted(with_commas(self.tally.records()), "grid"),
+            self.noun.counted(self.tally.records()),
             counted(with_commas(self.read.cells()), "cell"),
         );
         let counts =
@@ -104,7 +105,7 @@ impl Totals {
             .collect();
         names.extend((names.len() < kinds.len()).then(|| "...".into()));
         let hint = if self.has_further_formats {
-            "; --all reads Parquet files, archives and workbooks"
+            "; --all reads Parquet files, archives, workbooks and maps"
         } else {
             ""
         };

@@ -97,6 +97,8 @@ pub(crate) struct Dataset {
     pub costs: Costs,
     pub pattern: Pattern,
     pub seed: u64,
+    /// Each grid is then a square, of which text shows only the lower half.
+    pub is_triangle: bool,
 }
 
 impl Dataset {
@@ -115,7 +117,7 @@ impl Dataset {
         const STRIP_CELLS: usize = 1 << 18;
         let (mut session, mut buffer, mut rows) =
             (Session::default(), RowBuffer::default(), self.grid(number));
-        session.start(None, 1);
+        session.start(Some(rows.shape), 1);
         while let Some(row) = rows.next_row() {
             row.iter().for_each(|&units| buffer.push(self.costs.cell(units)));
             buffer.end_row();

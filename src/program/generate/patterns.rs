@@ -51,6 +51,7 @@ impl<'a> Rows<'a> {
         let any_shape = (side(&dataset.sizes.rows, 0), side(&dataset.sizes.cols, 1));
         let (shape, edge_case) =
             case.map_or((any_shape, None), |(shape, fill)| (shape, Some(fill)));
+        let shape = if dataset.is_triangle { (shape.0, shape.0) } else { shape };
         let (cells, places, heights) = Default::default();
         Self { shape, dataset, edge_case, random, noise, next: 0, cells, places, heights }
     }

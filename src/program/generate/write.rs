@@ -109,9 +109,11 @@ impl<'a> Writer<'a> {
     ) -> io::Result<()> {
         let (layout, text) = (self.format.layout(), &mut self.row);
         text.clear();
-        layout.push_start(text, rows.shape);
+        let is_triangle = self.dataset.is_triangle;
+        layout.push_start(text, rows.shape, is_triangle);
+        let mut length = if is_triangle { 1 } else { rows.shape.1 };
         while let Some(row) = rows.next_row() {
-            for &cell in row {
+            for &cell in &row[..length] {
                 let short = cell.and_then(|it| self.short_cells.get(usize::try_from(it).ok()?));
                 if let Some(short) = short {
                     let end = text.len() + short.length;
@@ -127,6 +129,7 @@ impl<'a> Writer<'a> {
             }
             out.write_all(&text[..text.len() - 1])?;
             layout.between_rows.as_bytes().clone_into(text);
+            length += usize::from(is_triangle);
             on_row(row.len());
         }
         out.write_all(layout.end.as_bytes())

@@ -6,6 +6,7 @@ mod reply;
 mod shrink;
 
 use std::ffi::OsString;
+use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,15 +15,13 @@ use process::{End, Limits};
 use reply::Reply;
 pub(crate) use shrink::{Bounds, shrink};
 
-use crate::batch::{Inspector, Note};
 use crate::cancel::Cancel;
 use crate::cost::Cost;
 use crate::error::{Bytes, Error, Result, quoted};
-use crate::grid::{Grid, Strip};
+use crate::grid::Grid;
 use crate::program::check::{Standard, Verdict, claims, shown};
 use crate::program::write::{Attempt, Fault, Layout};
-use crate::read::Record;
-use crate::solve::{Solution, Solver};
+use crate::solve::{Moves, Position, Solution, Solver};
 
 /// A solver may print this much, besides what a path takes.
 const OUTPUT_BYTES: usize = 64 << 20;
@@ -44,8 +43,28 @@ pub(crate) struct Examiner {
     pub send: Send,
     pub timeout: Duration,
     pub standard: Standard,
-    /// Finds the right answers.
+}
+
+/// A grid, and the path that is wanted on it.
+#[derive(Clone)]
+pub(crate) struct Question {
+    pub grid: Arc<Grid>,
+    /// Finds the right answer.
     pub solver: Solver,
+    /// Those of a query, which the command must be told.
+    pub ends: Option<[Position; 2]>,
+}
+
+impl Question {
+    pub fn is_triangle(&self) -> bool {
+        self.solver.problem.moves == Moves::Triangle
+    }
+
+    /// What the command finds in its environment.
+    pub fn variables(&self) -> Vec<(&'static str, String)> {
+        let ends = self.ends.into_iter().flatten().map(|(row, col)| format!("{row},{col}"));
+        ["PATHSUM_FROM", "PATHSUM_TO"].into_iter().zip(ends).collect()
+    }
 }
 
 /// One run of the command.
@@ -57,24 +76,26 @@ pub(crate) struct Trial {
 
 impl Examiner {
     /// What the command gets on its standard input.
-    pub fn input(&self, grid: &Grid) -> Vec<u8> {
+    pub fn input(&self, question: &Question) -> Vec<u8> {
+        let text = |layout: Layout| layout.text(&question.grid, question.is_triangle());
         match self.send {
-            Send::Json => [Layout::JSON.text(grid), vec![b'\n']].concat(),
-            Send::Sized => Layout::SIZED.text(grid),
-            Send::Csv => Layout::CSV.text(grid),
+            Send::Json => [text(Layout::JSON), vec![b'\n']].concat(),
+            Send::Sized => text(Layout::SIZED),
+            Send::Csv => text(Layout::CSV),
         }
     }
 
     /// # Errors
     /// If the command cannot be started, or the run is cancelled.
-    pub fn examine(&self, grid: &Grid, right: &Solution, cancel: &Cancel) -> Result<Trial> {
-        let kept_bytes = ANSWER_BYTES + PATH_BYTES_PER_CELL * grid.rows() * grid.cols();
+    pub fn examine(&self, question: &Question, right: &Solution, cancel: &Cancel) -> Result<Trial> {
+        let kept_bytes = ANSWER_BYTES + PATH_BYTES_PER_CELL * right.rows() * right.cols();
         let limits =
             Limits { time: self.timeout, output_bytes: OUTPUT_BYTES + kept_bytes, kept_bytes };
-        let ran =
-            process::run(&self.command, self.input(grid), limits, cancel).map_err(|cause| {
-                Error::from_io(format_args!("cannot run {}", self.command[0].display()), cause)
-            })?;
+        let mut command = Command::new(&self.command[0]);
+        command.args(&self.command[1..]).envs(question.variables());
+        let ran = process::run(command, self.input(question), limits, cancel).map_err(|cause| {
+            Error::from_io(format_args!("cannot run {}", self.command[0].display()), cause)
+        })?;
         let (mut answer, seconds) = (None, ran.time.as_secs_f64());
         let failure = match ran.end {
             End::Cancelled => return Err(Error::cancelled()),
@@ -94,7 +115,7 @@ impl Examiner {
             End::Exited(_) => match ran.output.last_line().and_then(|line| self.read(line)) {
                 Ok(reply) => {
                     answer = Some(reply.cost);
-                    self.compare(&reply, grid, right)
+                    self.compare(&reply, question, right)
                 }
                 Err(why) => Some((Fault::Unreadable, why)),
             },
@@ -110,11 +131,16 @@ impl Examiner {
         })
     }
 
-    fn compare(&self, reply: &Reply, grid: &Grid, right: &Solution) -> Option<(Fault, String)> {
+    fn compare(
+        &self,
+        reply: &Reply,
+        question: &Question,
+        right: &Solution,
+    ) -> Option<(Fault, String)> {
         if !self.standard.agree(right.cost(), reply.cost) {
             return Some((Fault::Wrong, wrong_answer(reply.cost, right.cost())));
         }
-        let claims = claims(&reply.paths, &self.solver.problem, right, grid.strip());
+        let claims = claims(&reply.paths, &question.solver.problem, right, question.grid.strip());
         match self.standard.judge_paths(right.cost(), &claims, "the solver's") {
             Verdict::Fail(why) => Some((Fault::Wrong, why)),
             Verdict::Error(why) => Some((Fault::Unreadable, why)),
@@ -129,19 +155,5 @@ fn wrong_answer(answer: Option<Cost>, right: Option<Cost>) -> String {
             format!("the solver answered {}, but the right cost is {right}", shown(answer))
         }
         None => format!("the solver answered {}, but there is no path", shown(answer)),
-    }
-}
-
-/// Leaves each grid as its record's note.
-pub(crate) struct GridKeeper;
-
-impl Inspector for GridKeeper {
-    fn needs_cells(&self, _: &Record) -> bool {
-        true
-    }
-
-    fn inspect(&self, _: &Record, _: &Solution, cells: Strip<'_>) -> Option<Note> {
-        let all = (0..cells.len()).map(|index| cells.cell(index));
-        Some(Arc::new(Grid::new(cells.rows, cells.cols, all).ok()?))
     }
 }

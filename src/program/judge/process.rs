@@ -1,6 +1,5 @@
 //! Runs a command once, within limits of time and output.
 
-use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -50,13 +49,12 @@ pub(super) struct Tail {
 
 /// The command and all that it started have ended when this returns.
 pub(super) fn run(
-    words: &[OsString],
+    mut command: Command,
     input: Vec<u8>,
     limits: Limits,
     cancel: &Cancel,
 ) -> io::Result<Ran> {
-    let mut command = Command::new(&words[0]);
-    command.args(&words[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let (mut family, started) = (Family::start(&mut command)?, Instant::now());
     let child = &mut family.child;
     let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());

@@ -7,13 +7,15 @@ use crate::grid::{Cell, Grid};
 /// What a shrunk grid must keep to.
 pub(crate) struct Bounds {
     pub least_shape: (usize, usize),
+    /// A triangle loses a column with each row.
+    pub is_triangle: bool,
     /// The whole numbers that may take a cell's place.
     pub costs: RangeInclusive<i64>,
 }
 
 impl Bounds {
     /// Nothing says which costs a dataset's solver must handle, except the grid itself.
-    pub fn of(grid: &Grid) -> Self {
+    pub fn of(grid: &Grid, is_triangle: bool) -> Self {
         let (mut least, mut most) = (i64::MAX, i64::MIN);
         for cell in Draft::of(grid).cells {
             let (above, below) = match cell {
@@ -23,7 +25,7 @@ impl Bounds {
             };
             (least, most) = (least.min(above), most.max(below));
         }
-        Self { least_shape: (1, 1), costs: least..=most }
+        Self { least_shape: (1, 1), is_triangle, costs: least..=most }
     }
 }
 
@@ -127,7 +129,11 @@ impl Shrinker<'_> {
             while length > 0 {
                 let mut start = 0;
                 while start.max(least) + length <= self.best.shape[axis] {
-                    if !self.consider(self.best.without(axis, start..start + length))? {
+                    let mut draft = self.best.without(axis, start..start + length);
+                    if self.bounds.is_triangle {
+                        draft = draft.without(1 - axis, start..start + length);
+                    }
+                    if !self.consider(draft)? {
                         start += length;
                     }
                 }
@@ -200,14 +206,14 @@ mod tests {
 
     #[test]
     fn only_what_the_failure_needs_is_left() {
-        let bounds = Bounds { least_shape: (1, 1), costs: 0..=100 };
+        let bounds = Bounds { least_shape: (1, 1), is_triangle: false, costs: 0..=100 };
         assert_eq!(shrunk(&bounds, |costs| costs.contains(&47)), (1, 1, vec![47]));
         assert_eq!(shrunk(&bounds, |costs| costs.iter().sum::<i64>() > 195).2, [100, 100]);
     }
 
     #[test]
     fn the_bounds_are_kept() {
-        let bounds = Bounds { least_shape: (2, 3), costs: 5..=90 };
+        let bounds = Bounds { least_shape: (2, 3), is_triangle: false, costs: 5..=90 };
         assert_eq!(shrunk(&bounds, |_| true), (2, 3, vec![5; 6]));
     }
 }

@@ -10,6 +10,7 @@ use crate::read::Id;
 
 pub(super) const COLUMNS: [&str; 10] =
     ["source", "index", "id", "status", "rows", "cols", "cost", "line", "message", "warning"];
+pub(super) const QUERY_COLUMNS: [&str; 3] = ["query", "from", "to"];
 pub(super) const ATTEMPT_COLUMNS: [&str; 3] = ["answer", "seconds", "verdict"];
 
 pub(crate) struct Csv {
@@ -25,6 +26,7 @@ impl Csv {
 
     pub fn header(&self, out: &mut Vec<u8>) {
         let mut names = COLUMNS.to_vec();
+        names.extend(QUERY_COLUMNS.into_iter().filter(|_| self.columns.query));
         names.extend(self.columns.expected.then_some("expected"));
         names.extend(ATTEMPT_COLUMNS.into_iter().filter(|_| self.columns.attempt));
         match self.columns.path {
@@ -59,6 +61,10 @@ impl Csv {
         field(out, row.line_of_fault(), push_number);
         field(out, row.message.as_deref(), push_text);
         field(out, row.warning.as_deref(), push_text);
+        if self.columns.query {
+            field(out, row.query.map(|query| query.number), push_number);
+            row.ends().into_iter().for_each(|end| field(out, end, push_quoted_position));
+        }
         if self.columns.expected {
             field(out, row.expected, push_cost);
         }
@@ -77,11 +83,7 @@ impl Csv {
                 out.extend_from_slice(quote.as_bytes());
             }),
             Some(PathStyle::Moves) => {
-                field(out, route.and_then(|route| route.start()), |out, start| {
-                    out.push(b'"');
-                    push_position(out, Some(start));
-                    out.push(b'"');
-                });
+                field(out, route.and_then(|route| route.start()), push_quoted_position);
                 field(out, route, |out, route| push_moves(out, route, spill));
             }
             None => {}
@@ -101,6 +103,12 @@ impl Csv {
         out.truncate(start + written);
         out.push(b'"');
     }
+}
+
+fn push_quoted_position(out: &mut Vec<u8>, position: (usize, usize)) {
+    out.push(b'"');
+    push_position(out, Some(position));
+    out.push(b'"');
 }
 
 #[inline]

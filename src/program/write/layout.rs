@@ -27,25 +27,28 @@ impl Layout {
     pub const JSON: Self =
         Self { start: "[[", between_rows: "],[", end: "]]", wall: "\"inf\"", ..Self::CSV };
 
-    pub fn push_start(&self, out: &mut Vec<u8>, (rows, cols): (usize, usize)) {
+    pub fn push_start(&self, out: &mut Vec<u8>, (rows, cols): (usize, usize), is_triangle: bool) {
         if self.has_size_line {
             push_number(out, rows);
-            out.push(b' ');
-            push_number(out, cols);
+            if !is_triangle {
+                out.push(b' ');
+                push_number(out, cols);
+            }
             out.push(b'\n');
         }
         out.extend_from_slice(self.start.as_bytes());
     }
 
-    pub fn text(&self, grid: &Grid) -> Vec<u8> {
+    /// Of a triangle, only the lower half is written.
+    pub fn text(&self, grid: &Grid, is_triangle: bool) -> Vec<u8> {
         let (mut out, cells) = (Vec::new(), grid.strip());
-        self.push_start(&mut out, (cells.rows, cells.cols));
+        self.push_start(&mut out, (cells.rows, cells.cols), is_triangle);
         if cells.rows == 0 {
             return if self.start == Self::JSON.start { b"[]".into() } else { out };
         }
         for row in 0..cells.rows {
             out.extend_from_slice(if row > 0 { self.between_rows.as_bytes() } else { b"" });
-            for col in 0..cells.cols {
+            for col in 0..if is_triangle { row + 1 } else { cells.cols } {
                 out.extend((col > 0).then_some(self.between_cells));
                 match cells.cell(row * cells.cols + col) {
                     Cell::Int(cost) => push_number(&mut out, cost),

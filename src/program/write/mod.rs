@@ -59,6 +59,7 @@ pub(crate) enum PathStyle {
 /// The fields that commands and flags add.
 #[derive(Clone)]
 pub(crate) struct Columns {
+    pub query: bool,
     pub expected: bool,
     pub attempt: bool,
     pub path: Option<PathStyle>,

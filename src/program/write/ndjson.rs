@@ -6,6 +6,7 @@ use super::text::{
     Spill, push_cells, push_cost, push_moves, push_number, push_position, push_seconds,
 };
 use super::{Attempt, Columns, PathStyle, Row, Status};
+use crate::batch::Asked;
 use crate::read::Id;
 
 pub(crate) struct Ndjson {
@@ -48,6 +49,9 @@ impl Ndjson {
         out.extend_from_slice(&self.opening);
         if let Some(index) = row.index {
             push_number(field!(out, "index"), index);
+        }
+        if let Some(query) = row.query {
+            push_query(out, query);
         }
         if let Some(id) = row.id {
             push_value(field!(out, "id"), id);
@@ -100,6 +104,14 @@ impl Ndjson {
             }
         }
         fields
+    }
+}
+
+fn push_query(out: &mut Vec<u8>, query: Asked) {
+    push_number(field!(out, "query"), query.number);
+    if let Some([from, to]) = query.ends {
+        push_position(field!(out, "from"), Some(from));
+        push_position(field!(out, "to"), Some(to));
     }
 }
 

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read};
 
 use serde::de::IgnoredAny;
 
-use super::csv::{ATTEMPT_COLUMNS, COLUMNS};
+use super::csv::{ATTEMPT_COLUMNS, COLUMNS, QUERY_COLUMNS};
 use super::{junit, table};
 
 const ADDED_FIELDS: [&str; 5] = ["expected", "path", "start", "moves", "meta"];
@@ -51,7 +51,9 @@ pub(crate) fn holds_only_results(mut text: impl BufRead) -> io::Result<bool> {
 }
 
 fn is_field(name: &str) -> bool {
-    [&COLUMNS[..], &ADDED_FIELDS, &ATTEMPT_COLUMNS].iter().any(|names| names.contains(&name))
+    [&COLUMNS[..], &ADDED_FIELDS, &QUERY_COLUMNS, &ATTEMPT_COLUMNS]
+        .iter()
+        .any(|names| names.contains(&name))
         || name.starts_with("meta.")
 }
 

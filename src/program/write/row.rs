@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::batch::Answer;
+use crate::batch::{Answer, Asked, Outcome};
 use crate::cost::Cost;
 use crate::program::wording;
 use crate::read::Id;
@@ -54,6 +54,7 @@ pub(crate) struct Row<'a> {
     pub source: &'a str,
     /// Unknown only for an expected cost that has no grid.
     pub index: Option<u64>,
+    pub query: Option<Asked>,
     pub id: Option<&'a Id>,
     /// The kept values, as far as the last that the record has.
     pub meta: &'a [Option<Id>],
@@ -79,6 +80,7 @@ impl<'a> Row<'a> {
         Self {
             source,
             index: Some(index),
+            query: None,
             id: answer.id.as_ref(),
             meta: &answer.meta,
             status,
@@ -89,6 +91,18 @@ impl<'a> Row<'a> {
             expected: None,
             attempt: None,
         }
+    }
+
+    #[inline]
+    pub fn of_outcome(outcome: &'a Outcome) -> Self {
+        Self {
+            query: outcome.query,
+            ..Self::of(outcome.source(), outcome.index(), &outcome.answer)
+        }
+    }
+
+    pub(super) fn ends(&self) -> [Option<(usize, usize)>; 2] {
+        self.query.and_then(|query| query.ends).map_or([None; 2], |ends| ends.map(Some))
     }
 
     /// Each name with its value. `null` is no value.
@@ -115,12 +129,16 @@ impl<'a> Row<'a> {
         self.line.map_or_else(|| self.source.into(), |line| format!("{}:{line}", self.source))
     }
 
-    /// The grid's id, or else its index.
+    /// The id, or else the grid's index, and the number of any query.
     pub fn name(&self) -> String {
-        match (self.id, self.index) {
+        let name = match (self.id, self.index) {
             (Some(id), _) => id.text.to_string(),
             (None, Some(index)) => format!("grid {index}"),
             (None, None) => "a grid".into(),
+        };
+        match self.query {
+            Some(query) => format!("{name}, query {}", query.number),
+            None => name,
         }
     }
 }

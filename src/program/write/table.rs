@@ -32,9 +32,12 @@ enum Kind {
     Text,
 }
 
-const HEADER: [(&str, Kind); 10] = [
+const HEADER: [(&str, Kind); 13] = [
     ("source", Kind::Place),
     ("index", Kind::Number(6)),
+    ("query", Kind::Number(6)),
+    ("from", Kind::Number(7)),
+    ("to", Kind::Number(7)),
     ("id", Kind::Text),
     ("status", Kind::Word("unreachable".len())),
     ("size", Kind::Number(9)),
@@ -108,9 +111,14 @@ impl Table {
         let meta = row.kept(&self.columns.keep);
         let meta = meta.filter_map(|(name, value)| Some(format!("{name}={}", value?.text)));
         let needs_line = row.status.is_bad() || row.warning.is_some();
+        let [from, to] =
+            row.ends().map(|end| end.map_or_else(String::new, |(row, col)| format!("{row},{col}")));
         let cells = [
             visible(&if needs_line { row.place() } else { row.source.into() }).into(),
             row.index.map_or_else(String::new, |index| index.to_string()),
+            row.query.map_or_else(String::new, |query| query.number.to_string()),
+            from,
+            to,
             row.id.map_or_else(String::new, |id| visible(&id.text).into()),
             status.force_styling(self.screen.has_colour).apply_to(row.kind()).to_string(),
             row.solution.map_or_else(String::new, |it| format!("{}x{}", it.rows(), it.cols())),
@@ -280,6 +288,7 @@ mod tests {
     #[test]
     fn lines_fit_the_screen_under_one_header() {
         let columns = Columns {
+            query: false,
             expected: false,
             attempt: false,
             path: Some(PathStyle::Cells),

@@ -46,7 +46,7 @@ impl GridReader {
         let pause = self.read_on(column, levels, cursor, intake)?;
         let shape = (intake.rows(), intake.buffer.cols());
         let is_small = (1..cursor.sizes.strip_cells).contains(&(shape.0 * shape.1));
-        if pause == Pause::End && is_small && shape != self.shape {
+        if pause == Pause::End && is_small && !intake.needs.triangle && shape != self.shape {
             self.shape = shape;
             self.pattern.clear();
             self.pattern.resize(shape.0 * shape.1, SAME_ROW);
@@ -75,7 +75,7 @@ impl GridReader {
             if level < levels.row {
                 return Err(Error::input(format!("row {} is null", intake.rows() + 1)));
             }
-            intake.end_row()?;
+            intake.end_listed_row()?;
             if column.repetition()? == NEW_GRID {
                 return Ok(Pause::End);
             }

@@ -21,7 +21,7 @@ fn a_bad_cell_says_where_and_why() {
     reads("1,2\n3,4x\n", &["error@2: row 2, column 2: '4x' is not a number*"]);
     reads("1,2\n3,N/A\n", &["error@2: *--blocked missing*"]);
     reads("1,2\n,4\n", &["error@2: row 2, column 1: the cell is empty*"]);
-    reads("1,-inf\n", &["error@1: *only positive infinity*"]);
+    reads("1,-inf\n", &["error@1: *--blocked -inf blocks*"]);
     reads("1,9223372036854775808\n", &["error@1: *64-bit integer"]);
     reads("1e400\n2\n", &["error@1: *64-bit float"]);
     reads("1,2\n#DIV/0!,4\n", &["error@2: *'#DIV/0!'*"]);

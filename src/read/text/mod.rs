@@ -2,4 +2,5 @@
 
 pub(super) mod delimited;
 pub(super) mod json;
+pub(super) mod map;
 pub(super) mod raster;

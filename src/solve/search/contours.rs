@@ -1,25 +1,31 @@
 //! A search over decimal sums that needs no heap.
 //!
-//! Sums are sorted only into contours, each no wider than the cheapest step. No cell of a contour
-//! can then improve another, so all of them are final together, and can be stepped from in any order
-//! and without a branch. The width is a power of two, which keeps this exact under rounding.
+//! Sums are sorted only into contours, each about as wide as a cheap step, and the cells of one are
+//! stepped from in any order and without a branch. A cell that a still cheaper step then improves
+//! is queued again, so every sum is final once its contour is empty.
+//!
+//! Where costs are even, a cell's contour also counts a lower bound on the rest of its path, as in
+//! A*. The bound falls by less than any step costs, so no step leads back to an earlier contour.
 //!
 //! Only sums are stored. The path is read off them afterwards, with ties settled as the heap would.
 
-use fearless_simd::{Simd, SimdBase, SimdMask, dispatch, f64x4};
+use fearless_simd::{Select, Simd, SimdBase, SimdMask, dispatch, f64x4};
 
 use super::map::{Map, Node};
 use super::queue::{Buckets, Queue};
-use super::{Found, MAX_BUCKETS, Search};
+use super::spacing::{Bound, Spacing};
+use super::visits::Visits;
+use super::{Found, Search};
 use crate::cost::Cost;
 use crate::error::Result;
-use crate::grid::Value;
+use crate::grid::{Strip, Value};
 use crate::simd;
-use crate::solve::route::{Position, Step};
+use crate::solve::route::{Position, Step, geometric_cost};
 use crate::solve::{Problem, Route, Weights};
 
-/// Costs within this range neither lose bits nor add up to an overflow.
-const SAFE_COSTS: std::ops::Range<f64> = 1e-200..1e200;
+/// Cheap cells that lie together are stepped from again and again. After this many times for each
+/// cell of the grid, the heap takes over.
+const MOST_STEPS_PER_CELL: usize = 4;
 /// A cell's neighbours lie in three rows of four lanes, of which the last is idle.
 const LANES: usize = 4;
 
@@ -30,93 +36,148 @@ struct Contours<'a, C> {
     cols: usize,
     /// The best so far for each cell.
     sums: Vec<f64>,
+    /// Of the step to each slot around a cell, and infinite where there is none.
+    lengths: [[f64; LANES]; 3],
+    minds_corners: bool,
     contours_per_unit: f64,
+    bound: Option<Bound>,
+    /// That of the start, with a bound. The queue counts from it.
+    first_contour: u64,
     queue: Buckets,
 }
 
 impl Search<'_> {
-    /// `None` if the costs range too widely, or the sums do not fit in memory.
-    pub(super) fn by_contours<C: Value>(&self, cells: &[C]) -> Option<Result<Found>> {
-        let (problem, grid) = (self.problem, self.grid);
-        let least = least(cells);
-        let (cheapest, dearest) = (least.to_f64(), grid.extent.high);
-        let width = f64::from_bits(cheapest.to_bits() >> 52 << 52);
-        // A diagonal step costs less than one and a half of the dearest cell.
-        let span = 1.5 * dearest / width + 1.0;
-        let sum_bytes =
-            if problem.weights == Weights::Geometric { 0 } else { size_of::<f64>() * cells.len() };
-        let suits = SAFE_COSTS.contains(&cheapest)
-            && span < MAX_BUCKETS.min(cells.len()) as f64
-            && self.solver.memory.check(2 * (self.bytes + sum_bytes), "").is_ok();
-        suits.then(|| {
-            let contours = Contours {
-                problem,
-                cells,
-                rows: grid.rows,
-                cols: grid.cols,
-                sums: self.pool.filled(f64::INFINITY, cells.len()),
-                contours_per_unit: width.recip(),
-                queue: Buckets::new(span as usize),
-            };
-            contours.search(|queued| self.check_limits(sum_bytes + queued))
-        })
+    /// `None` if the sums do not fit in memory, or the costs prove not to suit.
+    pub(super) fn by_contours<C: Value>(
+        &self,
+        cells: &[C],
+        spacing: Spacing,
+    ) -> Result<Option<Found>> {
+        let (problem, Strip { rows, cols, .. }) = (self.problem, self.grid);
+        let is_geometric = problem.weights == Weights::Geometric;
+        let sum_bytes = if is_geometric { 0 } else { size_of::<f64>() * cells.len() };
+        if self.solver.memory.check(2 * (self.bytes + sum_bytes), "").is_err() {
+            return Ok(None);
+        }
+        let mut lengths = [[f64::INFINITY; LANES]; 3];
+        for &step in problem.moves.steps() {
+            let (row, col) = step.after((1, 1));
+            lengths[row][col] = if is_geometric { problem.length(step) } else { 1.0 };
+        }
+        let has_one_start = problem.start().only_cell(rows, cols).is_some();
+        let end =
+            problem.end().only_cell(rows, cols).filter(|_| has_one_start && !problem.wants_costs);
+        let spares = self.shared.spares.as_ref().map(|spares| &spares.sums);
+        let sums = spares.and_then(|spares| spares.take());
+        let mut contours = Contours {
+            problem,
+            cells,
+            rows,
+            cols,
+            sums: sums.unwrap_or_else(|| self.pool.filled(f64::INFINITY, cells.len())),
+            lengths,
+            minds_corners: problem.no_corner_cutting && self.grid.extent.has_walls,
+            contours_per_unit: spacing.width.recip(),
+            bound: end
+                .zip(spacing.least_steps)
+                .map(|(end, least_steps)| Bound { end, least_steps }),
+            first_contour: 0,
+            queue: Buckets::new(spacing.span),
+        };
+        let mut visits = self.visits();
+        let has_ended =
+            contours.search(&mut visits, |queued| self.check_limits(sum_bytes + queued))?;
+        let found = has_ended.then(|| contours.found());
+        if let Some(spares) = spares.filter(|_| !contours.sums.is_empty()) {
+            match visits.with_queued(&mut contours.queue) {
+                Some(nodes) => {
+                    nodes.into_iter().for_each(|it| contours.sums[it as usize] = f64::INFINITY)
+                }
+                None => contours.sums.fill(f64::INFINITY),
+            }
+            spares.give(Some(contours.sums));
+        }
+        Ok(found)
     }
-}
-
-/// Several running minimums do not wait for each other.
-fn least<C: Value>(cells: &[C]) -> C {
-    let lesser = |least: C, &cell: &C| if cell < least { cell } else { least };
-    let ((blocks, rest), mut leasts) = (cells.as_chunks::<16>(), [C::WALL; 16]);
-    for block in blocks {
-        leasts.iter_mut().zip(block).for_each(|(least, cell)| *least = lesser(*least, cell));
-    }
-    leasts.iter().chain(rest).fold(C::WALL, lesser)
 }
 
 impl<C: Value> Contours<'_, C> {
-    fn search(mut self, check_limits: impl Fn(usize) -> Result<()>) -> Result<Found> {
+    /// False if it gave up.
+    fn search(
+        &mut self,
+        visits: &mut Visits,
+        check_limits: impl Fn(usize) -> Result<()>,
+    ) -> Result<bool> {
         let (problem, rows, cols) = (self.problem, self.rows, self.cols);
         for (row, col) in problem.start().cells(rows, cols) {
             let (index, cell) = (row * cols + col, self.cells[row * cols + col]);
             if !cell.is_wall() {
                 self.sums[index] = if problem.start_is_free() { 0.0 } else { cell.to_f64() };
+                if self.bound.is_some() {
+                    self.first_contour = self.contour_of(index);
+                }
                 self.queue.push(self.contour_of(index), index as Node);
             }
         }
         let (mut batch, mut improved) = (Vec::new(), Vec::new());
+        let (mut last_contour, mut steps) = (u64::MAX, 0);
         while let Some(contour) = self.queue.pop_cheapest(&mut batch) {
+            visits.note(&batch);
             // A cell that was improved has also been queued in an earlier contour.
-            let (mut kept, least) = (0, contour as f64 / self.contours_per_unit);
+            let mut kept = 0;
             for position in 0..batch.len() {
                 batch[kept] = batch[position];
-                kept += usize::from(self.sums[batch[position] as usize] >= least);
+                kept += usize::from(self.contour_of(batch[position] as usize) >= contour);
             }
             batch.truncate(kept);
+            steps += kept;
+            if contour > last_contour {
+                break;
+            } else if steps > MOST_STEPS_PER_CELL * self.cells.len() {
+                return Ok(false);
+            }
             let has_end =
                 dispatch!(simd::level(), simd => self.spread(simd, &batch, &mut improved));
             if has_end && !problem.wants_costs {
-                break;
+                last_contour = contour;
             }
             self.enqueue(&batch, &improved);
             check_limits(self.queue.bytes())?;
         }
-        let ends = problem.end().cells(rows, cols).filter(|&end| self.sum_at(end).is_finite());
+        Ok(true)
+    }
+
+    fn found(&mut self) -> Found {
+        let problem = self.problem;
+        let ends =
+            problem.end().cells(self.rows, self.cols).filter(|&end| self.sum_at(end).is_finite());
         let end = ends.min_by_key(|&end| (self.sum_at(end).to_bits(), self.way_into(end)));
         let step_into = |position| Some(problem.moves.steps()[self.way_into(position)?.step]);
-        Ok(Found {
+        Found {
             cost: end.map(|end| Cost::Decimal(self.sum_at(end))),
-            route: if problem.wants_route {
-                end.map(|end| Route::walk_back(end, step_into))
-            } else {
-                None
-            },
-            costs: problem.wants_costs.then_some(self.sums),
-        })
+            route: end.filter(|_| problem.wants_route).map(|end| Route::walk_back(end, step_into)),
+            costs: problem.wants_costs.then(|| std::mem::take(&mut self.sums)),
+        }
+    }
+
+    #[inline(always)]
+    fn position(&self, node: Node) -> Position {
+        ((node / self.cols as Node) as usize, (node % self.cols as Node) as usize)
     }
 
     #[inline(always)]
     fn contour_of(&self, index: usize) -> u64 {
-        ((self.sums[index] * self.contours_per_unit) as i64).cast_unsigned()
+        let mut sum = self.sums[index];
+        if let Some(bound) = &self.bound {
+            sum += bound.from(self.position(index as Node));
+        }
+        ((sum * self.contours_per_unit) as i64).cast_unsigned() - self.first_contour
+    }
+
+    #[inline(always)]
+    fn is_beside_wall(&self, index: usize) -> bool {
+        let sides = [index - self.cols, index - 1, index + 1, index + self.cols];
+        sides.into_iter().fold(false, |any, side| any | self.cells[side].is_wall())
     }
 
     /// Steps from each of `batch`, and notes which slots around it were `improved`. Returns whether
@@ -126,23 +187,19 @@ impl<C: Value> Contours<'_, C> {
         let (problem, rows, cols) = (self.problem, self.rows, self.cols);
         let (end_rows, end_cols) = (problem.end().rows(rows), problem.end().cols(cols));
         let is_geometric = problem.weights == Weights::Geometric;
-        let mut lengths = [[f64::INFINITY; LANES]; 3];
-        for &step in problem.moves.steps() {
-            let (row, col) = step.after((1, 1));
-            lengths[row][col] = if is_geometric { step.geometric_cost(1.0, 1.0) } else { 1.0 };
-        }
+        let lengths = self.lengths;
         let (left_share, entered_share) = if is_geometric { (0.5, 0.5) } else { (0.0, 1.0) };
 
         let mut has_end = false;
         improved.clear();
         for &node in batch {
-            let (row, col) = ((node / cols as Node) as usize, (node % cols as Node) as usize);
+            let ((row, col), index) = (self.position(node), node as usize);
             has_end |= end_rows.contains(&row) & end_cols.contains(&col);
-            if row == 0 || row + 1 == rows || col == 0 || col + 2 >= cols {
-                improved.push(self.spread_at_edge((row, col)));
+            let is_at_edge = row == 0 || row + 1 == rows || col == 0 || col + 2 >= cols;
+            if is_at_edge || self.minds_corners && self.is_beside_wall(index) {
+                improved.push(self.spread_singly((row, col)));
                 continue;
             }
-            let index = node as usize;
             let (sum, left) = (self.sums[index], left_share * self.cells[index].to_f64());
             let mut slots = 0;
             for (line, lengths) in lengths.iter().enumerate() {
@@ -152,8 +209,10 @@ impl<C: Value> Contours<'_, C> {
                 let entered = f64x4::from_fn(simd, |lane| cells[lane].widened()) * entered_share;
                 let offered = f64x4::load_array_ref(simd, lengths) * (entered + left) + sum;
                 let known = f64x4::from_slice(simd, sums);
-                slots |= offered.simd_lt(known).to_bitmask() << (LANES * line);
-                known.min(offered).store_slice(sums);
+                // Where there is no step, a free cell offers NaN, which `min` might keep.
+                let is_better = offered.simd_lt(known);
+                slots |= is_better.to_bitmask() << (LANES * line);
+                is_better.select(offered, known).store_slice(sums);
             }
             improved.push(slots as u16);
         }
@@ -161,7 +220,7 @@ impl<C: Value> Contours<'_, C> {
     }
 
     #[inline(never)]
-    fn spread_at_edge(&mut self, from: Position) -> u16 {
+    fn spread_singly(&mut self, from: Position) -> u16 {
         let mut slots = 0;
         for &step in self.problem.moves.steps() {
             let (to, (line, lane)) = (step.after(from), step.after((1, 1)));
@@ -196,18 +255,20 @@ impl<C: Value> Contours<'_, C> {
         self.sums[row * self.cols + col]
     }
 
-    /// The sum that a step offers, unless it starts or ends outside the grid.
+    /// The sum that a step offers, unless it starts or ends outside the grid, or cuts a corner.
     fn sum_by(&self, from: Position, step: Step) -> Option<f64> {
         let cell = |(row, col): Position| {
             (row < self.rows && col < self.cols)
                 .then(|| self.cells[row * self.cols + col].widened())
         };
         let (left, entered) = (cell(from)?, cell(step.after(from))?);
-        let is_geometric = self.problem.weights == Weights::Geometric;
-        Some(
-            self.sum_at(from)
-                + if is_geometric { step.geometric_cost(left, entered) } else { entered },
-        )
+        let (line, lane) = step.after((1, 1));
+        let cost = match self.problem.weights {
+            Weights::Geometric => geometric_cost(self.lengths[line][lane], left, entered),
+            _ => entered,
+        };
+        let is_wall = |side| cell(side) == Some(f64::INFINITY);
+        (!self.problem.cuts_corner(from, step, is_wall)).then(|| self.sum_at(from) + cost)
     }
 
     /// The first way that a heap would find into a cell that has been reached. A start has none.

@@ -2,16 +2,26 @@
 
 use super::map::{Map, Mark, Node, Offsets};
 use super::queue::{Queue, Sum};
-use crate::error::Result;
 use crate::grid::{Strip, Value};
-use crate::solve::route::{Position, Step};
+use crate::solve::route::{Position, Step, geometric_cost};
 use crate::solve::{Problem, Route, Weights};
 
 /// The way into a start. Any other way is one more than its step's index, and 0 is "not reached".
 const NO_STEP: u8 = u8::MAX;
 
+/// What a flood needs for each cell. The next flood on the grid can have it, once it is clean.
+pub(super) struct Ground {
+    pub map: Map,
+    pub ways: Vec<u8>,
+    pub sums: Vec<f64>,
+}
+
 pub(super) struct Flood<'a, C, Q: Queue> {
+    problem: Problem,
     cells: &'a [C],
+    cols: usize,
+    minds_corners: bool,
+    lengths: [f64; 8],
     steps: &'static [Step],
     offsets: Offsets,
     pub map: Map,
@@ -19,7 +29,7 @@ pub(super) struct Flood<'a, C, Q: Queue> {
     /// The nodes that were spread from last.
     pub batch: Vec<Node>,
     /// Only with geometric weights: the best sum so far of each node that has been reached.
-    sums: Vec<Q::Sum>,
+    sums: Vec<f64>,
 }
 
 /// What has been reached.
@@ -55,20 +65,25 @@ impl<'a, C: Value, Q: Queue> Flood<'a, C, Q> {
         problem: &Problem,
         steps: &'static [Step],
         (cells, grid): (&'a [C], Strip<'_>),
+        Ground { mut map, ways, sums }: Ground,
         queue: Q,
         watched: impl Iterator<Item = Position>,
-    ) -> Result<Self> {
-        let mut map = Map::new(cells, grid.cols, !grid.decimals.is_empty())?;
+    ) -> Self {
         watched.for_each(|position| map.watch(map.node(position)));
         let (geometric, zero) = (problem.weights == Weights::Geometric, Q::Sum::default());
-        let ways = vec![0; if problem.wants_route || geometric { map.len() } else { 0 }];
         let mut flood = Self {
+            problem: *problem,
             cells,
+            cols: grid.cols,
+            minds_corners: problem.no_corner_cutting && grid.extent.has_walls,
+            lengths: std::array::from_fn(|way| {
+                steps.get(way).map_or(0.0, |&it| problem.length(it))
+            }),
             steps,
             offsets: map.offsets(steps),
             front: Front { queue, arrivals: Vec::new(), ways },
             batch: Vec::new(),
-            sums: vec![zero; if geometric { map.len() } else { 0 }],
+            sums,
             map,
         };
         for start in problem.start().cells(grid.rows, grid.cols) {
@@ -77,12 +92,32 @@ impl<'a, C: Value, Q: Queue> Flood<'a, C, Q> {
             if mark != Mark::CLOSED {
                 let sum = if problem.start_is_free() { zero } else { zero.plus(flood.cell(start)) };
                 flood.front.arrive(start, NO_STEP, sum, mark);
-                if !geometric {
+                if geometric {
+                    flood.sums[start as usize] = 0.0;
+                } else {
                     flood.map.close(start);
                 }
             }
         }
-        Ok(flood)
+        flood
+    }
+
+    /// The ground as it was at first, given every node that was watched or reached.
+    pub fn into_clean_ground(self, nodes: impl Iterator<Item = Node>) -> Ground {
+        let mut ground = Ground { map: self.map, ways: self.front.ways, sums: self.sums };
+        for node in nodes {
+            ground.map.reopen(node, self.cells);
+            if let Some(way) = ground.ways.get_mut(node as usize) {
+                *way = 0;
+            }
+        }
+        ground
+    }
+
+    #[inline]
+    fn may_step(&self, node: Node, step: Step) -> bool {
+        let is_wall = |(row, col): Position| self.cells[row * self.cols + col].is_wall();
+        !self.minds_corners || !self.problem.cuts_corner(self.map.position(node), step, is_wall)
     }
 
     pub fn cell(&self, node: Node) -> C {
@@ -95,6 +130,7 @@ impl<'a, C: Value, Q: Queue> Flood<'a, C, Q> {
         let sum = self.front.queue.pop_cheapest(&mut self.batch)?;
         match self.steps.len() {
             _ if !self.sums.is_empty() => self.settle_batch(sum),
+            _ if self.minds_corners => self.reach_around_corners(sum),
             3 => self.reach::<3>(sum),
             4 => self.reach::<4>(sum),
             _ => self.reach::<8>(sum),
@@ -111,6 +147,19 @@ impl<'a, C: Value, Q: Queue> Flood<'a, C, Q> {
                 None => front.arrive(node, way, sum.plus(cells[map.cell(node)]), mark),
             }
         });
+    }
+
+    fn reach_around_corners(&mut self, sum: Q::Sum) {
+        for &node in &self.batch {
+            for (index, &step) in self.steps.iter().enumerate() {
+                let next = Map::neighbour(node, index, &self.offsets);
+                let mark = self.map.mark(next);
+                if mark != Mark::CLOSED && self.may_step(node, step) {
+                    self.map.close(next);
+                    self.front.arrive(next, index as u8 + 1, sum.plus(self.cell(next)), mark);
+                }
+            }
+        }
     }
 
     fn settle_batch(&mut self, sum: Q::Sum) {
@@ -130,10 +179,12 @@ impl<'a, C: Value, Q: Queue> Flood<'a, C, Q> {
         for (index, &step) in self.steps.iter().enumerate() {
             let next = Map::neighbour(node, index, &self.offsets);
             let mark = self.map.mark(next);
-            if mark != Mark::CLOSED {
-                let sum = sum.plus(step.geometric_cost(left, self.cell(next).to_f64()));
-                if self.front.ways[next as usize] == 0 || sum < self.sums[next as usize] {
-                    self.sums[next as usize] = sum;
+            if mark != Mark::CLOSED && self.may_step(node, step) {
+                let sum =
+                    sum.plus(geometric_cost(self.lengths[index], left, self.cell(next).to_f64()));
+                let (offered, known) = (sum.cost().to_f64(), &mut self.sums[next as usize]);
+                if self.front.ways[next as usize] == 0 || offered < *known {
+                    *known = offered;
                     self.front.arrive(next, index as u8 + 1, sum, mark);
                 }
             }

@@ -22,6 +22,16 @@ impl Mark {
     /// A cell that must be looked up, and reported when it is reached.
     pub const WATCHED: Self = Self(u8::MAX);
 
+    /// `dear` is the least cost that must be looked up.
+    #[inline(always)]
+    fn of<C: Value>(cell: C, dear: C) -> Self {
+        match cell {
+            _ if cell.is_wall() => Self::CLOSED,
+            _ if cell < dear => Self(cell.to_i128() as u8 + 1),
+            _ => Self::LOOK_UP,
+        }
+    }
+
     /// The cost of an open cell, unless it must be looked up.
     #[inline(always)]
     pub fn cost(self) -> Option<u8> {
@@ -44,6 +54,7 @@ pub(super) type Offsets = [[Node; 8]; BAND];
 pub(super) struct Map {
     marks: Vec<u8>,
     cols: usize,
+    dear: i128,
 }
 
 impl Map {
@@ -59,12 +70,8 @@ impl Map {
     pub fn new<C: Value>(cells: &[C], cols: usize, is_decimal: bool) -> Result<Self> {
         let rows = cells.len() / cols;
         let size = Self::size(rows, cols)?;
-        let dear = C::from_i128(if is_decimal { 0 } else { i128::from(Mark::LOOK_UP.0) - 1 });
-        let mark = |&cell: &C| match cell {
-            _ if cell.is_wall() => Mark::CLOSED.0,
-            _ if cell < dear => cell.to_i128() as u8 + 1,
-            _ => Mark::LOOK_UP.0,
-        };
+        let dear = if is_decimal { 0 } else { i128::from(Mark::LOOK_UP.0) - 1 };
+        let mark = |&cell: &C| Mark::of(cell, C::from_i128(dear)).0;
         let mut marks = vec![Mark::CLOSED.0; size];
         let mut staged = [[Mark::CLOSED.0; STAGE]; BAND];
         for (band, nodes) in marks.chunks_mut(BAND * (cols + 2)).enumerate() {
@@ -81,7 +88,7 @@ impl Map {
                 interleave(&staged, columns);
             }
         }
-        Ok(Self { marks, cols })
+        Ok(Self { marks, cols, dear })
     }
 
     pub fn len(&self) -> usize {
@@ -138,6 +145,11 @@ impl Map {
     #[inline]
     pub fn close(&mut self, node: Node) {
         self.marks[node as usize] = Mark::CLOSED.0;
+    }
+
+    /// Gives a node the mark that it had at first.
+    pub fn reopen<C: Value>(&mut self, node: Node, cells: &[C]) {
+        self.marks[node as usize] = Mark::of(cells[self.cell(node)], C::from_i128(self.dear)).0;
     }
 
     pub fn watch(&mut self, node: Node) {

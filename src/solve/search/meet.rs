@@ -129,7 +129,14 @@ impl Search<'_> {
             (problem, problem.moves.steps(), -1..=0)
         };
         let fence = divide.fence(fence, grid.rows, grid.cols);
-        let mut flood = Flood::new(&problem, steps, (cells, grid), queue, fence.into_iter())?;
+        let mut flood = Flood::new(
+            &problem,
+            steps,
+            (cells, grid),
+            self.ground(cells)?,
+            queue,
+            fence.into_iter(),
+        );
         while flood.front.arrivals.is_empty() && flood.spread().is_some() {
             self.check_limits(2 * flood.front.queue.bytes())?;
         }

@@ -11,36 +11,86 @@ mod flood;
 mod map;
 mod meet;
 mod queue;
+mod spacing;
+mod visits;
 
-use flood::Flood;
+use flood::{Flood, Ground};
 use map::{Map, Node};
 pub(super) use meet::Divide;
 use queue::{Buckets, FloatBits, Heap, Queue, Sum};
+use spacing::Spacing;
+use visits::Visits;
 
 use super::solution::{Extras, Unreachable, cumulative_cost};
 use super::{Algorithm, Endpoint, Problem, Route, Solution, Solver, Weights};
 use crate::cost::Cost;
 use crate::error::{Error, Result};
 use crate::grid::{Cell, Cells, Strip, Value, with_cells};
-use crate::pool::Pool;
+use crate::pool::{Pool, Spares};
 
 /// Beyond this cell cost, passing empty buckets takes longer than a heap would.
 const MAX_BUCKETS: usize = 4096;
+const PURPOSE: &str = "searching this grid";
 
-/// Solves a whole grid that has cells.
-pub(super) fn solve(solver: &Solver, grid: Strip<'_>, pool: &Pool) -> Result<Solution> {
-    let problem = &solver.problem;
-    if grid.extent.low < 0.0 {
-        let index = first_negative(grid);
-        return Err(Error::negative_cell(index / grid.cols, index % grid.cols));
+/// A whole grid that has cells, made ready for one search or for many that differ in their ends.
+pub(super) struct Searches<'a> {
+    grid: Strip<'a>,
+    /// Every cell as a decimal, if only some are.
+    mixed: Vec<f64>,
+    /// For sums that are decimals, where contours suit them.
+    spacing: Option<Spacing>,
+    /// What earlier searches have left clean, if there are many.
+    spares: Option<SpareMemory>,
+}
+
+#[derive(Default)]
+struct SpareMemory {
+    grounds: Spares<Option<Ground>>,
+    sums: Spares<Option<Vec<f64>>>,
+}
+
+impl<'a> Searches<'a> {
+    pub fn new(solver: &Solver, grid: Strip<'a>, are_many: bool) -> Result<Self> {
+        if grid.extent.low < 0.0 {
+            let index = first_negative(grid);
+            return Err(Error::negative_cell(index / grid.cols, index % grid.cols));
+        }
+        let mut mixed = Vec::new();
+        if grid.integers.len() > 0 && !grid.decimals.is_empty() {
+            solver.memory.check(grid.bytes() + size_of::<f64>() * grid.len(), PURPOSE)?;
+            mixed.reserve_exact(grid.len());
+            with_cells!(grid.integers, cells => mixed.extend(cells.iter().map(|c| c.widened::<f64>())));
+            mixed.extend(grid.decimals);
+        }
+        let mut searches =
+            Self { grid, mixed, spacing: None, spares: are_many.then(SpareMemory::default) };
+        let sums_decimals =
+            !grid.decimals.is_empty() || solver.problem.weights == Weights::Geometric;
+        if sums_decimals && solver.algorithm != Algorithm::Scalar {
+            searches.spacing = with_cells!(searches.cells(), cells => {
+                Spacing::of(&solver.problem, cells, grid.extent.high)
+            });
+        }
+        Ok(searches)
     }
-    let Found { cost, route, costs } = Search::new(solver, grid, pool)?.run()?;
-    let is_blocked = |endpoint: Endpoint| {
-        let (row, col) = (endpoint.rows(grid.rows).start, endpoint.cols(grid.cols).start);
-        matches!((endpoint, grid.get(row, col)), (Endpoint::Cell(..), Some(Cell::Blocked)))
-    };
-    let why = || Unreachable::because(is_blocked(problem.start()), is_blocked(problem.end()));
-    Solution::new((grid.rows, grid.cols), cost.ok_or_else(why), Extras { route, costs })
+
+    fn cells(&self) -> Cells<'_> {
+        match (&self.mixed[..], self.grid.decimals) {
+            ([], []) => self.grid.integers,
+            ([], decimals) | (decimals, _) => Cells::F64(decimals),
+        }
+    }
+
+    pub fn solve(&self, solver: &Solver, pool: &Pool) -> Result<Solution> {
+        let (problem, grid) = (&solver.problem, self.grid);
+        let Found { cost, route, costs } = Search::new(solver, self, pool)?.run()?;
+        let is_blocked = |endpoint: Endpoint| {
+            let cell = endpoint.only_cell(grid.rows, grid.cols);
+            cell.is_some_and(|(row, col)| grid.get(row, col) == Some(Cell::Blocked))
+        };
+        let why = || Unreachable::because(is_blocked(problem.start()), is_blocked(problem.end()));
+        Solution::new((grid.rows, grid.cols), cost.ok_or_else(why), Extras { route, costs })
+    }
 }
 
 fn first_negative(grid: Strip<'_>) -> usize {
@@ -52,6 +102,7 @@ fn first_negative(grid: Strip<'_>) -> usize {
 struct Search<'a> {
     problem: &'a Problem,
     grid: Strip<'a>,
+    shared: &'a Searches<'a>,
     pool: &'a Pool,
     /// Where the two floods meet, if there are two.
     divide: Option<Divide>,
@@ -68,10 +119,11 @@ struct Found {
 }
 
 impl<'a> Search<'a> {
-    fn new(solver: &'a Solver, grid: Strip<'a>, pool: &'a Pool) -> Result<Self> {
-        let problem = &solver.problem;
+    fn new(solver: &'a Solver, shared: &'a Searches<'a>, pool: &'a Pool) -> Result<Self> {
+        let (problem, grid) = (&solver.problem, shared.grid);
         let geometric = problem.weights == Weights::Geometric;
-        let can_meet = grid.decimals.is_empty() && !geometric;
+        // Many searches already keep the threads busy.
+        let can_meet = grid.decimals.is_empty() && !geometric && shared.spares.is_none();
         let divide = if can_meet { Divide::of(solver, grid.rows, grid.cols) } else { None };
 
         let floods = 1 + usize::from(divide.is_some());
@@ -87,26 +139,23 @@ impl<'a> Search<'a> {
         // A path may wind through half of the cells.
         let route = usize::from(problem.wants_route) * grid.len() / 2;
         let bytes = grid.bytes() + per_node * nodes + per_cell * grid.len() + ends + route;
-        let search = Self { problem, grid, pool, divide, solver, bytes };
+        let search = Self { problem, grid, shared, pool, divide, solver, bytes };
         search.check_limits(0).map(|()| search)
     }
 
     fn check_limits(&self, queued: usize) -> Result<()> {
         self.solver.check_cancel()?;
-        self.solver.memory.check(self.bytes + queued, "searching this grid")
+        self.solver.memory.check(self.bytes + queued, PURPOSE)
     }
 
     /// Picks the queue that suits the cells.
     fn run(&self) -> Result<Found> {
         let grid = self.grid;
-        if grid.integers.len() == 0 {
-            return self.sum_decimals(grid.decimals);
-        }
-        if !grid.decimals.is_empty() {
-            let mut all = Vec::with_capacity(grid.len());
-            with_cells!(grid.integers, cells => all.extend(cells.iter().map(|c| c.widened::<f64>())));
-            all.extend(grid.decimals);
-            return self.sum_decimals(&all);
+        let (rows, cols) = (grid.rows, grid.cols);
+        let is_wall = |(row, col)| grid.get(row, col) == Some(Cell::Blocked);
+        // The search would cover the whole grid before it gave up.
+        if !self.problem.wants_costs && self.problem.end().cells(rows, cols).all(is_wall) {
+            return Ok(Found::default());
         }
         let dearest = grid.extent.high;
         let (suits_buckets, sums_fit) = (
@@ -115,7 +164,7 @@ impl<'a> Search<'a> {
         );
         let buckets = || Buckets::new(dearest as usize);
         // Each pair of cell and queue is compiled on its own, so only those that occur are listed.
-        match grid.integers {
+        match self.shared.cells() {
             cells if self.problem.weights == Weights::Geometric => {
                 with_cells!(cells, cells => self.sum_decimals(cells))
             }
@@ -132,10 +181,10 @@ impl<'a> Search<'a> {
     }
 
     fn sum_decimals<C: Value>(&self, cells: &[C]) -> Result<Found> {
-        if self.solver.algorithm != Algorithm::Scalar
-            && let Some(found) = self.by_contours(cells)
+        if let Some(spacing) = self.shared.spacing
+            && let Some(found) = self.by_contours(cells, spacing)?
         {
-            return found;
+            return Ok(found);
         }
         self.spread_from_start(cells, Heap::<FloatBits>::default())
     }
@@ -154,13 +203,29 @@ impl<'a> Search<'a> {
         Ok(found)
     }
 
+    fn ground<C: Value>(&self, cells: &[C]) -> Result<Ground> {
+        if let Some(ground) = self.shared.spares.as_ref().and_then(|it| it.grounds.take()) {
+            return Ok(ground);
+        }
+        let map = Map::new(cells, self.grid.cols, !self.grid.decimals.is_empty())?;
+        let geometric = self.problem.weights == Weights::Geometric;
+        let ways = vec![0; if self.problem.wants_route || geometric { map.len() } else { 0 }];
+        Ok(Ground { ways, sums: vec![0.0; if geometric { map.len() } else { 0 }], map })
+    }
+
+    fn visits(&self) -> Visits {
+        Visits::new(self.grid.len(), self.shared.spares.is_some())
+    }
+
     fn spread_from_start<C: Value>(&self, cells: &[C], queue: impl Queue) -> Result<Found> {
         let (problem, grid) = (self.problem, self.grid);
-        let ends = problem.end().cells(grid.rows, grid.cols);
-        let mut flood = Flood::new(problem, problem.moves.steps(), (cells, grid), queue, ends)?;
+        let (ends, steps) = (|| problem.end().cells(grid.rows, grid.cols), problem.moves.steps());
+        let mut flood =
+            Flood::new(problem, steps, (cells, grid), self.ground(cells)?, queue, ends());
         let mut costs = problem.wants_costs.then(|| vec![f64::INFINITY; cells.len()]);
-        let mut best = None;
+        let (mut best, mut visits) = (None, self.visits());
         while let Some(sum) = flood.spread() {
+            visits.note(&flood.batch);
             let arrivals = flood.front.arrivals.drain(..);
             best = best.into_iter().chain(arrivals).min_by_key(|&(sum, _)| sum);
             if let Some(costs) = &mut costs {
@@ -173,6 +238,12 @@ impl<'a> Search<'a> {
         }
         let route =
             if problem.wants_route { best.map(|(_, end)| flood.route_to(end)) } else { None };
+        if let Some((spares, nodes)) =
+            self.shared.spares.as_ref().zip(visits.with_queued(&mut flood.front.queue))
+        {
+            let watched = ends().map(|end| Map::node_in(grid.cols, end));
+            spares.grounds.give(Some(flood.into_clean_ground(nodes.into_iter().chain(watched))));
+        }
         Ok(Found { cost: best.map(|(sum, _)| sum.cost()), route, costs })
     }
 }

@@ -6,10 +6,13 @@ use super::frontier::{Frontier, RowRun};
 use super::trace::Trace;
 use crate::cost::Cost;
 use crate::error::Error;
-use crate::grid::{Cells, Strip};
+use crate::grid::{Cells, STRIP_ROWS, Strip};
 use crate::solve::route::Position;
 use crate::solve::solution::cumulative_cost;
 use crate::solve::{Algorithm, Endpoint, Moves, Problem};
+
+/// Inside a diagonal band or a triangle, so many rows share a window of columns.
+pub(crate) const WINDOW_ROWS: usize = 2 * STRIP_ROWS;
 
 /// What a strip's turn at each band must know.
 #[derive(Clone, Copy)]
@@ -18,6 +21,7 @@ pub(super) struct Plan {
     pub algorithm: Algorithm,
     pub first_row: usize,
     pub total_rows: usize,
+    pub total_cols: usize,
     /// No sum so far has a greater magnitude.
     pub bound: f64,
 }
@@ -51,6 +55,10 @@ impl Band {
         if let Some(corner) = side.first_mut() {
             *corner = self.frontier.cost(self.cols.len() - 1);
         }
+        if plan.problem.moves == Moves::Triangle {
+            // Its strips grow wider as they are read.
+            self.cols.end = self.cols.end.max(plan.total_cols.min(plan.first_row + strip.rows));
+        }
         let mut row = plan.first_row;
         for (mut cells, decimal) in [(strip.integers, false), (Cells::F64(strip.decimals), true)] {
             if cells.len() > 0 {
@@ -58,22 +66,33 @@ impl Band {
             }
             let last = row + cells.len() / strip.cols;
             while row < last {
-                let (stop, starts) = self.next_run(plan, row..last, strip.cols);
+                let (stop, starts) = self.next_run(plan, row..last);
                 let (these, below) = cells.split_at((stop - row) * strip.cols);
                 let (from, to) = (row - plan.first_row, stop - plan.first_row);
-                let run = RowRun {
-                    problem: &plan.problem,
-                    algorithm: plan.algorithm,
-                    rows: row..stop,
-                    stride: strip.cols,
-                    has_walls: strip.extent.has_walls,
-                    starts,
-                    left: left.get(from..=to).unwrap_or_default(),
-                    right: side.get_mut(from + 1..=to).unwrap_or_default(),
-                    trace: plan.problem.wants_route.then_some(&mut self.trace),
-                };
-                self.frontier.advance(these.split_at(self.cols.start).1, run);
-                self.note_row(plan, stop - 1, strip.cols);
+                let window = self.own(swept_cols(&plan.problem, row..stop, plan.total_cols));
+                let first_col = self.cols.start + window.start;
+                if !window.is_empty() {
+                    self.trace.first_col = window.start;
+                    let run = RowRun {
+                        problem: &plan.problem,
+                        algorithm: plan.algorithm,
+                        rows: row..stop,
+                        starts: if starts.is_empty() {
+                            0..0
+                        } else {
+                            starts.start - window.start..starts.end - window.start
+                        },
+                        window,
+                        first_col,
+                        stride: strip.cols,
+                        has_walls: strip.extent.has_walls,
+                        left: left.get(from..=to).unwrap_or_default(),
+                        right: side.get_mut(from + 1..=to).unwrap_or_default(),
+                        trace: plan.problem.wants_route.then_some(&mut self.trace),
+                    };
+                    self.frontier.advance(these.split_at(first_col - strip.first_col).1, run);
+                }
+                self.note_row(plan, stop - 1);
                 cells = below;
                 row = stop;
             }
@@ -82,10 +101,17 @@ impl Band {
 
     /// Where the longest run of `rows` stops that has the same starts and nothing to note within
     /// it, and those starts.
-    fn next_run(&mut self, plan: &Plan, rows: Range<usize>, cols: usize) -> (usize, Range<usize>) {
+    fn next_run(&mut self, plan: &Plan, rows: Range<usize>) -> (usize, Range<usize>) {
         let (problem, row) = (&plan.problem, rows.start);
-        let (start_rows, mut starts) = self.covered(problem.start(), plan, cols);
-        let end_rows = self.covered(problem.end(), plan, cols).0;
+        let (start_rows, mut starts) = self.covered(problem.start(), plan);
+        let end_rows = self.covered(problem.end(), plan).0;
+        let mut stop = rows.end;
+        if problem.is_windowed() {
+            let open = self.own(problem.open_cols(row..row + 1, plan.total_cols));
+            starts = starts.start.max(open.start)..starts.end.min(open.end);
+            // The open columns move with each row, and with them the starts.
+            stop = stop.min(row + if start_rows.contains(&row) { 1 } else { WINDOW_ROWS });
+        }
         if !start_rows.contains(&row) {
             starts = 0..0;
         } else if opens_frontier(problem) {
@@ -94,19 +120,24 @@ impl Band {
         let change =
             if starts.is_empty() { first_from(&start_rows, row + 1) } else { start_rows.end };
         let note = if problem.wants_costs { row } else { first_from(&end_rows, row) };
-        (rows.end.min(change).min(note.saturating_add(1)), starts)
+        (stop.min(change).min(note.saturating_add(1)), starts)
+    }
+
+    /// Those of the grid's columns that are the band's, counted from its first.
+    fn own(&self, cols: Range<usize>) -> Range<usize> {
+        let own = |col: usize| col.clamp(self.cols.start, self.cols.end) - self.cols.start;
+        own(cols.start)..own(cols.end)
     }
 
     /// The rows of an endpoint, and its columns counted from the band's first. Both may be empty.
-    fn covered(&self, at: Endpoint, plan: &Plan, cols: usize) -> (Range<usize>, Range<usize>) {
-        let own = |col: usize| col.clamp(self.cols.start, self.cols.end) - self.cols.start;
-        let cols = own(at.cols(cols).start)..own(at.cols(cols).end);
+    fn covered(&self, at: Endpoint, plan: &Plan) -> (Range<usize>, Range<usize>) {
+        let cols = self.own(at.cols(plan.total_cols));
         (if cols.is_empty() { 0..0 } else { at.rows(plan.total_rows) }, cols)
     }
 
     /// Reads what is wanted of the row that the frontier is at.
-    pub fn note_row(&mut self, plan: &Plan, row: usize, cols: usize) {
-        let (end_rows, ends) = self.covered(plan.problem.end(), plan, cols);
+    pub fn note_row(&mut self, plan: &Plan, row: usize) {
+        let ((end_rows, ends), cols) = (self.covered(plan.problem.end(), plan), plan.total_cols);
         if end_rows.contains(&row) {
             for col in ends {
                 if let Some(cost) = self.frontier.cost(col)
@@ -118,7 +149,7 @@ impl Band {
         }
         if plan.problem.wants_costs && self.costs.len() == row * cols {
             for col in 0..cols {
-                let cost = self.frontier.cost(col).map(|cost| self.reported(&plan.problem, cost));
+                let cost = self.frontier.cost(col).map(|cost| reported(&plan.problem, cost));
                 match cumulative_cost(cost) {
                     Ok(cost) => self.costs.push(cost),
                     Err(error) => return self.failure = Some(error),
@@ -126,12 +157,17 @@ impl Band {
             }
         }
     }
+}
 
-    /// Sums are kept negated when maximising, and may predate the first decimal.
-    pub fn reported(&self, problem: &Problem, cost: Cost) -> Cost {
-        let cost = if problem.maximize { cost.negated() } else { cost };
-        if self.frontier.is_decimal() { Cost::Decimal(cost.to_f64()) } else { cost }
-    }
+/// Sums are kept negated when maximising.
+pub(super) fn reported(problem: &Problem, cost: Cost) -> Cost {
+    if problem.maximize { cost.negated() } else { cost }
+}
+
+/// The columns that a sweep of `rows` reads. The one before the open ones has the sum that a
+/// diagonal step starts from, which is then walled off.
+pub(crate) fn swept_cols(problem: &Problem, rows: Range<usize>, cols: usize) -> Range<usize> {
+    problem.open_cols(rows.start.saturating_sub(1)..rows.end, cols)
 }
 
 /// Whether the start can be a free step down from the frontier, so that its row needs no special

@@ -7,10 +7,10 @@ use super::load::Feeds;
 use super::tile::Tile;
 use super::trace::Trace;
 use super::wavefront::HEIGHT;
-use super::{scalar, seam, wavefront};
+use super::{descent, scalar, wavefront};
 use crate::cost::Cost;
 use crate::grid::{Cells, Value, with_cells};
-use crate::solve::{Algorithm, Moves, Problem};
+use crate::solve::{Algorithm, Problem};
 
 /// The variants are in the order that sums widen.
 pub(super) enum Frontier {
@@ -44,9 +44,12 @@ pub(super) struct RowRun<'a> {
     pub problem: &'a Problem,
     pub algorithm: Algorithm,
     pub rows: Range<usize>,
+    /// The band's columns that are swept, and which of the grid's columns the first of them is.
+    pub window: Range<usize>,
+    pub first_col: usize,
     pub stride: usize,
     pub has_walls: bool,
-    /// The columns where a path may start, in each of the rows.
+    /// The window's columns where a path may start, in each of the rows.
     pub starts: Range<usize>,
     /// The sides of the [`Tile`], in a form that fits every type of sum.
     pub left: &'a [Option<Cost>],
@@ -61,10 +64,6 @@ impl Frontier {
             Self::I32(sums) => sums.clear(),
             wide => *wide = Self::default(),
         }
-    }
-
-    pub fn is_decimal(&self) -> bool {
-        matches!(self, Self::F64(_) | Self::Extreme(_))
     }
 
     /// The size of the sums that [`make_room`](Self::make_room) leads to.
@@ -116,7 +115,7 @@ impl Frontier {
                 }))
             };
         }
-        match (self, cells, run.problem.maximize) {
+        match (self, cells, run.problem.maximize || run.problem.is_windowed()) {
             (Self::I32(sums), Cells::U8(cells), false) => run.on_tile(cells, sums, best_kernel),
             (Self::I32(sums), Cells::I32(cells), false) => run.on_tile(cells, sums, best_kernel),
             (Self::I64(sums), Cells::I32(cells), false) => run.on_tile(cells, sums, best_kernel),
@@ -139,6 +138,7 @@ struct Choice<'a> {
     problem: &'a Problem,
     algorithm: Algorithm,
     starts: Range<usize>,
+    first_col: usize,
 }
 
 impl RowRun<'_> {
@@ -148,17 +148,20 @@ impl RowRun<'_> {
         sums: &mut [L],
         kernel: impl FnOnce(Tile<'_, C, L>, &Choice<'_>),
     ) {
-        let Self { problem, algorithm, rows, stride, has_walls, starts, trace, .. } = self;
+        let Self { problem, algorithm, rows, first_col, stride, has_walls, starts, trace, .. } =
+            self;
+        let (sums, has_walls) = (&mut sums[self.window], has_walls || problem.is_windowed());
         let left: Vec<_> = self.left.iter().map(|it| it.map_or(L::WALL, L::from_cost)).collect();
         let mut right = vec![L::WALL; self.right.len()];
         let tile =
             Tile { cells, stride, rows, has_walls, sums, left: &left, right: &mut right, trace };
-        kernel(tile, &Choice { problem, algorithm, starts });
+        kernel(tile, &Choice { problem, algorithm, starts, first_col });
         self.right.iter_mut().zip(right).for_each(|(cost, sum)| *cost = sum.cost());
     }
 }
 
-/// Converts a few rows at a time to the type of the sums, negated when maximising.
+/// Converts a few rows at a time to the type of the sums: negated when maximising, and with walls
+/// outside a band or a triangle.
 fn converting<C: Value, L: Lane>(
     mut tile: Tile<'_, C, L>,
     choice: &Choice<'_>,
@@ -172,11 +175,18 @@ fn converting<C: Value, L: Lane>(
         let Tile { cells, stride, rows, has_walls, sums, left, right, trace } =
             tile.rows(first..height.min(first + batch_rows));
         converted.clear();
-        for row in cells.chunks(stride).take(rows.len()) {
-            converted.extend(row[..width].iter().map(|&cell| {
+        converted.reserve(rows.len() * width);
+        for (cells, row) in cells.chunks(stride).zip(rows.clone()) {
+            let open = choice.problem.open_cols(row..row + 1, choice.first_col + width);
+            let [first, end] =
+                [open.start, open.end].map(|col| col.saturating_sub(choice.first_col));
+            let row_start = converted.len();
+            converted.resize(row_start + first, L::WALL);
+            converted.extend(cells[first..end].iter().map(|&cell| {
                 let sum: L = cell.widened();
                 if negate && !cell.is_wall() { sum.negated() } else { sum }
             }));
+            converted.resize(row_start + width, L::WALL);
         }
         let cells = &converted;
         kernel(Tile { cells, stride: width, rows, has_walls, sums, left, right, trace }, choice);
@@ -188,13 +198,13 @@ fn scalar_loop<C: Value, L: Lane>(tile: Tile<'_, C, L>, choice: &Choice<'_>) {
 }
 
 fn best_kernel<C: Feeds<L>, L: VectorLane>(mut tile: Tile<'_, C, L>, choice: &Choice<'_>) {
-    let Choice { problem, algorithm, starts } = choice;
+    let Choice { problem, algorithm, starts, .. } = choice;
     let (rows, cols) = (tile.rows.len(), tile.sums.len());
     if !starts.is_empty() || !is_vectorised(*algorithm, rows, cols) {
         return scalar_loop(tile, choice);
     }
-    if problem.moves == Moves::Seam {
-        return seam::sweep(tile);
+    if problem.moves.always_descends() {
+        return descent::sweep(problem.moves, tile);
     }
     let left_over = if is_vectorised(*algorithm, rows % HEIGHT, cols) { 0 } else { rows % HEIGHT };
     wavefront::sweep(problem, tile.rows(0..rows - left_over));

@@ -1,4 +1,4 @@
-//! The engine for paths that never go up: right-down, diagonal and seam.
+//! The engine for paths that never go up.
 //!
 //! It keeps only the frontier, the sums of the last row, and moves it down as strips of rows
 //! arrive. This file does the little that must be done in order. The [`pass`] that follows may be
@@ -6,27 +6,30 @@
 
 pub(super) mod abreast;
 mod band;
+mod descent;
 mod frontier;
 mod lane;
 mod load;
 mod pass;
 mod scalar;
-mod seam;
 mod small;
 mod tile;
 mod trace;
 mod wavefront;
 
 use std::mem;
+use std::ops::Range;
 use std::sync::Arc;
 
-use band::{Band, Plan, opens_frontier};
+use band::{Band, Plan, opens_frontier, reported};
+pub(super) use band::{WINDOW_ROWS, swept_cols};
 use frontier::Frontier;
 pub(crate) use pass::Pass;
 
 use super::route::Route;
 use super::solution::{Extras, Solution, Unreachable};
 use super::{Algorithm, Endpoint, Moves, Problem, Solver};
+use crate::cost::Cost;
 use crate::error::Result;
 use crate::grid::{Cell, Strip};
 use crate::memory::MemoryLimit;
@@ -48,7 +51,10 @@ pub(super) struct Sweep {
 #[derive(Default)]
 struct Progress {
     strips: u64,
-    rows: usize,
+    /// The rows that have been swept.
+    rows: Range<usize>,
+    /// The only columns that are swept, if not all are.
+    cols: Option<Range<usize>>,
     /// The largest magnitude of any cell so far.
     magnitude: f64,
     is_decimal: bool,
@@ -70,30 +76,33 @@ impl Sweep {
         self.progress = Progress::default();
     }
 
-    /// Takes the next strip, which has cells. A grid's first one says how many `threads` may come.
+    /// Takes the next strip, which has cells, of a grid whose `shape` may be known. A grid's first
+    /// strip says how many `threads` may come.
     pub fn admit(
         &mut self,
         solver: &Solver,
         strip: Strip<'_>,
-        total_rows: Option<usize>,
+        shape: Option<(usize, usize)>,
         threads: usize,
     ) -> Result<Pass> {
-        let (problem, first_row) = (solver.problem, self.progress.rows);
-        let total_rows = total_rows.unwrap_or(UNKNOWN_ROWS);
+        let (problem, first_row) = (solver.problem, self.progress.rows.end);
+        let (total_rows, total_cols) = shape.unwrap_or((UNKNOWN_ROWS, strip.cols));
         if strip.extent.has_walls || self.progress.end_blocked {
-            self.note_blocked_endpoints(&problem, strip, total_rows);
+            self.note_blocked_endpoints(&problem, strip, (total_rows, total_cols));
         }
         let progress = &mut self.progress;
-        progress.rows += strip.rows;
+        progress.rows.end += strip.rows;
         progress.magnitude = progress.magnitude.max(strip.extent.magnitude());
         progress.is_decimal |= !strip.decimals.is_empty();
         // No path has more cells than this, or pays for more, even with symmetric2 weights.
-        let bound = (progress.rows + strip.cols) as f64 * progress.magnitude;
-        self.check_memory(&problem, solver.memory, strip.cols, bound)?;
+        let bound = (progress.rows.len() + total_cols) as f64 * progress.magnitude;
+        let cols = progress.cols.clone().unwrap_or(0..total_cols);
+        self.check_memory(&problem, solver.memory, cols.len(), bound)?;
         if self.progress.strips == 0 {
-            self.lay_out_bands(&problem, solver.sizes, strip.cols, threads);
+            self.lay_out_bands(&problem, solver.sizes, cols, threads);
         }
-        let plan = Plan { problem, algorithm: solver.algorithm, first_row, total_rows, bound };
+        let algorithm = solver.algorithm;
+        let plan = Plan { problem, algorithm, first_row, total_rows, total_cols, bound };
         let turn = self.progress.strips;
         self.progress.strips += 1;
         Ok(Pass { bands: Arc::clone(&self.bands), turn, plan, next_band: 0 })
@@ -101,58 +110,94 @@ impl Sweep {
 
     /// Sweeps the last rows of a grid that has cells, once every earlier pass has ended.
     pub fn finish(&mut self, solver: &Solver, strip: Strip<'_>) -> Result<Solution> {
-        let (problem, algorithm) = (solver.problem, solver.algorithm);
-        if self.progress.rows == 0
-            && problem == Problem::default()
-            && algorithm == Algorithm::Auto
+        if self.progress.rows.is_empty()
+            && solver.problem == Problem::default()
+            && solver.algorithm == Algorithm::Auto
             && let Some(cost) = small::cost(strip)
         {
             return Solution::new((strip.rows, strip.cols), Ok(cost), Extras::default());
         }
-        let (rows, cols) = (self.progress.rows + strip.rows, strip.cols);
+        let shape = (self.progress.rows.end + strip.rows, strip.cols);
         if strip.rows > 0 {
-            self.admit(solver, strip, Some(rows), 1)?.sweep(strip);
+            self.admit(solver, strip, Some(shape), 1)?.sweep(strip);
         }
-        let Progress { start_blocked, end_blocked, .. } = self.progress;
+        self.conclude(solver, shape)
+    }
+
+    /// Sweeps only that part of a whole grid which a path between the ends can cross.
+    pub fn between_ends(&mut self, solver: &Solver, grid: Strip<'_>) -> Result<Solution> {
+        let shape = (grid.rows, grid.cols);
+        let (rows, cols) = area_between_ends(&solver.problem, shape);
+        let strip = grid.split_at(rows.end).0.split_at(rows.start).1;
+        self.progress = Progress {
+            rows: rows.start..rows.start,
+            cols: Some(cols),
+            is_decimal: !grid.decimals.is_empty(),
+            ..Progress::default()
+        };
+        self.admit(solver, strip, Some(shape), 1)?.sweep(strip);
+        self.conclude(solver, shape)
+    }
+
+    fn conclude(&mut self, solver: &Solver, (rows, cols): (usize, usize)) -> Result<Solution> {
+        let (problem, algorithm) = (solver.problem, solver.algorithm);
+        let Progress { start_blocked, end_blocked, is_decimal, .. } = self.progress;
+        let first_row = self.progress.rows.end;
+        let plan =
+            Plan { problem, algorithm, first_row, total_rows: rows, total_cols: cols, bound: 0.0 };
         let bands = self.idle_bands();
-        let plan = Plan { problem, algorithm, first_row: rows, total_rows: rows, bound: 0.0 };
         let mut best = None;
         for band in bands.iter_mut().map(Turns::get_mut) {
             // Only now is the last row known to be the last.
-            band.note_row(&plan, rows - 1, cols);
+            band.note_row(&plan, first_row - 1);
             band.failure.take().map_or(Ok(()), Err)?;
             let ends = best.into_iter().chain(band.best);
             best = ends.min_by(|a, b| a.0.compare(b.0).then(a.1.cmp(&b.1)));
         }
+        let costs = problem.wants_costs.then(|| mem::take(&mut bands[0].get_mut().costs));
         let Some((cost, end)) = best else {
-            let costs = problem.wants_costs.then(|| mem::take(&mut bands[0].get_mut().costs));
-            let why = Unreachable::because(start_blocked, end_blocked);
+            let is_outside =
+                |at: Endpoint| at.only_cell(rows, cols).is_some_and(|it| !problem.is_open(it));
+            let why = if is_outside(problem.start()) || is_outside(problem.end()) {
+                Unreachable::OutsideBand
+            } else {
+                Unreachable::because(start_blocked, end_blocked)
+            };
             return Solution::new((rows, cols), Err(why), Extras { route: None, costs });
         };
         let route = problem.wants_route.then(|| walk_back(&problem, bands, end, (rows, cols)));
-        let first = bands[0].get_mut();
-        let costs = problem.wants_costs.then(|| mem::take(&mut first.costs));
-        Solution::new((rows, cols), Ok(first.reported(&problem, cost)), Extras { route, costs })
+        // The best end may lie above the first decimal.
+        let cost = reported(&problem, cost);
+        let cost = if is_decimal { Cost::Decimal(cost.to_f64()) } else { cost };
+        Solution::new((rows, cols), Ok(cost), Extras { route, costs })
     }
 
     fn idle_bands(&mut self) -> &mut Vec<Turns<Band>> {
         Arc::get_mut(&mut self.bands).expect("every pass has ended")
     }
 
-    fn lay_out_bands(&mut self, problem: &Problem, sizes: &Sizes, cols: usize, threads: usize) {
+    fn lay_out_bands(
+        &mut self,
+        problem: &Problem,
+        sizes: &Sizes,
+        all: Range<usize>,
+        threads: usize,
+    ) {
         // A seam's cell needs the one above and to the right, which a later band would hold.
-        let can_cut = problem.moves != Moves::Seam && !problem.wants_costs;
+        let can_cut =
+            problem.moves != Moves::Seam && !problem.wants_costs && !problem.is_windowed();
         let most = if can_cut && threads > 1 { BANDS_PER_THREAD * threads } else { 1 };
-        let width = cols.div_ceil((cols / sizes.band_cols).clamp(1, most)).next_multiple_of(4);
+        let width =
+            all.len().div_ceil((all.len() / sizes.band_cols).clamp(1, most)).next_multiple_of(4);
         // A column in which every row starts or ends needs the slow loop, so it goes alone.
         let is_alone = |edge| {
             can_cut
-                && cols >= wavefront::MIN_COLS
+                && all.len() >= wavefront::MIN_COLS
                 && [problem.start(), problem.end()].contains(&edge)
         };
         let (left_is_alone, right_is_alone) = (is_alone(Endpoint::Left), is_alone(Endpoint::Right));
         let bands = self.idle_bands();
-        let (mut start, mut count) = (0, 0);
+        let (mut start, cols, mut count) = (all.start, all.end, 0);
         while start < cols {
             let end = match start {
                 0 if left_is_alone => 1,
@@ -169,12 +214,19 @@ impl Sweep {
         bands.truncate(count);
     }
 
-    fn note_blocked_endpoints(&mut self, problem: &Problem, strip: Strip<'_>, total_rows: usize) {
-        let first = self.progress.rows;
+    fn note_blocked_endpoints(
+        &mut self,
+        problem: &Problem,
+        strip: Strip<'_>,
+        (total_rows, total_cols): (usize, usize),
+    ) {
+        let first = self.progress.rows.end;
         let blocked = |endpoint: Endpoint, rows: usize| {
-            let Endpoint::Cell(..) = endpoint else { return None };
-            let row = endpoint.rows(rows).next()?.checked_sub(first)?;
-            Some(strip.get(row, endpoint.cols(strip.cols).next()?)? == Cell::Blocked)
+            let (row, col) = endpoint.only_cell(rows, total_cols)?;
+            Some(
+                strip.get(row.checked_sub(first)?, col.checked_sub(strip.first_col)?)?
+                    == Cell::Blocked,
+            )
         };
         let (start, end) = (problem.start(), problem.end());
         let rows_for_end = if end.row() == Some(-1) { first + strip.rows } else { total_rows };
@@ -189,14 +241,17 @@ impl Sweep {
         cols: usize,
         bound: f64,
     ) -> Result<()> {
-        let Progress { rows, is_decimal, .. } = self.progress;
+        let (rows, is_decimal) = (self.progress.rows.len(), self.progress.is_decimal);
         // A row is held as text, as cells, in the type of the sums, and as sums.
         let mut bytes = cols * 4 * Frontier::sum_bytes(bound, is_decimal);
         memory.check(bytes, "a grid this wide")?;
         if problem.wants_route {
             let planes = if opens_frontier(problem) { 1 } else { 2 };
             // The slanted edges of the wavefront add up to an eighth.
-            let codes = rows * planes * (cols + cols / 8).next_multiple_of(16) / 8;
+            let width = problem.band.map_or(cols, |band| {
+                cols.min(band.saturating_mul(2).saturating_add(2 * WINDOW_ROWS))
+            });
+            let codes = rows * planes * (width + width / 8).next_multiple_of(16) / 8;
             bytes += codes + rows + cols;
             memory.check(bytes, "the path across this grid")?;
         }
@@ -206,6 +261,23 @@ impl Sweep {
         }
         Ok(())
     }
+}
+
+/// The rows and columns that hold both ends, and every path between them.
+fn area_between_ends(
+    problem: &Problem,
+    (rows, cols): (usize, usize),
+) -> (Range<usize>, Range<usize>) {
+    if problem.wants_costs {
+        return (0..rows, 0..cols);
+    }
+    let span = |a: Range<usize>, b: Range<usize>| a.start.min(b.start)..a.end.max(b.end);
+    let (start, end) = (problem.start(), problem.end());
+    let (rows, between) =
+        (span(start.rows(rows), end.rows(rows)), span(start.cols(cols), end.cols(cols)));
+    // Only a seam can swerve to one side and come back.
+    let swerve = if problem.moves == Moves::Seam { rows.len() } else { 0 };
+    (rows, between.start.saturating_sub(swerve)..cols.min(between.end + swerve))
 }
 
 fn walk_back(

@@ -24,6 +24,7 @@ pub(super) fn sweep<C: Value, L: Lane>(
             (Moves::RightDown, true, true) => right_down(cells, tile.sums, left),
             (Moves::Diagonal, true, true) => diagonal(cells, tile.sums, corner, left),
             (Moves::Seam, true, true) => seam(cells, tile.sums),
+            (Moves::Monotonic, true, true) => monotonic(cells, tile.sums, corner),
             (Moves::RightDown, true, false) => right_down_in_full(tile.rows(row..row + 1)),
             _ => any_row(problem, tile.rows(row..row + 1), starts.clone()),
         }
@@ -59,6 +60,13 @@ fn seam<C: Value, L: Lane>(row: &[C], sums: &mut [L]) {
     }
 }
 
+#[inline(always)]
+fn monotonic<C: Value, L: Lane>(row: &[C], sums: &mut [L], mut corner: L) {
+    for (sum, &cell) in sums.iter_mut().zip(row) {
+        corner = mem::replace(sum, corner.lesser(*sum).plus(L::from_value(cell)));
+    }
+}
+
 /// One right-down row with walls and a one-bit trace.
 fn right_down_in_full<C: Value, L: Lane>(mut tile: Tile<'_, C, L>) {
     let mut codes = tile.take_codes(Layout::row(1)).into_iter().flatten();
@@ -83,10 +91,11 @@ fn any_row<C: Value, L: Lane>(problem: &Problem, mut tile: Tile<'_, C, L>, start
     let (sums, zero) = (tile.sums, L::default());
     for col in 0..sums.len() {
         let (cell, above) = (tile.cells[col].widened::<L>(), sums[col]);
-        // In the order of `Moves::steps`.
+        // In the order of the trace's codes.
         let ways = match problem.moves {
             Moves::Diagonal => [left, above, corner],
             Moves::Seam => [sums.get(col + 1).copied().unwrap_or(L::WALL), above, corner],
+            Moves::Monotonic | Moves::Triangle => [L::WALL, above, corner],
             _ => [left, above, L::WALL],
         };
         let (mut code, mut sum) = if problem.weights == Weights::Symmetric2 {

@@ -5,13 +5,15 @@ use std::ops::Range;
 use crate::solve::Moves;
 use crate::solve::route::Step;
 
-/// A cell's code is an index into its move set's steps, or this.
+/// A cell's code is 0 for a step from the side, 1 for one down, 2 for one down-right, or this.
 pub(super) const START: u8 = 3;
 
 /// Runs of codes, in the order they were swept.
 #[derive(Default)]
 pub(super) struct Trace {
     runs: Vec<Run>,
+    /// Where in its band the tile that is being swept starts.
+    pub first_col: usize,
 }
 
 /// The codes of a rectangle of cells, as bit planes in the order a kernel produces them.
@@ -21,7 +23,7 @@ pub(super) struct Trace {
 /// lanes. Each 16-bit word of the low plane is followed by that of the high one.
 struct Run {
     rows: Range<usize>,
-    cols: usize,
+    cols: Range<usize>,
     layout: Layout,
     words: Vec<u16>,
 }
@@ -57,11 +59,11 @@ impl Trace {
 
     /// Zeroed room for the codes of one strip.
     pub fn strip(&mut self, rows: Range<usize>, cols: usize, layout: Layout) -> &mut [u16] {
+        let (words, cols) = (layout.words_per_strip(cols), self.first_col..self.first_col + cols);
         let continues = self.runs.last().is_some_and(|run| {
-            (run.rows.end, run.layout) == (rows.start, layout)
+            (run.rows.end, &run.cols, run.layout) == (rows.start, &cols, layout)
                 && run.rows.len() % layout.height == 0
         });
-        let words = layout.words_per_strip(cols);
         if !continues {
             self.runs.push(Run { rows: rows.clone(), cols, layout, words: Vec::new() });
         }
@@ -79,18 +81,18 @@ impl Trace {
         while !self.runs.last()?.rows.contains(&row) {
             self.runs.pop();
         }
-        let code = self.runs.last()?.code(row, col);
-        moves.steps().get(code).copied()
+        let from_side = if moves == Moves::Seam { Step::DownLeft } else { Step::Right };
+        [from_side, Step::Down, Step::DownRight].get(self.runs.last()?.code(row, col)).copied()
     }
 }
 
 impl Run {
     fn code(&self, row: usize, col: usize) -> usize {
         let Layout { height, planes, .. } = self.layout;
-        let row = row - self.rows.start;
+        let (row, col) = (row - self.rows.start, col - self.cols.start);
         let (strip, lane) = (row / height, row % height);
         let bit = (col + self.layout.lag(lane)) * height + lane % 4 * 4 + lane / 4;
-        let word = strip * self.layout.words_per_strip(self.cols) + bit / 16 * planes;
+        let word = strip * self.layout.words_per_strip(self.cols.len()) + bit / 16 * planes;
         (0..planes)
             .map(|plane| usize::from(self.words[word + plane] >> (bit % 16) & 1) << plane)
             .sum()

@@ -1,24 +1,20 @@
 //! Holds every kernel against the scalar loop, and that against methods too plain to be wrong.
 
+mod queries;
 mod searches;
 mod sweeps;
 mod views;
 
 use proptest::prelude::*;
 
-use super::{Algorithm, Endpoint, Moves, Problem, Session, Solution, Solver, Weights};
+use super::{Algorithm, CellSize, Endpoint, Moves, Problem, Session, Solution, Solver, Weights};
 use crate::pool::Pool;
 use crate::testing::{in_tiny_pieces, seeded};
 use crate::{Cell, Cost, Error, ErrorKind, Grid};
 
-const ALL_MOVES: [Moves; 6] = [
-    Moves::RightDown,
-    Moves::Diagonal,
-    Moves::Seam,
-    Moves::ThreeWay,
-    Moves::FourWay,
-    Moves::EightWay,
-];
+const SWEEPS: &[Moves] =
+    &[Moves::RightDown, Moves::Diagonal, Moves::Seam, Moves::Monotonic, Moves::Triangle];
+const SEARCHES: &[Moves] = &[Moves::ThreeWay, Moves::FourWay, Moves::EightWay];
 
 /// Grids for every type of cell and of sum, with and without walls, and turning decimal halfway.
 fn grids(most_rows: usize, most_cols: usize, signed: bool) -> impl Strategy<Value = Grid> {
@@ -49,25 +45,60 @@ fn problems(moves: &'static [Moves]) -> impl Strategy<Value = Problem> {
     let cells = (-3..3i64, -3..3i64).prop_map(|(row, col)| Endpoint::Cell(row, col));
     let endpoints = prop::option::weighted(0.3, prop_oneof![edges, cells]);
     let rarely = || prop::bool::weighted(0.2);
-    (prop::sample::select(moves), endpoints.clone(), endpoints, rarely(), rarely(), rarely())
-        .prop_map(|(moves, from, to, exclude_start, maximize, weighted)| {
+    let bands = prop::option::weighted(0.3, prop_oneof![0..4usize, 0..70usize, Just(usize::MAX)]);
+    let sizes = prop::option::of(
+        (0.5..4.0, 0.5..4.0).prop_map(|(width, height)| CellSize::Fixed { width, height }),
+    );
+    let flags = (rarely(), rarely(), prop::bool::weighted(0.3), any::<bool>());
+    (prop::sample::select(moves), endpoints.clone(), endpoints, flags, bands, sizes).prop_map(
+        |(
+            moves,
+            from,
+            to,
+            (exclude_start, maximize, weighted, no_corner_cutting),
+            band,
+            cell_size,
+        )| {
             let weights = match moves {
                 Moves::Diagonal if weighted => Weights::Symmetric2,
                 Moves::FourWay | Moves::EightWay if weighted => Weights::Geometric,
                 _ => Weights::Cell,
             };
-            let maximize = maximize && moves.is_sweep();
             Problem {
                 moves,
                 from,
                 to,
                 weights,
                 exclude_start,
-                maximize,
+                maximize: maximize && moves.is_sweep(),
+                band: band.filter(|_| {
+                    matches!(moves, Moves::RightDown | Moves::Diagonal | Moves::Monotonic)
+                }),
+                no_corner_cutting: no_corner_cutting && moves == Moves::EightWay,
+                cell_size: cell_size.filter(|_| weights == Weights::Geometric),
                 wants_route: true,
                 wants_costs: false,
             }
+        },
+    )
+}
+
+/// A problem with a grid that suits it: square for a triangle, and not negative for a search.
+fn cases(
+    moves: &'static [Moves],
+    most_rows: usize,
+    most_cols: usize,
+) -> impl Strategy<Value = (Problem, Grid)> {
+    problems(moves).prop_flat_map(move |problem| {
+        grids(most_rows, most_cols, problem.moves.is_sweep()).prop_map(move |grid| {
+            if problem.moves != Moves::Triangle {
+                return (problem, grid);
+            }
+            let side = grid.rows().min(grid.cols());
+            let cells = (0..side * side).filter_map(|index| grid.get(index / side, index % side));
+            (problem, Grid::new(side, side, cells).unwrap())
         })
+    })
 }
 
 fn solver(problem: Problem, algorithm: Algorithm, threads: usize) -> Solver {
@@ -99,6 +130,15 @@ fn cost_of(grid: &Grid, (row, col): (usize, usize)) -> Option<Cost> {
 fn bellman_ford(problem: &Problem, grid: &Grid) -> Vec<Option<Cost>> {
     let (rows, cols) = (grid.rows(), grid.cols());
     let cells = || (0..rows * cols).map(|index| (index / cols, index % cols));
+    let is_left_out = |(row, col): (usize, usize)| {
+        problem.band.is_some_and(|band| row.abs_diff(col) > band)
+            || problem.moves == Moves::Triangle && col > row
+    };
+    let cost_of = |grid, at| cost_of(grid, at).filter(|_| !is_left_out(at));
+    let (width, height) = match problem.cell_size {
+        Some(CellSize::Fixed { width, height }) => (width, height),
+        _ => (1.0, 1.0),
+    };
     let is_free = problem.exclude_start || problem.weights == Weights::Geometric;
     let start = |at| cost_of(grid, at).filter(|_| problem.start().covers(at, rows, cols));
     let mut sums: Vec<_> =
@@ -113,7 +153,11 @@ fn bellman_ford(problem: &Problem, grid: &Grid) -> Vec<Option<Cost>> {
             else {
                 continue;
             };
-            let length = if step.is_diagonal() { 2f64.sqrt() } else { 1.0 };
+            let beside = [(from.0, to.1), (to.0, from.1)];
+            if problem.no_corner_cutting && beside.iter().any(|&at| cost_of(grid, at).is_none()) {
+                continue;
+            }
+            let length = (height * step.offset().0 as f64).hypot(width * step.offset().1 as f64);
             let sum = sum.plus(match problem.weights {
                 Weights::Geometric => Cost::Decimal(
                     length * (cost_of(grid, from).unwrap().to_f64() + entered.to_f64()) / 2.0,
@@ -147,11 +191,11 @@ fn agree(a: Option<Cost>, b: Option<Cost>) -> bool {
 }
 
 proptest! {
-    #![proptest_config(seeded(4000))]
+    #![proptest_config(seeded(8000))]
 
     #[test]
     fn every_move_set_agrees_with_bellman_ford(
-        (problem, grid) in problems(&ALL_MOVES).prop_flat_map(|problem| (Just(problem), grids(9, 9, problem.moves.is_sweep()))),
+        (problem, grid) in cases(Moves::ALL, 9, 9),
     ) {
         let (rows, cols) = (grid.rows(), grid.cols());
         prop_assume!(problem.check_fit(rows, cols).is_ok());

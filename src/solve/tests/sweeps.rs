@@ -44,7 +44,20 @@ proptest! {
     }
 
     #[test]
-    fn every_kernel_gives_the_scalar_loops_bits(grid in grids(70, 90, true), problem in problems(&ALL_MOVES[..3]), height in 1..40usize) {
+    fn a_band_costs_what_walls_beside_it_do(grid in grids(150, 110, true), problem in problems(&[Moves::RightDown, Moves::Diagonal, Moves::Monotonic]), band in 0..60usize) {
+        let (rows, cols) = (grid.rows(), grid.cols());
+        let cell = |index: usize| grid.get(index / cols, index % cols).filter(|_| (index / cols).abs_diff(index % cols) <= band);
+        let walled = Grid::new(rows, cols, (0..rows * cols).map(cell))?;
+        let answer = |band, grid| {
+            let solution = solver(Problem { band, ..problem }, Algorithm::Auto, 2).solve(grid).ok()?;
+            Some((solution.cost()?.to_f64(), solution.route().cloned()))
+        };
+        prop_assert_eq!(answer(Some(band), &walled), answer(None, &walled));
+        prop_assert_eq!(answer(Some(band), &grid).map(|it| it.0), answer(None, &walled).map(|it| it.0));
+    }
+
+    #[test]
+    fn every_kernel_gives_the_scalar_loops_bits((problem, grid) in cases(SWEEPS, 70, 90), height in 1..40usize) {
         for problem in [problem, Problem { wants_route: false, ..problem }] {
             let wanted = solver(problem, Algorithm::Scalar, 1).solve(&grid);
             at_every_level(|level| {
@@ -61,8 +74,9 @@ proptest! {
 fn bands_of_the_real_width_give_the_scalar_loops_answer() {
     let sizes = Solver::new().sizes;
     let grid = rough_grid(3 * sizes.job_cells / (3 * sizes.band_cols), 3 * sizes.band_cols + 5);
-    for moves in [Moves::RightDown, Moves::Diagonal] {
-        let solver = Solver::new().moves(moves).route(true);
+    for moves in [Moves::RightDown, Moves::Diagonal, Moves::Monotonic] {
+        let solver =
+            Solver::new().moves(moves).from(Endpoint::Top).to(Endpoint::Bottom).route(true);
         let wanted = solver.clone().algorithm(Algorithm::Scalar).threads(1).solve(&grid);
         assert_eq!(solver.threads(3).solve(&grid), wanted);
     }

@@ -40,7 +40,7 @@ proptest! {
     #[test]
     fn a_view_is_solved_as_its_copy_is(
         (cols, numbers) in (1..60usize).prop_flat_map(|cols| (Just(cols), prop::collection::vec(0..=u8::MAX, cols..50 * cols))),
-        problem in problems(&ALL_MOVES),
+        problem in problems(Moves::ALL),
         threads in 1..4usize,
     ) {
         let solver = solver(problem, Algorithm::Auto, threads);
@@ -51,6 +51,8 @@ proptest! {
         // The greatest `i32` is a wall inside the engines, and a cost like any other here.
         let cells = Vec::from_iter(numbers().map(|number| i32::MAX - i32::from(number)));
         assert_views_match_copies(&solver, &cells, cols, Cell::from);
+        let cells = Vec::from_iter(numbers().map(|number| half::f16::from_f32(1.0 / f32::from(number))));
+        assert_views_match_copies(&solver, &cells, cols, |cell| f64::from(cell).into());
         let cells = Vec::from_iter(numbers().map(|number| 1.0 / f32::from(number)));
         assert_views_match_copies(&solver, &cells, cols, |cell| f64::from(cell).into());
         let cells = Vec::from_iter(numbers().map(|number| 1.0 / f64::from(number)));
@@ -69,6 +71,22 @@ fn a_view_refuses_what_is_no_cost_and_says_where() {
     assert!(Workspace::new().solve(&solver, GridView::new(&[u64::MAX], 1, 1).unwrap()).is_err());
     assert!(GridView::strided(&cells, 0, (40, 50), (-50, 1)).is_err());
     assert!(GridView::strided(&cells, 1, (40, 50), (50, 1)).is_err());
+}
+
+#[test]
+fn what_a_mask_a_band_or_maximizing_blocks_may_be_no_cost() {
+    let cost = |solver: Solver, view| {
+        Workspace::new().solve(&solver, view).map(|it| it.cost().map(Cost::to_f64))
+    };
+    let (nan, minus) = ([1.0, f64::NAN, 5.0, 1.0], [1.0, f64::NEG_INFINITY, 5.0, 1.0]);
+    let (nan, minus) = (GridView::new(&nan, 2, 2).unwrap(), GridView::new(&minus, 2, 2).unwrap());
+    assert_eq!(
+        cost(Solver::new(), nan.masked(&[false, true, false, false]).unwrap()),
+        Ok(Some(7.0))
+    );
+    assert_eq!(cost(Solver::new().moves(Moves::Diagonal).band(0), nan), Ok(Some(2.0)));
+    assert_eq!(cost(Solver::new().maximize(true), minus), Ok(Some(7.0)));
+    assert!(cost(Solver::new(), minus).is_err() && nan.masked(&[true]).is_err());
 }
 
 fn assert_stack_matches_scalar_loop<T: Element>(cells: &[T], (rows, cols): (usize, usize)) {

@@ -66,6 +66,9 @@ impl Case {
             (problem.weights != Weights::Cell).then(|| format!("--weights {}", problem.weights)),
             problem.exclude_start.then(|| "--exclude-start".into()),
             problem.maximize.then(|| "--maximize".into()),
+            problem.band.map(|band| format!("--band {band}")),
+            problem.no_corner_cutting.then(|| "--no-corner-cutting".into()),
+            problem.cell_size.map(|size| format!("--cell-size {size}")),
         ];
         Self {
             solver: solver.into(),

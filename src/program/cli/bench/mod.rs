@@ -99,7 +99,7 @@ struct ResultFlags {
 
 impl Bench {
     pub fn run(&self) -> Result<Exit, Stop> {
-        let (solver, results) = (self.problem.solver(), &self.results);
+        let (mut solver, results) = (self.problem.solver(), &self.results);
         solver.problem.validate()?;
         let mut file = self.input.as_deref().map(single_input).transpose()?;
         let outputs: Vec<_> =
@@ -113,7 +113,10 @@ impl Bench {
         let mut given =
             match file.as_mut().map(|file| self.choice.load(file, &solver)).transpose()? {
                 Some(None) => return Ok(Exit::BadInput),
-                loaded => loaded.flatten().map(Subject::given),
+                loaded => loaded.flatten().map(|loaded| {
+                    solver = solver.on_raster(loaded.record.cell_size);
+                    Subject::given(loaded)
+                }),
             };
         let kinds: Vec<_> = match &given {
             Some(subject) => vec![(subject.shape, subject.cell)],

@@ -96,7 +96,14 @@ impl Subject {
         memory: MemoryLimit,
     ) -> Result<Self> {
         let ((costs, npy_type), sizes) = (cell.costs(), Sizes::exactly(shape));
-        let dataset = Dataset { count: 1, sizes, costs: costs?, pattern: Pattern::Uniform, seed };
+        let dataset = Dataset {
+            count: 1,
+            sizes,
+            costs: costs?,
+            pattern: Pattern::Uniform,
+            seed,
+            is_triangle: false,
+        };
         // A temporary directory is often in memory too.
         let bytes = shape.0.saturating_mul(shape.1).saturating_mul(cell.bytes());
         memory.check(bytes, "a grid of this --size")?;

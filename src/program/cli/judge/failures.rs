@@ -1,7 +1,6 @@
 //! What follows a failure: a shrunk grid, the command that repeats it, and a file of grids.
 
 use std::io::{self, BufWriter, Seek, Write};
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tempfile::SpooledTempFile;
@@ -13,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::grid::Grid;
 use crate::program::cli::progress::Progress;
 use crate::program::cli::{Stop, say};
-use crate::program::judge::{Bounds, shrink};
+use crate::program::judge::{Bounds, Question, shrink};
 use crate::program::write::{Fault, Layout, Output, Row};
 
 /// No further try is started after this long.
@@ -23,7 +22,7 @@ const BYTES_IN_MEMORY: usize = 4 << 20;
 
 pub(in crate::program::cli) struct Failures<'a> {
     judging: &'a Judging<'a>,
-    first: Arc<Grid>,
+    first: Question,
     name: String,
     fault: Fault,
     message: String,
@@ -32,10 +31,10 @@ pub(in crate::program::cli) struct Failures<'a> {
 }
 
 impl<'a> Failures<'a> {
-    pub fn new(judging: &'a Judging<'a>, row: &Row<'_>, first: &Arc<Grid>, fault: Fault) -> Self {
+    pub fn new(judging: &'a Judging<'a>, row: &Row<'_>, first: &Question, fault: Fault) -> Self {
         Self {
             judging,
-            first: Arc::clone(first),
+            first: first.clone(),
             name: format!("{} of {}", row.name(), row.source),
             fault,
             message: row.message.as_deref().unwrap_or_default().into(),
@@ -43,11 +42,11 @@ impl<'a> Failures<'a> {
         }
     }
 
-    pub fn add(&mut self, row: &Row<'_>, grid: &Grid, right: Option<Cost>) -> Result<()> {
+    pub fn add(&mut self, row: &Row<'_>, question: &Question, right: Option<Cost>) -> Result<()> {
         if self.judging.failures_file.is_none() {
             return Ok(());
         }
-        write_record(&mut self.records, &format!("{}: {}", row.source, row.name()), grid, right)
+        write_record(&mut self.records, &format!("{}: {}", row.source, row.name()), question, right)
             .map_err(|cause| {
                 Error::from_io("cannot write a temporary file for --save-failures", cause)
             })
@@ -58,7 +57,7 @@ impl<'a> Failures<'a> {
         let smallest = self.shrunk();
         progress.around(|| self.describe(&smallest).lines().for_each(say));
         let Some(file) = file else { return Ok(()) };
-        let right = self.judging.examiner.solver.solve(&smallest)?.cost();
+        let right = smallest.solver.solve(&smallest.grid)?.cost();
         Ok(file.write(|out| {
             write_record(out, "smallest", &smallest, right)?;
             let mut records = self.records.into_inner()?;
@@ -68,27 +67,29 @@ impl<'a> Failures<'a> {
     }
 
     /// Leaves the message as that of the grid it returns.
-    fn shrunk(&mut self) -> Grid {
+    fn shrunk(&mut self) -> Question {
         let (examiner, started) = (&self.judging.examiner, Instant::now());
-        let own_bounds = Bounds::of(&self.first);
+        let own_bounds = Bounds::of(&self.first.grid, self.first.is_triangle());
         let bounds = self.judging.generated.as_ref().map_or(&own_bounds, |(_, bounds)| bounds);
         let fault = self.fault;
+        let on = |grid: Grid| Question { grid: grid.into(), ..self.first.clone() };
         let failure = |grid: &Grid| {
             // A grid may be too small for the path's ends.
-            let right = examiner.solver.solve(grid).ok()?;
-            let trial = examiner.examine(grid, &right, &Cancel::new()).ok()?;
+            let right = self.first.solver.solve(grid).ok()?;
+            let trial = examiner.examine(&on(grid.clone()), &right, &Cancel::new()).ok()?;
             trial.message.filter(|_| trial.attempt.fault == Some(fault))
         };
-        let (smallest, message) = shrink(&self.first, self.message.clone(), bounds, &mut |grid| {
-            (started.elapsed() < SHRINK_TIME).then(|| failure(grid))
-        });
+        let (smallest, message) =
+            shrink(&self.first.grid, self.message.clone(), bounds, &mut |grid| {
+                (started.elapsed() < SHRINK_TIME).then(|| failure(grid))
+            });
         self.message = message;
-        smallest
+        on(smallest)
     }
 
-    fn describe(&self, smallest: &Grid) -> String {
+    fn describe(&self, smallest: &Question) -> String {
         let (examiner, Self { name, message, .. }) = (&self.judging.examiner, self);
-        let (rows, cols) = (smallest.rows(), smallest.cols());
+        let (rows, cols) = (smallest.grid.rows(), smallest.grid.cols());
         let heading =
             format!("\nThe first failure ({name}), shrunk to {rows}x{cols}:\n  {message}");
         if rows * cols > MOST_CELLS_SHOWN {
@@ -100,12 +101,22 @@ impl<'a> Failures<'a> {
         // Neither a number nor an argument can hold a NUL, which is all that cannot be quoted.
         let lines = shlex::try_join(input.lines()).unwrap_or_default();
         let command = shlex::try_join(command.iter().map(|word| &**word)).unwrap_or_default();
-        format!("{heading}\nTo repeat it:\n  printf '%s\\n' {lines} | {command}\n\n")
+        let variables: String =
+            smallest.variables().iter().map(|(name, value)| format!("{name}={value} ")).collect();
+        format!("{heading}\nTo repeat it:\n  printf '%s\\n' {lines} | {variables}{command}\n\n")
     }
 }
 
-fn write_record(out: &mut dyn Write, id: &str, grid: &Grid, right: Option<Cost>) -> io::Result<()> {
+fn write_record(
+    out: &mut dyn Write,
+    id: &str,
+    question: &Question,
+    right: Option<Cost>,
+) -> io::Result<()> {
     write!(out, "{{\"id\":{},\"grid\":", serde_json::Value::from(id))?;
-    out.write_all(&Layout::JSON.text(grid))?;
+    out.write_all(&Layout::JSON.text(&question.grid, question.is_triangle()))?;
+    for (name, (row, col)) in ["from", "to"].into_iter().zip(question.ends.into_iter().flatten()) {
+        write!(out, ",\"{name}\":[{row},{col}]")?;
+    }
     writeln!(out, ",\"expected\":{}}}", right.map_or("null".into(), |cost| cost.to_string()))
 }

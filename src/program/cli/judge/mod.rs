@@ -70,17 +70,17 @@ impl Judge {
     pub fn run(&self) -> Result<Exit, Stop> {
         let solver = self.batch.problem.solver();
         let dataset =
-            self.batch.input.names_none().then(|| self.grids.dataset(Some(&solver.problem)));
+            self.batch.input.names_none().then(|| self.grids.dataset(&solver.problem, true));
         let generated = dataset.transpose()?.map(|dataset| {
             let least_shape = (*dataset.sizes.rows.start(), *dataset.sizes.cols.start());
-            (dataset, Bounds { least_shape, costs: self.grids.min..=self.grids.max })
+            let is_triangle = dataset.is_triangle;
+            (dataset, Bounds { least_shape, is_triangle, costs: self.grids.min..=self.grids.max })
         });
         let examiner = Examiner {
             command: self.command.clone(),
             send: self.send,
             timeout: self.timeout,
             standard: self.compare.standard(),
-            solver,
         };
         let judging = Judging { examiner, generated, failures_file: self.save_failures.as_deref() };
         let _orphans = Adoption::start();

@@ -10,18 +10,18 @@ use std::thread;
 use std::time::Duration;
 
 use super::failures::Failures;
-use crate::batch::{Hooks, Input, Observer, Outcome, Settings, Summary};
+use crate::batch::{Input, Observer, Outcome, Settings, Summary};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result, Warning};
-use crate::grid::Grid;
 use crate::pool::Pool;
 use crate::program::check::shown;
 use crate::program::cli::Stop;
 use crate::program::cli::report::Report;
 use crate::program::generate::{Dataset, Format, Writer};
-use crate::program::judge::{Bounds, Examiner, GridKeeper, Trial};
+use crate::program::judge::{Bounds, Examiner, Question, Trial};
+use crate::program::queries::{Asker, Queries};
 use crate::program::write::{Row, Status};
-use crate::solve::Solution;
+use crate::solve::{Endpoint, Solution, Solver};
 
 /// The source that results name for generated grids.
 const GENERATED: &str = "generated";
@@ -61,6 +61,7 @@ impl Judging<'_> {
     pub fn run(
         &self,
         settings: &Settings,
+        queries: Option<&Queries>,
         report: &mut Report<'_>,
     ) -> Result<(Summary, Option<Failures<'_>>), Stop> {
         let threads = Pool::new(settings.solver.threads).threads();
@@ -69,12 +70,14 @@ impl Judging<'_> {
             runners.map_err(|cause| Error::io(format!("cannot start threads: {cause}")))?;
         let (inputs, cancel) = (report.inputs, Cancel::new());
         Ok(runners.in_place_scope(|scope| {
-            let start = |grid: Arc<Grid>, right| {
+            let start = |question: Question, right| {
                 let (finished, trial) = mpsc::channel();
                 let cancel = &cancel;
                 scope.spawn(move |_| {
                     if !cancel.is_cancelled() {
-                        finished.send(self.examiner.examine(&grid, &right, cancel)).unwrap_or(());
+                        finished
+                            .send(self.examiner.examine(&question, &right, cancel))
+                            .unwrap_or(());
                     }
                 });
                 trial
@@ -82,6 +85,7 @@ impl Judging<'_> {
             let (waiting, waiting_cells, failures) = Default::default();
             let mut line = Line {
                 judging: self,
+                solver: &settings.solver,
                 report,
                 start: &start,
                 threads,
@@ -89,8 +93,7 @@ impl Judging<'_> {
                 waiting_cells,
                 failures,
             };
-            let hooks = Hooks { inspector: Some(&GridKeeper), ..Hooks::default() };
-            let summary = settings.run(inputs, hooks, &mut line);
+            let summary = Asker::run(settings, inputs, queries, &mut line);
             while !line.waiting.is_empty() && line.report_next(PATIENCE).is_continue() {}
             cancel.cancel();
             (summary, line.failures)
@@ -103,14 +106,15 @@ type Pending = Receiver<Result<Trial>>;
 struct Waiting {
     outcome: Outcome,
     /// A bad grid has none.
-    trial: Option<(Arc<Grid>, Pending)>,
+    trial: Option<(Question, Pending)>,
 }
 
 /// The grids whose turn to be reported has not come.
 struct Line<'a, 'j, 'r> {
     judging: &'j Judging<'j>,
+    solver: &'a Solver,
     report: &'a mut Report<'r>,
-    start: &'a dyn Fn(Arc<Grid>, Solution) -> Pending,
+    start: &'a dyn Fn(Question, Solution) -> Pending,
     threads: usize,
     waiting: VecDeque<Waiting>,
     waiting_cells: u64,
@@ -140,7 +144,9 @@ impl Line<'_, '_, '_> {
         };
         self.waiting_cells -= outcome.answer.cells().unwrap_or(0);
         let reported = match started.zip(trial) {
-            Some(((grid, _), trial)) => trial.and_then(|it| self.report_trial(&outcome, grid, it)),
+            Some(((question, _), trial)) => {
+                trial.and_then(|it| self.report_trial(&outcome, &question, it))
+            }
             None => return self.report.outcome(&outcome),
         };
         self.report.remember(reported.map_err(Stop::from));
@@ -148,8 +154,8 @@ impl Line<'_, '_, '_> {
         self.report.flow()
     }
 
-    fn report_trial(&mut self, outcome: &Outcome, grid: Arc<Grid>, trial: Trial) -> Result<()> {
-        let mut row = Row::of(outcome.source(), outcome.index(), &outcome.answer);
+    fn report_trial(&mut self, outcome: &Outcome, question: &Question, trial: Trial) -> Result<()> {
+        let mut row = Row::of_outcome(outcome);
         row.status = if trial.attempt.fault.is_some() { Status::Fail } else { Status::Pass };
         row.message = trial.message.as_deref().map(Into::into);
         row.attempt = Some(&trial.attempt);
@@ -166,8 +172,8 @@ impl Line<'_, '_, '_> {
         if let Some(fault) = trial.attempt.fault {
             let failures = self
                 .failures
-                .get_or_insert_with(|| Failures::new(self.judging, &row, &grid, fault));
-            failures.add(&row, &grid, right)?;
+                .get_or_insert_with(|| Failures::new(self.judging, &row, question, fault));
+            failures.add(&row, question, right)?;
         }
         let _ = self.report.add(&row);
         Ok(())
@@ -176,10 +182,14 @@ impl Line<'_, '_, '_> {
 
 impl Observer for Line<'_, '_, '_> {
     fn outcome(&mut self, outcome: &Outcome) -> ControlFlow<()> {
-        let trial = outcome.result().ok().map(|right| {
-            let grid = outcome.answer.note.clone().and_then(|note| note.downcast::<Grid>().ok());
-            let grid = grid.expect("the keeper notes every grid that is solved");
-            (Arc::clone(&grid), (self.start)(grid, right.clone()))
+        let trial = outcome.result().ok().zip(outcome.answer.held_grid()).map(|(right, held)| {
+            let (mut solver, ends) =
+                (self.solver.on_raster(held.cell_size), outcome.query.and_then(|it| it.ends));
+            if let Some([from, to]) = ends {
+                solver = solver.from(Endpoint::at(from)).to(Endpoint::at(to));
+            }
+            let question = Question { grid: Arc::clone(&held.grid), solver, ends };
+            (question.clone(), (self.start)(question, right.clone()))
         });
         self.waiting_cells += outcome.answer.cells().unwrap_or(0);
         self.waiting.push_back(Waiting { outcome: outcome.clone(), trial });

@@ -1,5 +1,6 @@
 //! A grid and its path, drawn for a terminal or as a PNG.
 
+mod canvas;
 mod overview;
 mod palette;
 mod picture;

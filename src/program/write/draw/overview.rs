@@ -84,6 +84,17 @@ impl Overview {
         ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
     }
 
+    /// What the two ends of the colour map stand for, if any cell is open.
+    pub fn scale_labels(&self) -> Option<[String; 2]> {
+        let means = || self.tiles.iter().filter_map(Tile::mean);
+        let (least, most) = (means().reduce(f64::min)?, means().reduce(f64::max)?);
+        let Scale { low, high } = self.scale;
+        let label = |sign: &str, end: f64, is_passed| {
+            format!("{}{}", if is_passed { sign } else { "" }, short(end))
+        };
+        Some([label("<= ", low, least < low), label(">= ", high, most > high)])
+    }
+
     /// How dear a tile is, from 0 to 1, or `None` if most of it is blocked.
     pub fn level(&self, index: usize) -> Option<f64> {
         let tile = &self.tiles[index];
@@ -93,13 +104,21 @@ impl Overview {
         tile.mean().map(|mean| self.scale.level(mean))
     }
 
-    /// Blocked cells darken a tile by more than their share, so that a thin wall still shows.
+    /// Blocked cells grey a tile by more than their share, so that a thin wall still shows.
     pub fn colour(&self, index: usize) -> Rgb {
         let tile = &self.tiles[index];
         let Some(mean) = tile.mean() else { return palette::BLOCKED };
         let share = tile.blocked as f64 / (tile.open + tile.blocked) as f64;
         palette::blend(palette::heat(self.scale.level(mean)), palette::BLOCKED, share.sqrt())
     }
+}
+
+/// In full if that is brief, or else to four significant digits.
+pub(super) fn short(value: f64) -> String {
+    let rounded = format!("{value:.3e}");
+    let candidates = [Some(value), rounded.parse().ok().filter(|it: &f64| it.is_finite())];
+    let mut plain = candidates.into_iter().flatten().map(|it| it.to_string());
+    plain.find(|text| text.len() <= 10).unwrap_or(rounded)
 }
 
 #[cfg(test)]

@@ -2,14 +2,21 @@
 
 pub(super) type Rgb = [u8; 3];
 
-// Viridis holds no black, red or white.
-pub(super) const BLOCKED: Rgb = [0, 0, 0];
+// Viridis holds no grey, red or white.
+pub(super) const BLOCKED: Rgb = [190, 190, 190];
+pub(super) const HATCHING: Rgb = [130, 130, 130];
+pub(super) const BLACK: Rgb = [0, 0, 0];
 pub(super) const PATH: Rgb = [255, 40, 40];
 pub(super) const WHITE: Rgb = [255, 255, 255];
 
-/// Skips the darkest tenth of viridis, which is too like a blocked cell.
+/// Skips the darkest tenth of viridis, which is too like a terminal's background.
 pub(super) fn heat(level: f64) -> Rgb {
     colorous::VIRIDIS.eval_continuous(0.1 + 0.9 * level).as_array()
+}
+
+/// Green makes up most of a colour's brightness.
+pub(super) fn ink_on([_, green, _]: Rgb) -> Rgb {
+    if green > 165 { BLACK } else { WHITE }
 }
 
 pub(super) fn blend(under: Rgb, over: Rgb, opacity: f64) -> Rgb {
@@ -20,8 +27,8 @@ pub(super) fn blend(under: Rgb, over: Rgb, opacity: f64) -> Rgb {
 
 /// The costs that the two ends of the colour map stand for.
 pub(super) struct Scale {
-    low: f64,
-    high: f64,
+    pub low: f64,
+    pub high: f64,
 }
 
 impl Scale {
@@ -34,7 +41,10 @@ impl Scale {
             let (low, high) = (*values.get(tail)?, values[last - tail]);
             (low < high).then_some((low, high))
         });
-        let Some((low, high)) = bulk else { return Self { low: 0.0, high: 0.0 } };
+        let Some((low, high)) = bulk else {
+            let only = values.first().copied().unwrap_or(0.0);
+            return Self { low: only, high: only };
+        };
         let reach = 2.0 * (high - low);
         values.retain(|value| (low - reach..=high + reach).contains(value));
         Self { low: values[0], high: values[values.len() - 1] }

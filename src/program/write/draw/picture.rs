@@ -1,11 +1,12 @@
 //! A grid and its path as a PNG.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
-use std::mem;
 
-use super::overview::Overview;
-use super::palette::{PATH, Rgb, WHITE, blend};
-use crate::grid::Grid;
+use super::canvas::{Canvas, Font, Point};
+use super::overview::{Overview, short};
+use super::palette::{self, BLACK, BLOCKED, HATCHING, PATH, Rgb, WHITE};
+use crate::grid::{Cell, Grid};
 use crate::solve::Route;
 
 /// A smaller grid is scaled up until its longer side has this many pixels.
@@ -16,12 +17,17 @@ const THINNEST: usize = 64;
 /// Leaves room for a marker on a corner.
 const MARGIN: usize = 12;
 
-/// Pixels down and across.
-type Point = (f64, f64);
+/// The key below the grid: a caption, the colours and their costs.
+const KEY_HEIGHT: usize = 76;
+const KEY_WIDTH: usize = 360;
+const SCALE_WIDTH: usize = 240;
+const SWATCH: usize = 16;
+/// Smaller cells have no room for both a number and the path.
+const NUMBERED_PIXELS: usize = 32;
 
-/// Writes a heat map with the path on it, from a disc at the start to a square at the end.
-pub(crate) fn png(grid: &Grid, route: Option<&Route>, out: impl Write) -> io::Result<()> {
-    let canvas = paint(grid, route);
+/// Writes a heat map with the paths on it, each from a disc at its start to a square at its end.
+pub(crate) fn png(grid: &Grid, routes: &[Route], caption: &str, out: impl Write) -> io::Result<()> {
+    let canvas = paint(grid, routes, caption);
     let mut encoder = png::Encoder::new(out, canvas.width as u32, canvas.height as u32);
     encoder.set_color(png::ColorType::Rgb);
     let mut writer = encoder.write_header()?;
@@ -29,7 +35,7 @@ pub(crate) fn png(grid: &Grid, route: Option<&Route>, out: impl Write) -> io::Re
     Ok(writer.finish()?)
 }
 
-fn paint(grid: &Grid, route: Option<&Route>) -> Canvas {
+fn paint(grid: &Grid, routes: &[Route], caption: &str) -> Canvas {
     if grid.strip().len() == 0 {
         return Canvas::blank(THINNEST, THINNEST);
     }
@@ -38,133 +44,196 @@ fn paint(grid: &Grid, route: Option<&Route>) -> Canvas {
     let overview = Overview::new(grid, tiles(grid.rows()), tiles(grid.cols()));
     let zoom = SCALE_UP_TO.div_ceil(longest);
     let [tall, wide] = [overview.rows, overview.cols].map(|n| zoom.max(THINNEST.div_ceil(n)));
+    let (height, width) = (overview.rows * tall, overview.cols * wide);
+    let width = width.max(KEY_WIDTH).max(Font::LARGE.width(caption));
+    let canvas = Canvas::blank(height + KEY_HEIGHT + 2 * MARGIN, width + 2 * MARGIN);
 
-    let mut canvas = Canvas::blank(overview.rows * tall, overview.cols * wide);
-    let corner =
-        |tile| (MARGIN + tile / overview.cols * tall, MARGIN + tile % overview.cols * wide);
-    for tile in 0..overview.rows * overview.cols {
-        let ((top, left), colour) = (corner(tile), overview.colour(tile));
-        for y in top..top + tall {
-            canvas.pixels[y * canvas.width + left..][..wide].fill(colour);
+    let mut picture = Picture { canvas, overview, tall, wide };
+    picture.paint_tiles();
+    let radius = (zoom as f64 / 7.0).clamp(1.5, 8.0) / if routes.len() > 1 { 1.5 } else { 1.0 };
+    picture.paint_routes(routes, radius);
+    if zoom >= NUMBERED_PIXELS {
+        picture.write_numbers(grid);
+    }
+    picture.paint_key(height + 2 * MARGIN, caption, grid.strip().extent.has_walls);
+    picture.canvas
+}
+
+struct Picture {
+    canvas: Canvas,
+    overview: Overview,
+    /// A tile's size in pixels.
+    tall: usize,
+    wide: usize,
+}
+
+impl Picture {
+    fn corner(&self, tile: usize) -> (usize, usize) {
+        (
+            MARGIN + tile / self.overview.cols * self.tall,
+            MARGIN + tile % self.overview.cols * self.wide,
+        )
+    }
+
+    fn centre(&self, tile: usize) -> Point {
+        let (top, left) = self.corner(tile);
+        (top as f64 + self.tall as f64 / 2.0, left as f64 + self.wide as f64 / 2.0)
+    }
+
+    fn paint_tiles(&mut self) {
+        for tile in 0..self.overview.rows * self.overview.cols {
+            let ((top, left), colour) = (self.corner(tile), self.overview.colour(tile));
+            let pattern = |y, x| if colour == BLOCKED { wall(y, x) } else { colour };
+            self.canvas.fill(top..top + self.tall, left..left + self.wide, pattern);
         }
     }
 
-    let centre = |tile| {
-        let (top, left) = corner(tile);
-        (top as f64 + tall as f64 / 2.0, left as f64 + wide as f64 / 2.0)
-    };
-    let mut visits = route.into_iter().flat_map(Route::cells).map(|cell| overview.tile_of(cell));
-    let Some(start) = visits.next() else { return canvas };
-    // A winding path enters one tile many times, and once is enough to draw it.
-    let mut drawn = vec![false; overview.rows * overview.cols];
-    let (mut segments, mut end) = (Vec::new(), start);
-    for tile in visits {
-        if !mem::replace(&mut drawn[tile], true) {
-            segments.push((centre(end), centre(tile)));
+    /// The white outline sets a path apart even for a reader who cannot tell red from green.
+    fn paint_routes(&mut self, routes: &[Route], radius: f64) {
+        let (mut steps, mut ends) = (BTreeSet::new(), BTreeSet::new());
+        for route in routes {
+            let mut tiles = route.cells().map(|cell| self.overview.tile_of(cell));
+            let Some(start) = tiles.next() else { continue };
+            let end = tiles.fold(start, |from, to| {
+                steps.insert((from, to));
+                to
+            });
+            ends.insert((start, end));
         }
-        end = tile;
-    }
-    canvas.path(&segments, centre(start), centre(end), (zoom as f64 / 7.0).clamp(1.5, 8.0));
-    canvas
-}
-
-struct Canvas {
-    height: usize,
-    width: usize,
-    pixels: Vec<Rgb>,
-}
-
-impl Canvas {
-    fn blank(inner_height: usize, inner_width: usize) -> Self {
-        let (height, width) = (inner_height + 2 * MARGIN, inner_width + 2 * MARGIN);
-        Self { height, width, pixels: vec![WHITE; height * width] }
-    }
-
-    /// The white outline sets the path apart even for a reader who cannot tell red from green.
-    fn path(&mut self, segments: &[(Point, Point)], start: Point, end: Point, radius: f64) {
         let (outline, marker) = (0.7 + radius / 4.0, 5.0 + radius * 1.7);
         for (colour, extra) in [(WHITE, outline), (PATH, 0.0)] {
-            for &(from, to) in segments {
-                let distance = |point| distance_to_segment(point, from, to);
-                self.fill_near((from, to), radius + extra, colour, distance);
+            for &(from, to) in &steps {
+                self.canvas.line(self.centre(from), self.centre(to), radius + extra, colour);
             }
         }
-        for (colour, reach) in [(WHITE, marker + outline), (PATH, marker), (WHITE, marker / 2.0)] {
-            let round = |(y, x): Point| (y - start.0).hypot(x - start.1);
-            self.fill_near((start, start), reach, colour, round);
-        }
-        for (colour, reach) in [(WHITE, marker + outline), (PATH, marker)] {
-            let square = |(y, x): Point| (y - end.0).abs().max((x - end.1).abs());
-            self.fill_near((end, end), reach, colour, square);
+        // A number needs the room that a larger marker would take.
+        let marker = marker.min(5.0 + self.tall as f64 / 12.0);
+        for (start, end) in ends {
+            let (start, end) = (self.centre(start), self.centre(end));
+            for (colour, reach) in
+                [(WHITE, marker + outline), (PATH, marker), (WHITE, marker / 2.0)]
+            {
+                self.canvas.line(start, start, reach, colour);
+            }
+            self.canvas.square(end, marker + outline, WHITE);
+            self.canvas.square(end, marker, PATH);
         }
     }
 
-    /// Fills, with a smooth edge, what is within `reach` of a shape that lies between two corners.
-    fn fill_near(
-        &mut self,
-        (a, b): (Point, Point),
-        reach: f64,
-        colour: Rgb,
-        distance: impl Fn(Point) -> f64,
-    ) {
-        let span = |a: f64, b: f64, limit: usize| {
-            (a.min(b) - reach) as usize..limit.min((a.max(b) + reach) as usize + 1)
+    /// Each goes in the top right corner of its cell, which paths cross least, if all of them fit.
+    fn write_numbers(&mut self, grid: &Grid) {
+        let cells = grid.strip();
+        let label = |index| match cells.cell(index) {
+            Cell::Int(cost) => cost.to_string(),
+            Cell::Decimal(cost) => short(cost),
+            Cell::Blocked => String::new(),
         };
-        for y in span(a.0, b.0, self.height) {
-            for x in span(a.1, b.1, self.width) {
-                let opacity = reach + 0.5 - distance((y as f64 + 0.5, x as f64 + 0.5));
-                let pixel = &mut self.pixels[y * self.width + x];
-                *pixel = blend(*pixel, colour, opacity);
-            }
+        let labels: Vec<_> = (0..cells.len()).map(label).collect();
+        let fits = |font: &Font| {
+            2 * font.height() <= self.tall
+                && labels.iter().all(|it| font.width(it) + 4 <= self.wide)
+        };
+        let large = Some(Font::LARGE).filter(|font| self.tall >= 3 * font.height());
+        let Some(font) = large.into_iter().chain([Font::SMALL]).find(fits) else { return };
+        let inset = (self.tall - 2 * font.height()) / 16;
+        for (tile, label) in labels.iter().enumerate() {
+            let ((top, left), colour) = (self.corner(tile), self.overview.colour(tile));
+            let spare = self.wide - font.width(label);
+            let (top, left) = (top + inset, left + spare - (2 + 2 * inset).min(spare / 2));
+            self.canvas
+                .fill(top..top + font.height(), left..left + font.width(label), |_, _| colour);
+            self.canvas.write((top, left), label, font, palette::ink_on(colour));
+        }
+    }
+
+    fn paint_key(&mut self, top: usize, caption: &str, has_walls: bool) {
+        let canvas = &mut self.canvas;
+        canvas.write((top, MARGIN), caption, Font::LARGE, BLACK);
+        let (top, mut left) = (top + Font::LARGE.height() + 8, MARGIN);
+        if let Some([low, high]) = self.overview.scale_labels() {
+            let is_flat = low == high;
+            let level =
+                |x| if is_flat { 0.5 } else { (x - MARGIN) as f64 / (SCALE_WIDTH - 1) as f64 };
+            canvas
+                .fill(top..top + SWATCH, left..left + SCALE_WIDTH, |_, x| palette::heat(level(x)));
+            let below = top + SWATCH + 2;
+            canvas.write((below, left), &low, Font::SMALL, BLACK);
+            canvas.write(
+                (below, left + SCALE_WIDTH - Font::SMALL.width(&high)),
+                &high,
+                Font::SMALL,
+                BLACK,
+            );
+            left += SCALE_WIDTH + 2 * SWATCH;
+        }
+        if has_walls {
+            canvas.fill(top..top + SWATCH, left..left + SWATCH, wall);
+            canvas.write((top, left + SWATCH + 6), "blocked", Font::SMALL, BLACK);
         }
     }
 }
 
-fn distance_to_segment(point: Point, from: Point, to: Point) -> f64 {
-    let (y, x) = (point.0 - from.0, point.1 - from.1);
-    let (down, across) = (to.0 - from.0, to.1 - from.1);
-    let along = (y * down + x * across) / (down * down + across * across).max(1.0);
-    let along = along.clamp(0.0, 1.0);
-    ((y - along * down).powi(2) + (x - along * across).powi(2)).sqrt()
+fn wall(y: usize, x: usize) -> Rgb {
+    if (y + x) % 8 < 2 { HATCHING } else { BLOCKED }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::palette::{BLOCKED, heat};
+    use super::super::palette::heat;
     use super::*;
     use crate::{Moves, Solver};
 
     /// Decodes the picture of a grid, whose path may move diagonally.
-    fn decoded(grid: &Grid) -> Canvas {
+    fn decoded(grid: &Grid, caption: &str) -> Canvas {
         let solution = Solver::new().moves(Moves::Diagonal).route(true).solve(grid).unwrap();
         let mut file = Vec::new();
-        png(grid, solution.route(), &mut file).unwrap();
+        png(grid, solution.route().cloned().as_slice(), caption, &mut file).unwrap();
         let mut reader = png::Decoder::new(io::Cursor::new(file)).read_info().unwrap();
         let (width, height) = reader.info().size();
-        let mut pixels = vec![WHITE; (width * height) as usize];
-        reader.next_frame(pixels.as_flattened_mut()).unwrap();
-        Canvas { height: height as usize, width: width as usize, pixels }
+        let mut canvas = Canvas::blank(height as usize, width as usize);
+        reader.next_frame(canvas.pixels.as_flattened_mut()).unwrap();
+        canvas
+    }
+
+    fn small_grid(corner: i32) -> Grid {
+        Grid::from_rows([[Some(1), None], [Some(corner), Some(1)]]).unwrap()
     }
 
     #[test]
     fn a_small_grid_shows_its_cells_path_and_ends() {
-        let canvas = decoded(&Grid::from_rows([[Some(1), None], [Some(9), Some(1)]]).unwrap());
+        let canvas = decoded(&small_grid(9), "");
         let at = |y, x| canvas.pixels[(MARGIN + y) * canvas.width + MARGIN + x];
-        assert_eq!([at(0, 399), at(0, 400), at(799, 0)], [heat(0.0), BLOCKED, heat(1.0)]);
+        assert_eq!(
+            [at(0, 399), at(0, 400), at(0, 402), at(799, 0)],
+            [heat(0.0), HATCHING, BLOCKED, heat(1.0)]
+        );
         assert_eq!([at(200, 200), at(400, 400), at(615, 615)], [WHITE, PATH, PATH]);
+        assert_eq!([at(850, 0), at(850, SCALE_WIDTH - 1)], [heat(0.0), heat(1.0)]);
+    }
+
+    #[test]
+    fn numbers_and_the_caption_are_written() {
+        let (nine, eight) = (decoded(&small_grid(9), "cost 2"), decoded(&small_grid(8), "cost 3"));
+        let differ = |lines: std::ops::Range<usize>| {
+            let pixels = lines.start * nine.width..lines.end * nine.width;
+            nine.pixels[pixels.clone()] != eight.pixels[pixels]
+        };
+        // The top row, the bottom row, the caption, the colours and their costs.
+        let parts = [0..412, 412..812, 824..848, 856..872, 874..890];
+        assert_eq!(parts.map(differ), [false, true, true, false, true]);
     }
 
     #[test]
     fn a_thin_grid_is_stretched_and_keeps_its_path() {
-        let canvas = decoded(&Grid::new(1, 100_000, vec![1; 100_000]).unwrap());
-        assert_eq!((canvas.height, canvas.width), (88, 1224));
+        let canvas = decoded(&Grid::new(1, 100_000, vec![1; 100_000]).unwrap(), "");
+        assert_eq!((canvas.height, canvas.width), (88 + KEY_HEIGHT, 1224));
         assert_eq!(canvas.pixels[44 * 1224..][30..1200], [PATH; 1170]);
         assert_eq!(canvas.pixels[20 * 1224..][12..1212], [heat(0.5); 1200]);
     }
 
     #[test]
     fn a_grid_without_cells_is_blank() {
-        let canvas = decoded(&Grid::new(1, 0, [0; 0]).unwrap());
-        assert_eq!(canvas.pixels, [WHITE; 88 * 88]);
+        let canvas = decoded(&Grid::new(1, 0, [0; 0]).unwrap(), "");
+        assert_eq!(canvas.pixels, [WHITE; THINNEST * THINNEST]);
     }
 }

@@ -1,6 +1,6 @@
 //! A grid and its path as text: the numbers if they fit, or else a heat map.
 
-use super::overview::Overview;
+use super::overview::{Overview, short};
 use super::palette::{self, BLOCKED, PATH, Rgb, WHITE};
 use crate::cost::Cost;
 use crate::grid::{Cell, Grid};
@@ -20,14 +20,14 @@ pub(crate) struct Screen {
 }
 
 /// Every line ends in a newline. A heat map takes two lines even on a screen that has fewer.
-pub(crate) fn terminal(grid: &Grid, route: Option<&Route>, screen: Screen) -> String {
+pub(crate) fn terminal(grid: &Grid, routes: &[Route], screen: Screen) -> String {
     if grid.strip().len() == 0 {
         return "(no cells)\n".to_owned();
     }
-    numbers(grid, route, screen).unwrap_or_else(|| heat_map(grid, route, screen))
+    numbers(grid, routes, screen).unwrap_or_else(|| heat_map(grid, routes, screen))
 }
 
-fn numbers(grid: &Grid, route: Option<&Route>, screen: Screen) -> Option<String> {
+fn numbers(grid: &Grid, routes: &[Route], screen: Screen) -> Option<String> {
     let widest_that_fits = (screen.cols / grid.cols()).checked_sub("[]".len())?;
     if grid.rows() > screen.rows {
         return None;
@@ -42,7 +42,7 @@ fn numbers(grid: &Grid, route: Option<&Route>, screen: Screen) -> Option<String>
     let labels: Vec<_> = (0..strip.len()).map(fitting).collect::<Option<_>>()?;
     let width = labels.iter().map(String::len).max()?;
     let mut on_path = vec![false; labels.len()];
-    for (row, col) in route.into_iter().flat_map(Route::cells) {
+    for (row, col) in routes.iter().flat_map(Route::cells) {
         on_path[row * grid.cols() + col] = true;
     }
 
@@ -56,18 +56,16 @@ fn numbers(grid: &Grid, route: Option<&Route>, screen: Screen) -> Option<String>
     Some((0..grid.rows()).map(|row| line(row).trim_end().to_owned() + "\n").collect())
 }
 
-fn heat_map(grid: &Grid, route: Option<&Route>, screen: Screen) -> String {
+fn heat_map(grid: &Grid, routes: &[Route], screen: Screen) -> String {
     let (height, width) = map_size(grid, screen);
     let overview = Overview::new(grid, height, width);
     let mut marks = vec![None; overview.rows * overview.cols];
-    let mut ends = None;
-    for tile in route.into_iter().flat_map(Route::cells).map(|cell| overview.tile_of(cell)) {
-        marks[tile] = Some(('@', PATH));
-        ends.get_or_insert((tile, tile)).1 = tile;
+    for cell in routes.iter().flat_map(Route::cells) {
+        marks[overview.tile_of(cell)] = Some(('@', PATH));
     }
-    if let Some((start, end)) = ends {
-        marks[end] = Some(('E', PATH));
-        marks[start] = Some(('S', WHITE));
+    for (start, end) in routes.iter().filter_map(|route| route.start().zip(route.cells().last())) {
+        marks[overview.tile_of(end)] = Some(('E', PATH));
+        marks[overview.tile_of(start)] = Some(('S', WHITE));
     }
 
     let tile = |y, x| overview.tile_under((y, x), (height, width));
@@ -88,7 +86,7 @@ fn heat_map(grid: &Grid, route: Option<&Route>, screen: Screen) -> String {
         }
         text.push('\n');
     }
-    text + &legend(overview.range(), ends.is_some(), grid.strip().extent.has_walls, screen)
+    text + &legend(overview.range(), !routes.is_empty(), grid.strip().extent.has_walls, screen)
 }
 
 /// The height and width in dots. A character holds two dots in colour, and one without.
@@ -145,14 +143,6 @@ fn legend(range: Option<(f64, f64)>, has_path: bool, has_walls: bool, screen: Sc
     shown.join("  ") + "\n"
 }
 
-/// In full if that is brief, or else to four significant digits.
-fn short(value: f64) -> String {
-    let rounded = format!("{value:.3e}");
-    let candidates = [Some(value), rounded.parse().ok().filter(|it: &f64| it.is_finite())];
-    let mut plain = candidates.into_iter().flatten().map(|it| it.to_string());
-    plain.find(|text| text.len() <= 10).unwrap_or(rounded)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -160,7 +150,11 @@ mod tests {
 
     fn drawn(grid: &Grid, cols: usize, rows: usize, colour: bool) -> String {
         let solution = Solver::new().route(true).solve(grid).ok();
-        terminal(grid, solution.as_ref().and_then(|it| it.route()), Screen { cols, rows, colour })
+        terminal(
+            grid,
+            solution.and_then(|it| it.route().cloned()).as_slice(),
+            Screen { cols, rows, colour },
+        )
     }
 
     #[test]

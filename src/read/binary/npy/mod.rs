@@ -144,7 +144,7 @@ impl Reader {
         cursor.memory.check(cols * width.max(4), "a row this long")?;
         // A small grid is decoded in one go.
         let is_small = (1..cursor.sizes.strip_cells).contains(&(rows * cols));
-        if is_small && self.columns.is_none() && !intake.refuses_negative {
+        if is_small && self.columns.is_none() && !intake.needs.no_negative_cells {
             let bytes = self.header.grid_bytes();
             if intake.takes_singles.is_some_and(|takes| takes((rows, cols)))
                 && self.take_singles(cursor, &mut intake.singles)?

@@ -45,7 +45,8 @@ impl<'a> Block<'a> {
         record: &Record,
     ) -> Self {
         let is_described = start.has_heading || record.id.is_some() || record.expected.is_some();
-        let is_bare = !is_described && options.blank_lines.is_none();
+        // A triangle cannot go on with a row of one cell.
+        let is_bare = !is_described && options.blank_lines.is_none() && !options.needs.triangle;
         let sniff::Start { forced_header, rows_if_sized, .. } = *start;
         let ending = Ending::BlankLine { is_bare, forced_header, rows_if_sized };
         Self::new(DelimitedRows::new(dialect, options), ending)
@@ -128,7 +129,7 @@ impl<'a> Block<'a> {
             if intake.buffer.row_len() == 0 {
                 return Err(Error::input(format!("row {} has no cells", intake.rows() + 1)));
             }
-            intake.end_row()?;
+            intake.end_listed_row()?;
             match rows.total_in(&cursor.bytes()[..line.end]) {
                 Some(Total::Anywhere) => record.warn(total_warning(intake.rows())),
                 Some(Total::IfLast) => self.total_row = Some(intake.rows()),
@@ -163,7 +164,9 @@ impl<'a> Block<'a> {
             Ending::BlankLine { .. } => {}
             Ending::ChangeOfId => {
                 let dialect = self.rows.dialect();
-                if dialect.header_width.is_some_and(|names| cols + dialect.names() < names) {
+                if dialect.header_width.is_some_and(|names| cols + dialect.names() < names)
+                    && !self.rows.is_triangle()
+                {
                     let fact = "this grid has fewer columns than the header";
                     record
                         .warn(Warning::new(fact, "if its rows were cut short, its cost is wrong"));
@@ -197,7 +200,7 @@ impl OpenGrid for Block<'_> {
             Ending::Size { .. } => self.read_rows(cursor, intake, &mut Record::default()),
             _ => self.read_rows(cursor, intake, record),
         };
-        let (rows, cols) = (intake.rows(), intake.buffer.cols());
+        let (rows, cols) = (intake.rows(), intake.cols());
         if let Ending::BlankLine { is_bare, forced_header, .. } = self.ending {
             let (cols, labels) = (cols as u32, self.rows.dialect().names() as u8);
             record.clues.boundary =

@@ -57,6 +57,11 @@ impl<'a> DelimitedRows<'a> {
         &self.dialect
     }
 
+    #[inline]
+    pub fn is_triangle(&self) -> bool {
+        self.options.needs.triangle
+    }
+
     pub fn grammar(&self) -> Grammar<'a> {
         self.scanner.grammar
     }
@@ -196,6 +201,13 @@ impl<'a> DelimitedRows<'a> {
 
     #[inline]
     fn before_trailing(&self, mut line: &[u8], row: usize) -> Result<usize> {
+        if self.is_triangle() && !self.options.blocked.missing {
+            // A spreadsheet fills every row up to the longest.
+            while let Some(shorter) = without_trailing(line, self.dialect.separator) {
+                line = shorter;
+            }
+            return Ok(line.len());
+        }
         for _ in 0..self.dialect.trailing {
             line = without_trailing(line, self.dialect.separator).ok_or_else(|| {
                 Error::input(format!(

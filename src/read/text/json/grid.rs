@@ -54,7 +54,7 @@ impl JsonGrid {
                     intake.rows() + 1
                 )))
             };
-            let is_strip_due = row.and_then(|()| intake.end_row()).and_then(|()| {
+            let is_strip_due = row.and_then(|()| intake.end_listed_row()).and_then(|()| {
                 let most = intake.rows_to_next_strip();
                 rows.read_short_rows(cursor, &mut intake.buffer, most, usize::MAX);
                 intake.is_strip_due(cursor)
@@ -78,7 +78,7 @@ pub(super) fn validate(
     options: &ReadOptions,
     depth: usize,
 ) -> Result<Result<()>> {
-    let (mut grid, mut intake) = (JsonGrid::new(depth), Intake::default());
+    let (mut grid, mut intake) = (JsonGrid::new(depth), Intake::new(options.needs));
     loop {
         match grid.read(cursor, &JsonRows::new(options), &mut intake)? {
             Parsed::Strip => intake.remove_strip(),

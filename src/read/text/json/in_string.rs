@@ -71,10 +71,10 @@ fn read_judge_text(
             let bad_cell = |fault| Error::bad_cell(fault, word, intake.rows(), col);
             intake.buffer.push(grammar.cell(word).map_err(bad_cell)?);
         }
-        intake.end_row()?;
+        intake.end_listed_row()?;
     }
-    if (intake.rows(), intake.buffer.cols()) != (rows, cols) {
-        let found = (counted(intake.rows(), "row"), counted(intake.buffer.cols(), "cell"));
+    if (intake.rows(), intake.cols()) != (rows, cols) {
+        let found = (counted(intake.rows(), "row"), counted(intake.cols(), "cell"));
         return Err(Error::input(format!(
             "the size line says {rows} {cols}, but it is followed by {} of {}",
             found.0, found.1

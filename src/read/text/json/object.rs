@@ -236,7 +236,7 @@ impl<'a> Object<'a> {
             (0, Some(b'"')) => {
                 let length = lexer::string_length(cursor)?;
                 let text = lexer::unescaped(&cursor.bytes()[..length])?;
-                let mut spare = Intake::default();
+                let mut spare = Intake::new(self.options.needs);
                 let intake = if self.has_grid { &mut spare } else { intake };
                 let read = grid::is_grid_text(&text)
                     .then(|| grid::read_grid_text(&text, cursor, self.options, intake));

@@ -16,6 +16,7 @@ enum Keyword {
     Cols,
     Rows,
     Nodata,
+    CellSize,
     CellWidth,
     CellHeight,
     North,
@@ -34,7 +35,7 @@ const KEYWORDS: [(&str, Keyword); 20] = [
     ("nodata", Keyword::Nodata),
     ("dx", Keyword::CellWidth),
     ("dy", Keyword::CellHeight),
-    ("cellsize", Keyword::Other),
+    ("cellsize", Keyword::CellSize),
     ("xllcorner", Keyword::Other),
     ("yllcorner", Keyword::Other),
     ("xllcenter", Keyword::Other),
@@ -53,7 +54,8 @@ const KEYWORDS: [(&str, Keyword); 20] = [
 pub(super) struct Header {
     pub rows: usize,
     pub cols: usize,
-    pub is_oblong: bool,
+    /// Width and height.
+    pub cell_size: Option<(f64, f64)>,
     nodata: Vec<u8>,
 }
 
@@ -131,7 +133,8 @@ impl Header {
             return Err(Error::input("the raster has a multiplier, which is not applied"));
         }
         let length = |stated, from, to, cells: usize| {
-            number(stated).or_else(|| Some((number(to)? - number(from)?) / cells as f64))
+            let by_extent = || Some((number(to)? - number(from)?) / cells as f64);
+            number(stated).or_else(|| number(Keyword::CellSize)).or_else(by_extent).map(f64::abs)
         };
         let width = length(Keyword::CellWidth, Keyword::West, Keyword::East, cols);
         let height = length(Keyword::CellHeight, Keyword::South, Keyword::North, rows);
@@ -139,9 +142,7 @@ impl Header {
         Ok(Self {
             rows,
             cols,
-            is_oblong: width
-                .zip(height)
-                .is_some_and(|(w, h)| (w.abs() / h.abs() - 1.0).abs() > 1e-6),
+            cell_size: width.zip(height),
             nodata: value(Keyword::Nodata).unwrap_or(if is_grass { b"*" } else { b"-9999" }).into(),
         })
     }

@@ -101,10 +101,13 @@ impl Raster {
     /// Consumes the header.
     fn open(cursor: &mut Cursor<'_>, options: &ReadOptions, record: &mut Record) -> Result<Self> {
         let header = Header::read(cursor, &options.blocked)?;
-        if header.is_oblong && options.needs.square_cells {
+        record.cell_size = header.cell_size;
+        let is_oblong =
+            header.cell_size.is_some_and(|(width, height)| (width / height - 1.0).abs() > 1e-6);
+        if is_oblong && options.needs.square_cells {
             let fact =
                 "the raster's cells are oblong, but steps were weighted as if they were square";
-            record.warn(Warning::new(fact, "resample it to square cells, as gdalwarp -tr does"));
+            record.warn(Warning::new(fact, "say `cell_size=raster`"));
         }
         let sample = sample(cursor, &options.blocked)?;
         record.has_decimal_commas = sample.contains(&b',') && !sample.contains(&b'.');

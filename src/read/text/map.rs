@@ -1,0 +1,134 @@
+//! Moving AI maps: `type`, `height`, `width` and `map` lines, then a character for each cell.
+
+use crate::error::{Error, Result, counted, quoted, unless_fatal};
+use crate::grid::Cell;
+use crate::read::bytes::{Cursor, LineSpan};
+use crate::read::intake::{Intake, LaterRows, OpenGrid, Pause, Progress, begin, check_cols};
+use crate::read::record::Record;
+use crate::read::usage::Usage;
+
+/// Ground, ground again and swamp. Trees, water and all else are blocked.
+const OPEN: &[u8] = b".GS";
+
+pub(crate) fn starts_header(line: &[u8]) -> bool {
+    line.strip_prefix(b"type").is_some_and(|rest| rest.trim_ascii() == b"octile")
+}
+
+pub(crate) fn seek_record(cursor: &mut Cursor<'_>) -> Result<bool> {
+    // A line that is too long to look at is reported with its record.
+    Ok(unless_fatal(seek_line(cursor))?.map_or(true, |line| line.is_some()))
+}
+
+pub(crate) fn read<'a>(
+    cursor: &mut Cursor<'_>,
+    intake: &mut Intake,
+    record: &mut Record,
+) -> Result<Progress<'a>> {
+    record.usage = Usage::RASTER;
+    match unless_fatal(Map::read_header(cursor))? {
+        Ok(map) => {
+            intake.start(cursor);
+            begin(map, cursor, intake, record)
+        }
+        Err(error) => give_up(cursor, error),
+    }
+}
+
+/// Moves to the next line that is not blank.
+fn seek_line(cursor: &mut Cursor<'_>) -> Result<Option<LineSpan>> {
+    while let Some(line) = cursor.line_at(0)? {
+        if !cursor.bytes()[..line.end].trim_ascii().is_empty() {
+            return Ok(Some(line));
+        }
+        cursor.consume_line(line);
+    }
+    Ok(None)
+}
+
+/// Passes the rest of a bad map. Maps that were joined into one file each have a header.
+fn give_up<T>(cursor: &mut Cursor<'_>, error: Error) -> Result<T> {
+    let error = error.at(cursor.line);
+    loop {
+        match unless_fatal(cursor.line_at(0))? {
+            Ok(None) => return Err(error),
+            Ok(Some(line)) if starts_header(&cursor.bytes()[..line.end]) => return Err(error),
+            _ => cursor.skip_line()?,
+        };
+    }
+}
+
+struct Map {
+    rows: usize,
+    cols: usize,
+}
+
+impl Map {
+    fn read_header(cursor: &mut Cursor<'_>) -> Result<Self> {
+        let (mut rows, mut cols) = (None, None);
+        while let Some(line) = seek_line(cursor)? {
+            let text = cursor.bytes()[..line.end].trim_ascii();
+            let (name, value) =
+                text.split_at(text.iter().take_while(|it| it.is_ascii_alphabetic()).count());
+            let count = str::from_utf8(value.trim_ascii()).ok().and_then(|it| it.parse().ok());
+            match (name, count, rows.zip(cols)) {
+                (b"type", ..) => {}
+                (b"height", Some(1..), _) => rows = count,
+                (b"width", Some(1..), _) => cols = count,
+                (b"map", _, Some((rows, cols))) => {
+                    cursor.consume_line(line);
+                    return check_cols(cols).map(|()| Self { rows, cols });
+                }
+                _ => {
+                    let wanted = "'height N', 'width N' and then 'map'";
+                    return Err(Error::input(format!("expected {wanted}, found {}", quoted(text))));
+                }
+            }
+            cursor.consume_line(line);
+        }
+        Err(Error::input("the map ends within its header"))
+    }
+
+    fn read_rows(&self, cursor: &mut Cursor<'_>, intake: &mut Intake) -> Result<Pause> {
+        let mismatch = |found: String| {
+            let (rows, cols) = (counted(self.rows, "row"), counted(self.cols, "cell"));
+            Error::input(format!("the map's header says {rows} of {cols}, but {found}"))
+        };
+        while let Some(line) = seek_line(cursor)? {
+            let text = cursor.bytes()[..line.end].trim_ascii_end();
+            if starts_header(text) {
+                break;
+            } else if intake.rows() == self.rows {
+                return Err(mismatch("more rows follow".into()));
+            } else if text.len() != self.cols {
+                return Err(mismatch(format!("row {} has {}", intake.rows() + 1, text.len())));
+            }
+            for byte in text {
+                intake.buffer.push(if OPEN.contains(byte) { Cell::Int(1) } else { Cell::Blocked });
+            }
+            intake.end_row()?;
+            cursor.consume_line(line);
+            if intake.is_strip_due(cursor)? {
+                return Ok(Pause::Strip);
+            }
+        }
+        if intake.rows() < self.rows {
+            return Err(mismatch(format!("it ends after {}", counted(intake.rows(), "row"))));
+        }
+        Ok(Pause::End)
+    }
+}
+
+impl OpenGrid for Map {
+    fn read(
+        &mut self,
+        cursor: &mut Cursor<'_>,
+        intake: &mut Intake,
+        _: &mut Record,
+    ) -> Result<Pause> {
+        unless_fatal(self.read_rows(cursor, intake))?.or_else(|error| give_up(cursor, error))
+    }
+
+    fn later_rows(&self) -> Option<LaterRows<'_>> {
+        None
+    }
+}
