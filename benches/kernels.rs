@@ -48,8 +48,10 @@ kernels! {
     from_left: Solver::new().from(Endpoint::Left), 4000 x 4000, Cell::Int;
     diagonal_to_right: Solver::new().moves(Moves::Diagonal).to(Endpoint::Right), 4000 x 4000, Cell::Int;
     seam: Solver::new().moves(Moves::Seam), 4000 x 4000, Cell::Int;
-    monotonic: Solver::new().moves(Moves::Monotonic), 4000 x 4000, Cell::Int;
-    monotonic_f64: Solver::new().moves(Moves::Monotonic), 4000 x 1000, |cost| Cell::Decimal(cost as f64 / 7.0);
+    monotonic: Solver::new().moves(Moves::Monotonic), 2000 x 1000, Cell::Int;
+    monotonic_f64: Solver::new().moves(Moves::Monotonic), 2000 x 1000, |cost| Cell::Decimal(cost as f64 / 7.0);
+    monotonic_large: Solver::new().moves(Moves::Monotonic), 8000 x 8000, Cell::Int;
+    monotonic_large_u8: Solver::new().moves(Moves::Monotonic), 8000 x 8000, |cost| Cell::Int(cost / 4);
     alignment: Solver::new().moves(Moves::Monotonic).maximize(true).route(true), 1000 x 200, |cost| Cell::Decimal(cost as f64 / -7.0);
     triangle: Solver::new().moves(Moves::Triangle), 4000 x 4000, Cell::Int;
 }

@@ -1,4 +1,4 @@
-"""Times 200 random queries on a 400x400 decimal raster against scikit-image, and compares the costs.
+"""Times 200 random queries on a 400x400 raster against scikit-image, and compares the costs.
 
 Usage: python benches/queries.py target/release/pathsum
 """
@@ -26,7 +26,14 @@ def race(program: str, folder: Path, low: float, high: float) -> None:
     np.savetxt(folder / "raster.csv", raster, delimiter=",")
     header = "from_row,from_col,to_row,to_col"
     np.savetxt(folder / "queries.csv", ends, "%d", ",", header=header, comments="")
-    command = [program, "solve", "-q", str(folder / "raster.csv"), "--queries", str(folder / "queries.csv")]
+    command = [
+        program,
+        "solve",
+        "-q",
+        str(folder / "raster.csv"),
+        "--queries",
+        str(folder / "queries.csv"),
+    ]
     command += ["--moves", "eight-way", "--weights", "geometric", "--path"]
 
     ours, theirs = [], []
@@ -37,9 +44,13 @@ def race(program: str, folder: Path, low: float, high: float) -> None:
         wanted = [route_through_array(raster, end[:2], end[2:])[1] for end in ends]
         ours.append(between - started)
         theirs.append(time.perf_counter() - between)
-        np.testing.assert_allclose([json.loads(line)["cost"] for line in records.splitlines()], wanted, 1e-12)
+        np.testing.assert_allclose(
+            [json.loads(line)["cost"] for line in records.splitlines()], wanted, 1e-12
+        )
     own, peer = statistics.median(ours), statistics.median(theirs)
-    print(f"costs from {low} to {high}: pathsum {own:.3f} s, scikit-image {peer:.2f} s, {peer / own:.0f} times")
+    print(
+        f"{low} to {high}: pathsum {own:.3f} s, scikit-image {peer:.2f} s, {peer / own:.0f} times"
+    )
 
 
 if __name__ == "__main__":

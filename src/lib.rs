@@ -57,6 +57,8 @@ pub use grid::{Cell, Element, Grid, GridView};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use program::main as __program_main;
+#[cfg(feature = "cli")]
+pub use program::run_command;
 pub use read::{BlankLines, DecimalMark, InputFormat, ReadOptions};
 pub use solve::{
     Algorithm, CellSize, Endpoint, Moves, Route, Solution, Solver, Unreachable, Weights, Workspace,

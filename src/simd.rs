@@ -19,6 +19,15 @@ pub(crate) fn level_name() -> &'static str {
     CHOSEN.0
 }
 
+/// Brings some items into the cache. Safe Rust has no prefetch, so it reads one in each line.
+#[inline(always)]
+pub(crate) fn touch<T: Copy>(items: &[T]) {
+    const CACHE_LINE: usize = 64;
+    for &item in items.iter().step_by(CACHE_LINE / size_of::<T>()) {
+        std::hint::black_box(item);
+    }
+}
+
 /// As `dispatch!`, for kernels that are slow to compile. SSE4.2 runs the code for SSE2, and AVX-512
 /// that for AVX2 unless a constant says that the kernel gains from it.
 macro_rules! dispatch_sparingly {

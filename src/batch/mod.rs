@@ -50,7 +50,7 @@ pub(crate) use {
 };
 
 use crate::cancel::Cancel;
-use crate::error::Result;
+use crate::error::{Result, Warning};
 use crate::pool::Pool;
 use crate::read::{Needs, ReadOptions};
 use crate::solve::{Moves, Solver, Weights};
@@ -148,12 +148,6 @@ impl Batch {
     /// If a path is not there, or a setting or a `pathsum.toml` is not valid. Nothing has been read then.
     /// Also if the solver is cancelled.
     pub fn run(mut self, each: impl FnMut(&Outcome) -> ControlFlow<()>) -> Result<Summary> {
-        struct Calls<F>(F);
-        impl<F: FnMut(&Outcome) -> ControlFlow<()>> Observer for Calls<F> {
-            fn outcome(&mut self, outcome: &Outcome) -> ControlFlow<()> {
-                self.0(outcome)
-            }
-        }
         self.settings.validate()?;
         self.settings.selection = Selection::new(&self.globs, self.takes_all)?;
         let mut discovery = Discovery::new(self.settings.selection.clone());
@@ -166,7 +160,11 @@ impl Batch {
         if !self.settings.ignores_config {
             discovery.configure()?;
         }
-        let mut summary = self.settings.run(&discovery.inputs, Hooks::default(), &mut Calls(each));
+        let mut caller = Caller { each, warnings: Vec::new() };
+        let mut summary = self.settings.run(&discovery.inputs, Hooks::default(), &mut caller);
+        let unused = summary.usage.unused(&self.settings.options).into_iter().map(|it| (None, it));
+        summary.warnings = caller.warnings.into_iter().chain(unused).collect();
+        summary.has_further_formats = discovery.has_further_formats;
         summary.add_passed_over(&discovery.passed_over);
         self.settings.solver.check_cancel().map(|()| summary)
     }
@@ -182,6 +180,25 @@ impl Batch {
             ControlFlow::Continue(())
         })?;
         Ok(outcomes)
+    }
+}
+
+/// Passes a run's outcomes to a library user, and keeps its other warnings for the summary.
+struct Caller<F> {
+    each: F,
+    warnings: Vec<(Option<String>, Warning)>,
+}
+
+impl<F: FnMut(&Outcome) -> ControlFlow<()>> Observer for Caller<F> {
+    fn outcome(&mut self, outcome: &Outcome) -> ControlFlow<()> {
+        (self.each)(outcome)
+    }
+
+    fn warning(&mut self, source: &str, _: Option<u64>, warning: &Warning) {
+        const MOST_KEPT: usize = 100;
+        if self.warnings.len() < MOST_KEPT {
+            self.warnings.push((Some(source.into()), warning.clone()));
+        }
     }
 }
 

@@ -150,6 +150,11 @@ impl Outcome {
         self.answer.id.as_ref().map(|id| id.text.as_str())
     }
 
+    /// Whether the [`id`](Self::id) is a string. Any other is given as JSON.
+    pub fn id_is_string(&self) -> bool {
+        self.answer.id.as_ref().is_some_and(|id| id.is_string)
+    }
+
     /// The record's value of a name that [`ReadOptions::keep`] asked for, as JSON.
     pub fn meta(&self, name: &str) -> Option<String> {
         let slot = self.options.keep.iter().position(|kept| kept == name)?;
@@ -188,6 +193,8 @@ pub struct Summary {
     pub(crate) empty_sources: Vec<String>,
     pub(crate) passed_over: PassedOver,
     pub(crate) usage: Usage,
+    pub(super) warnings: Vec<(Option<String>, Warning)>,
+    pub(super) has_further_formats: bool,
 }
 
 impl Summary {
@@ -219,6 +226,17 @@ impl Summary {
     /// How many files in directories and archives were not read, by their extension in lower case.
     pub fn passed_over(&self) -> impl Iterator<Item = (&str, u64)> {
         self.passed_over.iter().map(|(extension, &count)| (extension.as_str(), count))
+    }
+
+    /// Whether [`all_formats`](crate::Batch::all_formats) would have had more files read.
+    pub fn has_further_formats(&self) -> bool {
+        self.has_further_formats
+    }
+
+    /// The warnings that belong to no grid, such as for skipped text or an option that applied to
+    /// nothing, each with its source if it has one. Of those with a source, the first 100 are kept.
+    pub fn warnings(&self) -> impl Iterator<Item = (Option<&str>, &Warning)> {
+        self.warnings.iter().map(|(source, warning)| (source.as_deref(), warning))
     }
 
     pub(crate) fn add_passed_over(&mut self, more: &PassedOver) {

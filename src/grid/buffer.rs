@@ -238,6 +238,22 @@ impl RowBuffer {
         all_costs
     }
 
+    /// Replaces the cells with whole rows of `f32`, and measures them in the same pass. `None` if
+    /// one is not finite, and the cells are then garbage.
+    pub fn load_singles<'a>(
+        &mut self,
+        rows: impl ExactSizeIterator<Item = &'a [f32]>,
+        cols: usize,
+    ) -> Option<Extent> {
+        // The old cells are overwritten, which spares clearing their memory.
+        let mut decimals = std::mem::take(&mut self.decimals);
+        self.reset();
+        decimals.resize(rows.len() * cols, 0.0);
+        (self.rows, self.cols, self.decimals) = (rows.len(), Some(cols), decimals);
+        let rows = self.decimals.chunks_mut(cols).zip(rows);
+        super::singles::widen(rows)
+    }
+
     /// Adds the cells of `piece`, which has no whole row, to the current row.
     pub fn extend_row(&mut self, piece: &Self, extent: Extent) {
         debug_assert!(piece.cols.is_none());

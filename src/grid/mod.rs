@@ -2,6 +2,7 @@
 
 mod buffer;
 mod element;
+mod singles;
 mod value;
 mod view;
 
@@ -9,6 +10,7 @@ pub(crate) use buffer::RowBuffer;
 pub(crate) use value::{Cells, Extent, Value, with_cells};
 
 pub use element::Element;
+pub(crate) use element::abreast_cells;
 pub(crate) use view::CellRules;
 pub use view::GridView;
 

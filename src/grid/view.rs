@@ -214,6 +214,16 @@ impl<'a> GridView<'a> {
         let Borrowed::Slice { elements, first, strides } = self.cells else {
             unreachable!("the rows of a grid can always be borrowed")
         };
+        if let (Elements::F32(cells), (_, 1), None, 1..) =
+            (elements, strides, self.mask, window.len())
+        {
+            let row = |row: usize| {
+                &cells[first.wrapping_add_signed(row.cast_signed() * strides.0)..][window.clone()]
+            };
+            if let Some(extent) = staging.load_singles(rows.clone().map(row), window.len()) {
+                return Ok(Strip { first_col: window.start, ..staging.strip_with(extent) });
+            }
+        }
         staging.reset();
         staging.set_cols(window.len());
         for row in rows.clone().take_while(|_| !window.is_empty()) {

@@ -9,4 +9,4 @@ mod queries;
 mod wording;
 mod write;
 
-pub use cli::main;
+pub use cli::{main, run_command};

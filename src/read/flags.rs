@@ -5,7 +5,7 @@
 use std::str::FromStr;
 
 use super::options::ReadOptions;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 
 pub(crate) struct Flag {
     pub name: &'static str,
@@ -122,6 +122,41 @@ pub(crate) static FLAGS: [Flag; 16] = [
         |options, path| Ok(ReadOptions { expected_key: Some(path.into()), ..options }),
     ),
 ];
+
+impl ReadOptions {
+    /// The names that [`flag`](Self::flag) takes.
+    pub fn flags() -> impl Iterator<Item = &'static str> {
+        FLAGS.iter().map(|flag| flag.name)
+    }
+
+    /// Sets an option as the command's flag of that name does. A switch takes `true` or `false`.
+    ///
+    /// ```
+    /// let options = pathsum::ReadOptions::new().flag("skip-rows", "2")?.flag("no-header", "true")?;
+    /// # Ok::<(), pathsum::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there is no such flag, or the value does not suit it.
+    pub fn flag(self, name: &str, value: &str) -> Result<Self, Error> {
+        let Some(flag) = FLAGS.iter().find(|flag| flag.name == name) else {
+            return Err(Error::bad_setting(
+                ErrorKind::Usage,
+                "flag",
+                format!("cannot be '{name}'"),
+            ));
+        };
+        let set = match flag.kind {
+            FlagKind::Switch(set) => {
+                value.parse().map(|yes| set(self, yes)).map_err(|_| "expected true or false".into())
+            }
+            FlagKind::Value { set, .. } => set(self, value),
+        };
+        set.map_err(|why| {
+            Error::bad_setting(ErrorKind::Usage, flag.name, format!("is not valid: {why}"))
+        })
+    }
+}
 
 fn choice<T: FromStr<Err = Error>>(name: &str) -> Result<T, String> {
     name.parse().map_err(|error: Error| error.worded(&|_| "it".into()))

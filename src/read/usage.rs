@@ -28,7 +28,6 @@ impl Usage {
     }
 
     /// A warning for each option that was set in vain.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program asks for it"))]
     pub fn unused(self, options: &ReadOptions) -> Vec<Warning> {
         const DELIMITED: Usage = Usage::ROWS.with(Usage::TABLE);
         const KEYED: Usage = Usage::TABLE.with(Usage::JSON);

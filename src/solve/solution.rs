@@ -117,6 +117,11 @@ impl Solution {
         self.extras.as_ref()?.costs.as_deref()
     }
 
+    /// Moves the [cumulative costs](Self::cumulative_costs) out, which spares a copy.
+    pub fn take_cumulative_costs(&mut self) -> Option<Vec<f64>> {
+        self.extras.as_mut()?.costs.take()
+    }
+
     #[inline]
     pub(crate) fn heap_bytes(&self) -> usize {
         let Some(extras) = &self.extras else { return 0 };

@@ -1,9 +1,10 @@
 //! Gathers small grids of one shape, so that they can be solved [abreast](super::sweep::abreast).
 
 use super::solution::Extras;
-use super::sweep::abreast::{self, GRIDS, MAX_COLS};
+use super::sweep::abreast::{self, Abreast, GRIDS, Group, MAX_COLS};
 use super::workspace::Scratch;
 use super::{Algorithm, Problem, Solution, Solver};
+use crate::cost::Cost;
 use crate::error::Result;
 use crate::grid::{Cells, Extent, GridView, SmallCells, SmallGrid, Strip};
 use crate::pool::Pool;
@@ -88,15 +89,34 @@ impl Stack {
         let (count, shape) = (std::mem::take(&mut self.count), self.shape);
         let costs = match self.kind {
             _ if count < FEWEST_GRIDS => [None; GRIDS],
-            Kind::Integers => abreast::costs(&self.integers, shape, count),
-            Kind::Singles => abreast::costs(&self.singles, shape, count),
-            Kind::Doubles => abreast::costs(&self.doubles, shape, count),
+            Kind::Integers => gathered_costs(&self.integers, shape, count),
+            Kind::Singles => gathered_costs(&self.singles, shape, count),
+            Kind::Doubles => gathered_costs(&self.doubles, shape, count),
         };
         for (index, cost) in costs[..count].iter().enumerate() {
             each(match *cost {
                 Some(cost) => Solution::new(shape, Ok(cost), Extras::default()),
                 None => self.solve_alone(solver, index),
             });
+        }
+    }
+
+    /// The costs of the first [`GRIDS`] grids of this shape that lie one after another in `cells`,
+    /// without copying them. `None` if the cells end too soon, or are of another type.
+    pub fn costs_in_place(
+        cells: SmallCells<'_>,
+        shape: (usize, usize),
+    ) -> Option<[Option<Cost>; GRIDS]> {
+        fn costs<C: Abreast>(cells: &[C], shape: (usize, usize)) -> Option<[Option<Cost>; GRIDS]> {
+            let stride = shape.0 * shape.1;
+            let ahead = cells.get(GRIDS * stride..).filter(|ahead| ahead.len() >= GRIDS)?;
+            Some(abreast::costs(Group { cells, stride, shape, count: GRIDS, ahead }))
+        }
+        match cells {
+            SmallCells::U8(_) => None,
+            SmallCells::I32(cells) => costs(cells, shape),
+            SmallCells::F32(cells) => costs(cells, shape),
+            SmallCells::F64(cells) => costs(cells, shape),
         }
     }
 
@@ -116,6 +136,20 @@ impl Stack {
         };
         self.scratch.solve(solver, view, Pool::serial())
     }
+}
+
+fn gathered_costs<C: Abreast>(
+    cells: &[C],
+    shape: (usize, usize),
+    count: usize,
+) -> [Option<Cost>; GRIDS] {
+    abreast::costs(Group {
+        cells,
+        stride: abreast::stride(shape.0 * shape.1),
+        shape,
+        count,
+        ahead: &[],
+    })
 }
 
 /// The place of one grid in a stack of grids that have `length` cells.

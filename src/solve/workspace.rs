@@ -6,10 +6,12 @@ use std::ops::{ControlFlow, Range};
 use rayon::prelude::*;
 
 use super::session::Session;
+use super::solution::Extras;
+use super::sweep::abreast::GRIDS;
 use super::sweep::{WINDOW_ROWS, swept_cols};
 use super::{Endpoint, Problem, Solution, Solver, Stack, queries};
-use crate::error::Result;
-use crate::grid::{CellRules, GridView, RowBuffer, STRIP_ROWS, Strip};
+use crate::error::{Error, Result, counted};
+use crate::grid::{CellRules, Element, GridView, RowBuffer, STRIP_ROWS, Strip, abreast_cells};
 use crate::pool::{Pool, Spares, Ticket};
 
 /// With a few each, threads finish at about the same time.
@@ -91,6 +93,57 @@ impl Workspace {
                 rayon.install(|| jobs.flatten_iter().collect())
             }
         };
+        solver.check_cancel().map(|()| results)
+    }
+
+    /// As [`solve_many`](Self::solve_many), for grids of one shape that lie one after another, each
+    /// row after row. Small ones are faster this way.
+    ///
+    /// # Errors
+    /// Also if the grids have no cells, or `cells` is not a whole number of them.
+    pub fn solve_stack<T: Element>(
+        &mut self,
+        solver: &Solver,
+        cells: &[T],
+        shape @ (rows, cols): (usize, usize),
+    ) -> Result<Vec<Result<Solution>>> {
+        let length = rows.saturating_mul(cols);
+        if length == 0 || !cells.len().is_multiple_of(length) {
+            let given = counted(cells.len(), "cell");
+            return Err(Error::input(format!(
+                "{given} cannot make a stack of {rows}x{cols} grids"
+            )));
+        }
+        let view = |index: usize| GridView::new(&cells[index * length..][..length], rows, cols);
+        let count = cells.len() / length;
+        if !Stack::serves(solver) || !Stack::takes_shape(shape) || abreast_cells(cells).is_none() {
+            return self.solve_many(solver, &(0..count).map(view).collect::<Result<Vec<_>>>()?);
+        }
+        let solve = |scratch: &mut Scratch, (group, results): (usize, &mut [Result<Solution>])| {
+            let rest = abreast_cells(&cells[group * GRIDS * length..])
+                .filter(|_| solver.check_cancel().is_ok());
+            let costs =
+                rest.and_then(|rest| Stack::costs_in_place(rest, shape)).unwrap_or_default();
+            for ((result, cost), index) in results.iter_mut().zip(costs).zip(group * GRIDS..) {
+                *result = match cost {
+                    Some(cost) => Solution::new(shape, Ok(cost), Extras::default()),
+                    None => {
+                        view(index).and_then(|grid| scratch.solve(solver, grid, Pool::serial()))
+                    }
+                };
+            }
+        };
+        let mut results: Vec<_> = (0..count).map(|_| Ok(Solution::placeholder(shape))).collect();
+        let pool = pool_for(&mut self.pool, solver);
+        match (cells.len() > solver.sizes.strip_cells).then(|| pool.rayon()).flatten() {
+            Some(rayon) => {
+                let groups = results.par_chunks_mut(GRIDS).enumerate();
+                rayon.install(|| groups.for_each_init(Scratch::default, solve));
+            }
+            None => {
+                results.chunks_mut(GRIDS).enumerate().for_each(|it| solve(&mut self.scratch, it))
+            }
+        }
         solver.check_cancel().map(|()| results)
     }
 

@@ -11,8 +11,8 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use tempfile::NamedTempFile;
@@ -27,6 +27,9 @@ use crate::pool::lock;
 const HASH_LINE_BYTES: u64 = 33;
 /// A draft that is this old was left by a run that was killed.
 const ABANDONED: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// Where this code lies, if that is not the running program.
+pub(crate) static CODE_FILE: OnceLock<PathBuf> = OnceLock::new();
 
 pub(crate) struct Cache {
     folder: PathBuf,
@@ -73,8 +76,8 @@ impl Cache {
             }
         }
         // Two builds of one version may differ.
-        let program =
-            std::env::current_exe().and_then(File::open).and_then(hash_of).map_err(cannot)?;
+        let code_file = CODE_FILE.get().cloned().map_or_else(std::env::current_exe, Ok);
+        let program = code_file.and_then(File::open).and_then(hash_of).map_err(cannot)?;
         let Settings { solver, options, strict, selection, ignores_config, .. } = settings;
         let rules =
             (solver.problem, solver.memory, options, strict, &selection.patterns, ignores_config);

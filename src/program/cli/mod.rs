@@ -18,7 +18,9 @@ mod solve;
 mod totals;
 mod values;
 
+use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
+use std::iter;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -26,8 +28,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::Error;
 use crate::names::{has_extension, name_of};
-use crate::program::wording;
 use crate::program::write::{Output, Screen, WriteError, visible};
+use crate::program::{cache, wording};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -111,7 +113,20 @@ impl From<WriteError> for Stop {
 
 /// The program's entry point. It is not part of the library's API.
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    ExitCode::from(run(Cli::parse().command))
+}
+
+/// Runs the `pathsum` command with the arguments that follow its name, and returns its exit code.
+///
+/// This is for a package that brings the command along, and must be all that its process does: it
+/// takes over the signals, and may end the process. `code_file` is the file that this library is
+/// linked into, by which `--cache` tells one build from another.
+pub fn run_command(code_file: &Path, arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    cache::CODE_FILE.get_or_init(|| code_file.into());
+    run(Cli::parse_from(iter::once("pathsum".into()).chain(arguments)).command)
+}
+
+fn run(command: Command) -> u8 {
     crate::shield::silence_shielded_panics();
     #[cfg(unix)]
     signals::watch();
@@ -141,7 +156,7 @@ pub fn main() -> ExitCode {
             Exit::NoRun
         }
     });
-    ExitCode::from(exit as u8)
+    exit as u8
 }
 
 /// The definition of a command, or of the whole program.

@@ -14,7 +14,7 @@ use fearless_simd::{Simd, SimdBase, SimdElement, SimdMask, SimdWiden, dispatch};
 use super::lane::Lane;
 use crate::cost::Cost;
 use crate::grid::Value;
-use crate::simd;
+use crate::simd::{self, touch};
 
 /// The lanes of the widest vector.
 pub(crate) const GRIDS: usize = 16;
@@ -26,25 +26,29 @@ pub(crate) fn stride(cells: usize) -> usize {
     cells.next_multiple_of(GRIDS) + GRIDS
 }
 
-/// The costs of the first `count` grids in `cells`, which has room for [`GRIDS`]. A grid gets none
-/// if it has no path, or a cell that calls for the general engine.
-pub(crate) fn costs<C: Abreast>(
-    cells: &[C],
-    shape: (usize, usize),
-    count: usize,
-) -> [Option<Cost>; GRIDS] {
-    debug_assert!(count <= GRIDS && (1..=MAX_COLS).contains(&shape.1));
-    dispatch!(simd::level(), simd => sweep(simd, cells, shape, count))
+/// Grids of one shape, each `stride` cells after the last.
+#[derive(Clone, Copy)]
+pub(crate) struct Group<'a, C> {
+    /// With room for [`GRIDS`] grids, and for as many cells more.
+    pub cells: &'a [C],
+    pub stride: usize,
+    pub shape: (usize, usize),
+    pub count: usize,
+    /// Cells that will be needed next. They are brought into the cache meanwhile.
+    pub ahead: &'a [C],
+}
+
+/// A grid gets no cost if it has no path, or a cell that calls for the general engine.
+pub(crate) fn costs<C: Abreast>(group: Group<'_, C>) -> [Option<Cost>; GRIDS] {
+    debug_assert!(group.count <= GRIDS && (1..=MAX_COLS).contains(&group.shape.1));
+    dispatch!(simd::level(), simd => sweep(simd, group))
 }
 
 #[inline(always)]
-fn sweep<S: Simd, C: Abreast>(
-    simd: S,
-    cells: &[C],
-    (rows, cols): (usize, usize),
-    count: usize,
-) -> [Option<Cost>; GRIDS] {
-    let (lanes, stride) = (C::Cells::<S>::LEN, stride(rows * cols));
+fn sweep<S: Simd, C: Abreast>(simd: S, group: Group<'_, C>) -> [Option<Cost>; GRIDS] {
+    let Group { cells, stride, shape: (rows, cols), count, ahead } = group;
+    let lanes = C::Cells::<S>::LEN;
+    let mut ahead = ahead.chunks(lanes * cols);
     let (zeros, walls) = (C::sums(simd, false), C::sums(simd, true));
     let mut costs = [None; GRIDS];
     let mut columns = [C::Cells::<S>::splat(simd, C::default()); MAX_COLS];
@@ -59,6 +63,7 @@ fn sweep<S: Simd, C: Abreast>(
                 let block = &cells[first * stride + row * cols + col..];
                 transpose(simd, block, stride, &mut columns[col..][..lanes]);
             }
+            touch(ahead.next().unwrap_or_default());
             let mut left = walls;
             for (sum, &column) in frontier.iter_mut().zip(&columns) {
                 are_plain &= C::are_plain::<S>(column, rows + cols);

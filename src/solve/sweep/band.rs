@@ -12,7 +12,7 @@ use crate::solve::solution::cumulative_cost;
 use crate::solve::{Algorithm, Endpoint, Moves, Problem};
 
 /// Inside a diagonal band or a triangle, so many rows share a window of columns.
-pub(crate) const WINDOW_ROWS: usize = 2 * STRIP_ROWS;
+pub(crate) const WINDOW_ROWS: usize = STRIP_ROWS;
 
 /// What a strip's turn at each band must know.
 #[derive(Clone, Copy)]

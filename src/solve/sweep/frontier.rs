@@ -10,6 +10,7 @@ use super::wavefront::HEIGHT;
 use super::{descent, scalar, wavefront};
 use crate::cost::Cost;
 use crate::grid::{Cells, Value, with_cells};
+use crate::simd::touch;
 use crate::solve::{Algorithm, Problem};
 
 /// The variants are in the order that sums widen.
@@ -174,19 +175,25 @@ fn converting<C: Value, L: Lane>(
     for first in (0..height).step_by(batch_rows) {
         let Tile { cells, stride, rows, has_walls, sums, left, right, trace } =
             tile.rows(first..height.min(first + batch_rows));
-        converted.clear();
-        converted.reserve(rows.len() * width);
-        for (cells, row) in cells.chunks(stride).zip(rows.clone()) {
+        converted.resize(rows.len() * width, L::WALL);
+        if choice.problem.band.is_some() {
+            // Its rows lie far apart. Touching them first lets their waits for memory overlap.
+            cells.chunks(stride).take(rows.len()).for_each(|row| touch(&row[..width]));
+        }
+        for ((sums, cells), row) in
+            converted.chunks_mut(width).zip(cells.chunks(stride)).zip(rows.clone())
+        {
             let open = choice.problem.open_cols(row..row + 1, choice.first_col + width);
             let [first, end] =
                 [open.start, open.end].map(|col| col.saturating_sub(choice.first_col));
-            let row_start = converted.len();
-            converted.resize(row_start + first, L::WALL);
-            converted.extend(cells[first..end].iter().map(|&cell| {
-                let sum: L = cell.widened();
-                if negate && !cell.is_wall() { sum.negated() } else { sum }
-            }));
-            converted.resize(row_start + width, L::WALL);
+            sums[..first].fill(L::WALL);
+            sums[end..].fill(L::WALL);
+            for (sum, &cell) in sums[first..end].iter_mut().zip(&cells[first..end]) {
+                *sum = cell.widened();
+                if negate && !cell.is_wall() {
+                    *sum = sum.negated();
+                }
+            }
         }
         let cells = &converted;
         kernel(Tile { cells, stride: width, rows, has_walls, sums, left, right, trace }, choice);

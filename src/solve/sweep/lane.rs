@@ -5,7 +5,7 @@
 
 use std::hint::select_unpredictable;
 
-use fearless_simd::{Simd, SimdBase, SimdElement, f64x4, i32x4, i64x4};
+use fearless_simd::{Simd, SimdBase, SimdElement, f64x4, f64x8, i32x4, i32x16, i64x4, i64x8};
 
 use crate::cost::Cost;
 use crate::grid::{Cell, Value};
@@ -173,21 +173,31 @@ impl Lane for Extreme {
 /// A lane type that SIMD registers hold.
 pub(super) trait VectorLane: Lane + SimdElement {
     type Four<S: Simd>: SimdBase<S, Element = Self, Array = [Self; 4]>;
+    /// A cache line of sums.
+    type Block<S: Simd>: SimdBase<S, Element = Self>;
     /// Whether sums through walls can overflow.
     const NEEDS_CAP: bool;
+
+    /// The last sum of `before`, then all but the last of `block`.
+    fn slid<S: Simd>(before: Self::Block<S>, block: Self::Block<S>) -> Self::Block<S>;
 }
 
-impl VectorLane for i32 {
-    type Four<S: Simd> = i32x4<S>;
-    const NEEDS_CAP: bool = true;
-}
+macro_rules! vector_lane {
+    ($($lane:ty: $four:ident, $block:ident, $needs_cap:literal;)*) => {$(
+        impl VectorLane for $lane {
+            type Four<S: Simd> = $four<S>;
+            type Block<S: Simd> = $block<S>;
+            const NEEDS_CAP: bool = $needs_cap;
 
-impl VectorLane for i64 {
-    type Four<S: Simd> = i64x4<S>;
-    const NEEDS_CAP: bool = true;
+            #[inline(always)]
+            fn slid<S: Simd>(before: $block<S>, block: $block<S>) -> $block<S> {
+                before.slide::<{ 64 / size_of::<$lane>() - 1 }>(block)
+            }
+        }
+    )*};
 }
-
-impl VectorLane for f64 {
-    type Four<S: Simd> = f64x4<S>;
-    const NEEDS_CAP: bool = false;
+vector_lane! {
+    i32: i32x4, i32x16, true;
+    i64: i64x4, i64x8, true;
+    f64: f64x4, f64x8, false;
 }

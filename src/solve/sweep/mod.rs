@@ -249,7 +249,7 @@ impl Sweep {
             let planes = if opens_frontier(problem) { 1 } else { 2 };
             // The slanted edges of the wavefront add up to an eighth.
             let width = problem.band.map_or(cols, |band| {
-                cols.min(band.saturating_mul(2).saturating_add(2 * WINDOW_ROWS))
+                cols.min(band.saturating_mul(2).saturating_add(3 * WINDOW_ROWS))
             });
             let codes = rows * planes * (width + width / 8).next_multiple_of(16) / 8;
             bytes += codes + rows + cols;

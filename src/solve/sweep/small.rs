@@ -7,13 +7,16 @@ use super::wavefront::MIN_COLS;
 use crate::cost::Cost;
 use crate::grid::{Cells, Strip};
 
-/// `None` unless the grid is narrow, has a path, and has only decimals or only small integers.
+/// `None` unless the grid is narrow, has a path, and has only decimals or only integers.
 #[inline]
 pub(super) fn cost(grid: Strip<'_>) -> Option<Cost> {
     let bound = (grid.rows + grid.cols) as f64 * grid.extent.magnitude();
     match (grid.integers, grid.decimals) {
         _ if grid.cols >= MIN_COLS => None,
         (Cells::I32(cells), []) if bound < i32::LIMIT && !grid.extent.has_walls => {
+            last_sum(cells, grid.cols)
+        }
+        (Cells::I64(cells), []) if bound < i64::LIMIT && !grid.extent.has_walls => {
             last_sum(cells, grid.cols)
         }
         (integers, cells) if integers.len() == 0 && bound < f64::LIMIT => {

@@ -55,6 +55,8 @@ proptest! {
         assert_views_match_copies(&solver, &cells, cols, |cell| f64::from(cell).into());
         let cells = Vec::from_iter(numbers().map(|number| 1.0 / f32::from(number)));
         assert_views_match_copies(&solver, &cells, cols, |cell| f64::from(cell).into());
+        let cells = Vec::from_iter(numbers().map(|number| f32::from(number) / 7.0));
+        assert_views_match_copies(&solver, &cells, cols, |cell| f64::from(cell).into());
         let cells = Vec::from_iter(numbers().map(|number| 1.0 / f64::from(number)));
         assert_views_match_copies(&solver, &cells, cols, Cell::from);
     }
@@ -98,7 +100,12 @@ fn assert_stack_matches_scalar_loop<T: Element>(cells: &[T], (rows, cols): (usiz
         format!("{results:?}")
     };
     let wanted = solve(Algorithm::Scalar);
-    at_every_level(|level| assert_eq!(solve(Algorithm::Auto), wanted, "{level}"));
+    let (whole, solver) = (&cells[..views.len() * rows * cols], in_tiny_pieces(Solver::new()));
+    at_every_level(|level| {
+        assert_eq!(solve(Algorithm::Auto), wanted, "{level}");
+        let in_place = Workspace::new().solve_stack(&solver, whole, (rows, cols));
+        assert_eq!(format!("{in_place:?}"), wanted, "{level} in place");
+    });
 }
 
 proptest! {

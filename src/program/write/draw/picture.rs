@@ -50,7 +50,7 @@ fn paint(grid: &Grid, routes: &[Route], caption: &str) -> Canvas {
 
     let mut picture = Picture { canvas, overview, tall, wide };
     picture.paint_tiles();
-    let radius = (zoom as f64 / 7.0).clamp(1.5, 8.0) / if routes.len() > 1 { 1.5 } else { 1.0 };
+    let radius = (zoom as f64 / 14.0).clamp(1.5, 8.0);
     picture.paint_routes(routes, radius);
     if zoom >= NUMBERED_PIXELS {
         picture.write_numbers(grid);

@@ -1,0 +1,21 @@
+"""The cheapest path across grids of costs, for one grid or millions.
+
+>>> import pathsum
+>>> pathsum.solve([[1, 3, 1], [1, 5, 1], [4, 2, 1]]).cost
+7
+
+`solve` takes one grid, `solve_many` takes many in memory, and `scan` reads them from files.
+"""
+
+import os
+
+from pathsum import _native
+from pathsum._many import Solutions, solve_many
+from pathsum._native import Solution, solve
+from pathsum._scan import scan
+
+__all__ = ["Solution", "Solutions", "__version__", "scan", "solve", "solve_many"]
+__version__ = _native.VERSION
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_native.forget_threads)

@@ -1,0 +1,85 @@
+"""`solve_many`, and its result."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from pathsum import _native
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
+    from typing_extensions import Unpack
+
+    from pathsum._options import SolveOptions
+
+
+@dataclass(frozen=True, eq=False)
+class Solutions:
+    """The answers for many grids, or for many queries on one.
+
+    Attributes:
+        costs: int64 if all are integers, otherwise float64. Where there is no path, it holds the
+            worst value that its type has: the greatest, or with `maximize` the least.
+        reachable: Whether there is a path.
+        paths: If asked for, an (n, 2) array for each grid, or None where there is no path.
+        cumulative: If asked for, the cost of reaching each cell of each grid.
+    """
+
+    __module__ = "pathsum"
+
+    costs: NDArray[Any]
+    reachable: NDArray[np.bool_]
+    paths: list[NDArray[np.int64] | None] | None
+    cumulative: list[NDArray[np.float64]] | None
+
+    def __len__(self) -> int:
+        return self.costs.size
+
+    def __repr__(self) -> str:
+        parts = [f"costs={self.costs!r}", f"reachable=<{self.reachable.sum()} of {len(self)}>"]
+        for name, arrays in ("paths", self.paths), ("cumulative", self.cumulative):
+            if arrays is not None:
+                parts.append(f"{name}=<list of {len(arrays)}>")
+        return f"Solutions({', '.join(parts)})"
+
+
+def solve_many(
+    grids: ArrayLike | Iterable[Any],
+    *,
+    shapes: ArrayLike | None = None,
+    queries: ArrayLike | None = None,
+    **options: Unpack[SolveOptions],
+) -> Solutions:
+    """Find the cheapest path across each of many grids, on all cores.
+
+    `grids` is an array of three or more dimensions, a sequence of grids, or an Arrow column of
+    lists of lists. For an array, `costs` has the shape of its leading dimensions, and `paths` is a
+    flat list in the order of `costs.flat`.
+
+    Keywords:
+        shapes: Each grid's true (rows, cols), where the grids of an array are padded.
+        queries: Rows of (start row, start col, end row, end col). `grids` is then one grid.
+
+    The keywords of `solve` work too, and it raises the same errors, naming the grid from 0. A cost
+    that `costs` cannot hold exactly is an OverflowError.
+    """
+    # Importing NumPy takes longer than most runs of the command, which needs none of this.
+    from pathsum import _stacks
+
+    if queries is None:
+        parts, leading = _stacks.parts_of(grids, shapes, options.get("blocked"))
+        costs, reachable, paths, cumulative = _native.solve_all(parts, None, options)
+    elif shapes is None and options.get("start") is None and options.get("end") is None:
+        table, leading = _stacks.integer_table(queries, "queries", 4), (-1,)
+        costs, reachable, paths, cumulative = _native.solve_all(grids, table, options)
+    else:
+        raise ValueError("queries cannot be given together with shapes, start or end")
+    return Solutions(
+        costs.reshape(leading),
+        reachable.reshape(leading),
+        paths + [None] * (costs.size - len(paths)) if options.get("path") else None,
+        cumulative if options.get("cumulative") else None,
+    )

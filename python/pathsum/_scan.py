@@ -1,0 +1,58 @@
+"""`scan`."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from pathsum import _native
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from pathsum._options import ScanOptions
+
+
+def scan(
+    inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+    *,
+    keep: str | Iterable[str] = (),
+    glob: str | Iterable[str] = (),
+    **options: Unpack[ScanOptions],
+) -> Iterator[dict[str, Any]]:
+    """Solve every grid in some files and directories, and yield a record for each, in order.
+
+    A record is a dict with the fields that `pathsum solve` writes as NDJSON. A bad grid is a record
+    too, whose "status" is "error". Memory does not grow with the number of grids.
+
+    Keywords:
+        keep: JSON keys or columns to carry into each record's "meta".
+        glob: Patterns that choose the files in directories and archives.
+        all: Also read the Parquet files, archives, workbooks and maps under directories.
+        path: True for the cells of each path, or "moves" for its start and its steps.
+        strict: Make an error record of what would be a warning.
+
+    The keywords of `solve` work too, except `cumulative`, and so does each reading flag of the
+    command, such as `header=True` or `grid_key="input.grid"`.
+
+    Raises:
+        FileNotFoundError: An input is not there.
+        ValueError: A keyword or a pathsum.toml is bad.
+    """
+    named = [inputs] if isinstance(inputs, str | bytes | os.PathLike) else inputs
+    paths = [os.fsdecode(path) for path in named]
+    for path in paths:
+        os.stat(path)
+    return records(_native.Scan(paths, listed(keep), listed(glob), options))
+
+
+def listed(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def records(running: _native.Scan) -> Iterator[dict[str, Any]]:
+    yield from running
+    for remark in running.remarks():
+        warnings.warn(remark, stacklevel=2)

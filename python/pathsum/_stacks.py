@@ -1,0 +1,98 @@
+"""Takes apart what `solve_many` is given."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pathsum._grids import Array, Block, Stack, block_of, mask_of, readable
+
+
+def parts_of(grids: Any, shapes: Any, blocked: object) -> tuple[Iterable[Any], tuple[int, ...]]:
+    """Grids and blocks of grids, and the shape to give their costs."""
+    is_arrow = hasattr(grids, "__arrow_c_array__") or hasattr(grids, "__arrow_c_stream__")
+    # A pandas Series offers Arrow too, but holds Python objects that need no converting.
+    if is_arrow and getattr(grids, "dtype", None) != np.dtype(object):
+        parts: Iterable[Any] = arrow_parts(grids, blocked)
+    elif hasattr(grids, "__array__"):
+        array = np.asanyarray(grids)
+        if array.dtype != object and array.shape != (0,):
+            return [stack_block(array, shapes, blocked)], array.shape[:-2]
+        parts = array
+    elif isinstance(grids, Iterable) and not isinstance(grids, str | bytes | Mapping | set):
+        parts = grids
+    else:
+        raise TypeError(f"grids must be an array or a sequence, not {type(grids).__name__}")
+    if shapes is not None:
+        raise ValueError("shapes needs the grids as one padded array")
+    return parts, (-1,)
+
+
+def stack_block(array: Array, shapes: Any, blocked: object) -> Block | Stack:
+    if array.ndim < 3:
+        raise ValueError(f"a stack has 3 or more dimensions, not {array.ndim}; solve takes a grid")
+    count = math.prod(array.shape[:-2])
+    if shapes is None:
+        if (
+            blocked is None
+            and array.size
+            and array.flags.c_contiguous
+            and not np.ma.is_masked(array)
+        ):
+            return Stack(readable(np.asarray(array), "").ravel(), count, array.shape[-2:])
+        return block_of(array, None, blocked)
+    table = integer_table(shapes, "shapes", 2)
+    if len(table) != count:
+        raise ValueError(f"shapes has {len(table)} rows, but there are {count} grids")
+    for index in np.flatnonzero(((table < 0) | (table > array.shape[-2:])).any(axis=1))[:1]:
+        shape = tuple(table[index].tolist())
+        raise ValueError(f"grid {index}: its shape {shape} does not fit in {array.shape[-2:]}")
+    return block_of(array, table, blocked)
+
+
+def integer_table(values: Any, name: str, width: int) -> NDArray[np.int64]:
+    table = np.asarray(values)
+    if table.size and (table.dtype.kind not in "iu" or table.shape[-1:] != (width,)):
+        raise ValueError(f"{name} must be rows of {width} integers")
+    if table.size and table.max() > np.iinfo(np.int64).max:
+        raise ValueError(f"{name} has a number beyond the range of int64")
+    return table.reshape(-1, width).astype(np.int64)
+
+
+def arrow_parts(column: Any, blocked: object) -> Iterator[Any]:
+    import pyarrow as pa
+
+    if not isinstance(column, pa.Array | pa.ChunkedArray):
+        is_one_chunk = hasattr(column, "__arrow_c_array__")
+        column = pa.array(column) if is_one_chunk else pa.chunked_array(column)
+    for chunk in getattr(column, "chunks", [column]):
+        if isinstance(chunk, pa.FixedShapeTensorArray):
+            yield stack_block(chunk.to_numpy_ndarray(), None, blocked)
+        elif not hasattr(getattr(chunk.type, "value_type", None), "value_type"):
+            raise TypeError(f"an Arrow column of grids holds lists of lists, not {chunk.type}")
+        elif block := arrow_block(chunk, blocked):
+            yield block
+        else:
+            # The reader of lists knows triangles, and says what is wrong with the rest.
+            yield from (grid.as_py() for grid in chunk)
+
+
+def arrow_block(chunk: Any, blocked: object) -> Block | None:
+    """None unless every grid is a rectangle of plain numbers."""
+    import pyarrow as pa
+
+    rows = chunk.flatten()
+    values = rows.flatten()
+    is_plain = pa.types.is_integer(values.type) or pa.types.is_floating(values.type)
+    if not is_plain or chunk.null_count or rows.null_count or values.null_count:
+        return None
+    heights, widths = (it.value_lengths().to_numpy().astype(np.intp) for it in (chunk, rows))
+    first_rows = np.cumsum(heights) - heights
+    cols = np.where(heights > 0, np.append(widths, 0)[first_rows], 0)
+    if not np.array_equal(np.repeat(cols, heights), widths):
+        return None
+    cells, sizes = readable(values.to_numpy(), ""), heights * cols
+    firsts, shapes = np.cumsum(sizes) - sizes, np.column_stack([heights, cols])
+    return Block(cells, firsts.view(np.uintp), shapes.view(np.uintp), None, mask_of(cells, blocked))

@@ -1,0 +1,40 @@
+//! The native half of the Python package. `pathsum/_grids.py` has the half that needs NumPy's own
+//! functions.
+
+mod answers;
+mod arrays;
+mod errors;
+mod keywords;
+mod lists;
+mod many;
+mod one;
+mod running;
+mod scan;
+mod sources;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use std::ffi::OsString;
+    use std::path::PathBuf;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::many::solve_all;
+    #[pymodule_export]
+    use crate::one::{Solution, solve};
+    #[pymodule_export]
+    use crate::running::forget_threads;
+    #[pymodule_export]
+    use crate::scan::Scan;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn run_command(py: Python<'_>, code_file: PathBuf, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| pathsum::run_command(&code_file, arguments))
+    }
+}

@@ -1,0 +1,237 @@
+//! The work of `scan`: a batch on a thread of its own, and its outcomes as dicts.
+
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Mutex, PoisonError};
+use std::{mem, process, thread};
+
+use pathsum::{Batch, Cancel, Error, Outcome, ReadOptions, Summary, Warning};
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyDict, PyList, PyString, PyTuple};
+use pyo3::{IntoPyObjectExt, intern};
+
+use crate::errors::{exception, keyword};
+use crate::keywords::{Keyword, Keywords};
+use crate::one::cost_object;
+use crate::running::SIGNALS_EVERY;
+
+const WAITING_OUTCOMES: usize = 256;
+
+#[expect(clippy::large_enum_variant, reason = "nearly all are outcomes")]
+enum Message {
+    Outcome(Outcome),
+    End(Result<Summary, Error>),
+}
+
+/// An iterator over records. Dropping it stops the batch.
+#[pyclass(frozen, module = "pathsum._native")]
+pub struct Scan {
+    messages: Mutex<Option<Receiver<Message>>>,
+    remarks: Mutex<Vec<String>>,
+    cancel: Cancel,
+    process: u32,
+    keep: Vec<String>,
+    path_as_moves: bool,
+}
+
+#[pymethods]
+impl Scan {
+    #[new]
+    fn new(
+        inputs: Vec<PathBuf>,
+        keep: Vec<String>,
+        globs: Vec<String>,
+        options: &Bound<'_, PyDict>,
+    ) -> PyResult<Self> {
+        let mut batch = inputs.into_iter().fold(Batch::new(), Batch::path);
+        batch = globs.iter().fold(batch, |batch, glob| batch.glob(glob));
+        let mut reading = keep.iter().fold(ReadOptions::new(), |options, name| options.keep(name));
+        let (mut keywords, mut path_as_moves) = (Keywords::default(), false);
+        for (name, value) in options {
+            let keyword = Keyword { name: name.cast::<PyString>()?.to_str()?, value: &value };
+            let flag = keyword.name.replace('_', "-");
+            match keyword.name {
+                "all" => batch = batch.all_formats(keyword.switch()?),
+                "no_config" => batch = batch.ignore_config(keyword.switch()?),
+                "strict" => batch = batch.strict(keyword.switch()?),
+                "path" if value.is_instance_of::<PyString>() => {
+                    path_as_moves = value.eq("moves")?;
+                    if !path_as_moves && value.ne("cells")? {
+                        return Err(keyword.refusal("True, False, 'cells' or 'moves'"));
+                    }
+                    keywords.solver = keywords.solver.route(true);
+                }
+                "cumulative" => {
+                    return Err(keyword.refusal("left out, as a record has no place for it"));
+                }
+                _ if ReadOptions::flags().any(|known| known == flag) => {
+                    reading = with_flag(reading, &flag, &value)?
+                }
+                _ => keywords = keywords.with("scan", keyword)?,
+            }
+        }
+        let cancel = Cancel::new();
+        let batch = batch.read_options(reading).solver(keywords.solver.cancel_on(&cancel));
+        let (sender, messages) = mpsc::sync_channel(WAITING_OUTCOMES);
+        thread::Builder::new().name("pathsum-scan".into()).spawn(move || {
+            let end = batch.run(|outcome| match sender.send(Message::Outcome(outcome.clone())) {
+                Ok(()) => ControlFlow::Continue(()),
+                Err(_) => ControlFlow::Break(()),
+            });
+            sender.send(Message::End(end)).unwrap_or(());
+        })?;
+        let (messages, remarks) = (Mutex::new(Some(messages)), Mutex::default());
+        Ok(Self { messages, remarks, cancel, process: process::id(), keep, path_as_moves })
+    }
+
+    fn __iter__(this: PyRef<'_, Self>) -> PyRef<'_, Self> {
+        this
+    }
+
+    fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
+        match self.next_message(py)? {
+            Message::Outcome(outcome) => self.record(py, &outcome).map(Some),
+            Message::End(summary) => {
+                *lock(&self.remarks) = remarks_on(&summary.map_err(exception)?);
+                Ok(None)
+            }
+        }
+    }
+
+    /// What there is to say that belongs to no record, once they have all come.
+    fn remarks(&self) -> Vec<String> {
+        lock(&self.remarks).clone()
+    }
+}
+
+impl Scan {
+    fn next_message(&self, py: Python<'_>) -> PyResult<Message> {
+        let receive = |wait| {
+            lock(&self.messages)
+                .as_ref()
+                .map_or(Err(RecvTimeoutError::Disconnected), |it| it.recv_timeout(wait))
+        };
+        let mut received = receive(Default::default());
+        while let Err(RecvTimeoutError::Timeout) = received {
+            if process::id() != self.process {
+                return Err(PyRuntimeError::new_err(
+                    "a scan cannot go on after a fork; start a new one",
+                ));
+            }
+            py.check_signals()?;
+            received = py.detach(|| receive(SIGNALS_EVERY));
+        }
+        received.map_err(|_| PyRuntimeError::new_err("the scan's thread ended early"))
+    }
+
+    fn record<'py>(&self, py: Python<'py>, outcome: &Outcome) -> PyResult<Bound<'py, PyDict>> {
+        let record = PyDict::new(py);
+        macro_rules! set {
+            ($name:literal, $value:expr) => {
+                record.set_item(intern!(py, $name), $value)?
+            };
+        }
+        set!("source", outcome.source());
+        set!("index", outcome.index());
+        match outcome.id() {
+            Some(id) if outcome.id_is_string() => set!("id", id),
+            Some(id) => set!("id", from_json(py, id)?),
+            None => {}
+        }
+        match outcome.result() {
+            Ok(solution) => {
+                set!("status", if solution.cost().is_some() { "ok" } else { "unreachable" });
+                set!("rows", solution.rows());
+                set!("cols", solution.cols());
+                set!("cost", cost_object(py, solution.cost())?);
+                if let Some(why) = solution.why_unreachable() {
+                    set!("message", why.message());
+                }
+            }
+            Err(error) => {
+                set!("status", "error");
+                if let Some(line) = error.line() {
+                    set!("line", line);
+                }
+                set!("message", error.worded(&keyword));
+            }
+        }
+        if !outcome.warnings().is_empty() {
+            set!("warning", Warning::worded(outcome.warnings(), &keyword));
+        }
+        if !self.keep.is_empty() {
+            let meta = PyDict::new(py);
+            for name in &self.keep {
+                meta.set_item(name, outcome.meta(name).map(|it| from_json(py, &it)).transpose()?)?;
+            }
+            set!("meta", meta);
+        }
+        let pair = |(row, col): (usize, usize)| [row, col];
+        match outcome.result().ok().and_then(|solution| solution.route()) {
+            Some(route) if self.path_as_moves => {
+                set!("start", route.start().map(pair));
+                set!("moves", route.moves());
+            }
+            Some(route) => set!("path", route.cells().map(pair).collect::<Vec<_>>()),
+            None => {}
+        }
+        Ok(record)
+    }
+}
+
+impl Drop for Scan {
+    fn drop(&mut self) {
+        self.cancel.cancel();
+        // After a fork, the channel may be locked by a thread that is not there.
+        if process::id() != self.process {
+            mem::forget(lock(&self.messages).take());
+        }
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn with_flag(options: ReadOptions, flag: &str, value: &Bound<'_, PyAny>) -> PyResult<ReadOptions> {
+    if value.is_none() {
+        return Ok(options);
+    }
+    if value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>() {
+        return value
+            .try_iter()?
+            .try_fold(options, |options, item| with_flag(options, flag, &item?));
+    }
+    let text = value.str()?.to_string();
+    let text = if value.is_instance_of::<PyBool>() { text.to_lowercase() } else { text };
+    options.flag(flag, &text).map_err(|error| {
+        let message = error.worded(&|setting| keyword(setting).replace('-', "_"));
+        pyo3::exceptions::PyValueError::new_err(message)
+    })
+}
+
+fn from_json<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny>> {
+    match text.parse::<i64>() {
+        Ok(whole) => whole.into_bound_py_any(py),
+        Err(_) => py.import(intern!(py, "json"))?.call_method1(intern!(py, "loads"), (text,)),
+    }
+}
+
+fn remarks_on(summary: &Summary) -> Vec<String> {
+    let warnings = summary.warnings().map(|(source, warning)| {
+        let words = Warning::worded(std::slice::from_ref(warning), &keyword);
+        source.map_or(words.clone(), |source| format!("{source}: {words}"))
+    });
+    let mut remarks: Vec<_> = warnings.collect();
+    if summary.has_further_formats() {
+        remarks.push(
+            "Parquet files, archives, workbooks or maps were passed over; all=True reads them"
+                .into(),
+        );
+    } else if summary.grids() == 0 && remarks.is_empty() {
+        remarks.push("no grid was found in the input".into());
+    }
+    remarks
+}
