@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use fearless_simd::Level;
 
+pub(crate) const CACHE_LINE: usize = 64;
+
 /// The best level this CPU has, or a lower one named by `PATHSUM_SIMD`.
 #[inline]
 pub(crate) fn level() -> Level {
@@ -19,12 +21,21 @@ pub(crate) fn level_name() -> &'static str {
     CHOSEN.0
 }
 
-/// Brings some items into the cache. Safe Rust has no prefetch, so it reads one in each line.
+/// Asks for some items to be brought into the cache. Only x86-64 has a safe way to.
 #[inline(always)]
-pub(crate) fn touch<T: Copy>(items: &[T]) {
-    const CACHE_LINE: usize = 64;
-    for &item in items.iter().step_by(CACHE_LINE / size_of::<T>()) {
-        std::hint::black_box(item);
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "see above"))]
+pub(crate) fn prefetch<T>(items: &[T]) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse2) = Level::baseline().as_sse2() {
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn prefetch_line(sse2: Sse2, address: *const i8) {
+                std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address);
+            }
+        );
+        for item in items.iter().step_by(CACHE_LINE / size_of::<T>()) {
+            prefetch_line(sse2, std::ptr::from_ref(item).cast());
+        }
     }
 }
 

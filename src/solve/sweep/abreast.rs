@@ -14,7 +14,7 @@ use fearless_simd::{Simd, SimdBase, SimdElement, SimdMask, SimdWiden, dispatch};
 use super::lane::Lane;
 use crate::cost::Cost;
 use crate::grid::Value;
-use crate::simd::{self, touch};
+use crate::simd::{self, prefetch};
 
 /// The lanes of the widest vector.
 pub(crate) const GRIDS: usize = 16;
@@ -63,7 +63,7 @@ fn sweep<S: Simd, C: Abreast>(simd: S, group: Group<'_, C>) -> [Option<Cost>; GR
                 let block = &cells[first * stride + row * cols + col..];
                 transpose(simd, block, stride, &mut columns[col..][..lanes]);
             }
-            touch(ahead.next().unwrap_or_default());
+            prefetch(ahead.next().unwrap_or_default());
             let mut left = walls;
             for (sum, &column) in frontier.iter_mut().zip(&columns) {
                 are_plain &= C::are_plain::<S>(column, rows + cols);

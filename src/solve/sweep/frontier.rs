@@ -10,7 +10,7 @@ use super::wavefront::HEIGHT;
 use super::{descent, scalar, wavefront};
 use crate::cost::Cost;
 use crate::grid::{Cells, Value, with_cells};
-use crate::simd::touch;
+use crate::simd::CACHE_LINE;
 use crate::solve::{Algorithm, Problem};
 
 /// The variants are in the order that sums widen.
@@ -177,8 +177,7 @@ fn converting<C: Value, L: Lane>(
             tile.rows(first..height.min(first + batch_rows));
         converted.resize(rows.len() * width, L::WALL);
         if choice.problem.band.is_some() {
-            // Its rows lie far apart. Touching them first lets their waits for memory overlap.
-            cells.chunks(stride).take(rows.len()).for_each(|row| touch(&row[..width]));
+            fetch_together(cells, stride, (rows.len(), width));
         }
         for ((sums, cells), row) in
             converted.chunks_mut(width).zip(cells.chunks(stride)).zip(rows.clone())
@@ -198,6 +197,16 @@ fn converting<C: Value, L: Lane>(
         let cells = &converted;
         kernel(Tile { cells, stride: width, rows, has_walls, sums, left, right, trace }, choice);
     }
+}
+
+/// A band's rows lie far apart. Reading a cell of each cache line first lets their waits for memory
+/// overlap, which measures better than a prefetch.
+fn fetch_together<C: Value>(cells: &[C], stride: usize, (rows, cols): (usize, usize)) {
+    let mut walls = 0;
+    for col in (0..cols).step_by(CACHE_LINE / size_of::<C>()) {
+        walls += (0..rows).filter(|row| cells[row * stride + col] >= C::WALL).count();
+    }
+    std::hint::black_box(walls);
 }
 
 fn scalar_loop<C: Value, L: Lane>(tile: Tile<'_, C, L>, choice: &Choice<'_>) {
