@@ -14,8 +14,8 @@ pub(crate) struct Sizes {
     pub small_read_bytes: usize,
     /// The unit in which a pipe or an archive is kept.
     pub block_bytes: usize,
-    /// Narrower bands spend too much of their time on the wavefront's slanted edges.
-    pub band_cols: usize,
+    /// Narrower panels spend too much of their time on the wavefront's slanted edges.
+    pub panel_cols: usize,
     /// Ends that are closer, or a grid that is thinner, do not repay a search from both ends.
     pub meet_gap: i64,
     pub meet_side: usize,
@@ -29,7 +29,7 @@ impl Sizes {
         read_bytes: 128 << 10,
         small_read_bytes: 4 << 10,
         block_bytes: 256 << 10,
-        band_cols: 1024,
+        panel_cols: 1024,
         meet_gap: 256,
         meet_side: 128,
     };
@@ -43,7 +43,7 @@ impl Sizes {
         read_bytes: 200,
         small_read_bytes: 1,
         block_bytes: 1000,
-        band_cols: 12,
+        panel_cols: 12,
         meet_gap: 5,
         meet_side: 1,
     };

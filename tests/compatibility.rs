@@ -599,7 +599,7 @@ fn the_library_finds_the_new_routes() -> Result<(), Error> {
 #[test]
 fn the_library_has_what_a_binding_needs() -> Result<(), Error> {
     let _: fn(&Path, Vec<std::ffi::OsString>) -> u8 = pathsum::run_command;
-    assert!(ReadOptions::flags().any(|name| name == "skip-rows"));
+    assert!(ReadOptions::flag_names().any(|name| name == "skip-rows"));
     let options = ReadOptions::new().flag("skip-rows", "1")?.flag("no-header", "true")?;
     let text = Cursor::new("title\n{\"id\": 7, \"grid\": [[1, 2]]}");
     let batch = Batch::new().reader("in", text).read_options(options);
@@ -607,7 +607,7 @@ fn the_library_has_what_a_binding_needs() -> Result<(), Error> {
         assert_eq!((outcome.id(), outcome.id_is_string()), (Some("7"), false));
         ControlFlow::Continue(())
     })?;
-    assert_eq!((summary.grids(), summary.has_further_formats()), (1, false));
+    assert_eq!((summary.grids(), summary.needs_all_formats()), (1, false));
     assert_eq!(Vec::from_iter(summary.warnings().map(|(source, _)| source)), [None]);
 
     let stack = pathsum::Workspace::new().solve_stack(&Solver::new(), &[1, 2, 3, 4], (1, 2))?;

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import chain
 from numbers import Real
 from typing import Any
 
@@ -13,7 +14,7 @@ Array = NDArray[Any]
 
 
 @dataclass(frozen=True)
-class Block:
+class StridedGrids:
     """Grids that lie in one run of memory."""
 
     cells: Array
@@ -27,7 +28,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Stack:
+class PackedGrids:
     """Grids of one shape that lie one after another, with no gaps and no mask."""
 
     cells: Array
@@ -35,9 +36,9 @@ class Stack:
     shape: tuple[int, int]
 
 
-def prepare(grid: Any, blocked: object, place: str) -> Block | list[Any]:
+def prepare(grid: Any, blocked: object, place: str) -> StridedGrids | list[Any]:
     """One grid as a block or as nested lists. `place` starts each message."""
-    if isinstance(grid, Block):
+    if isinstance(grid, StridedGrids):
         return grid
     if grid is None:
         raise ValueError(f"{place}the grid is missing")
@@ -54,12 +55,13 @@ def prepare(grid: Any, blocked: object, place: str) -> Block | list[Any]:
     return block_of(array, None, blocked, place)
 
 
-def block_of(array: Array, shapes: Array | None, blocked: object, place: str = "") -> Block:
+def block_of(array: Array, shapes: Array | None, blocked: object, place: str = "") -> StridedGrids:
     """The grids along the last two axes, each cut to its shape."""
     cells = readable(np.asarray(array), place)
     mask = mask_of(cells, blocked)
     if np.ma.is_masked(array):
-        mask = np.ma.getmaskarray(array) if mask is None else mask | np.ma.getmaskarray(array)
+        masked = np.ma.getmaskarray(array).view(np.uint8) != 0
+        mask = masked if mask is None else mask | masked
     *leading, rows, cols = cells.shape
     count = math.prod(leading)
     if mask is not None and shapes is not None:
@@ -73,7 +75,7 @@ def block_of(array: Array, shapes: Array | None, blocked: object, place: str = "
         firsts = np.add.outer(firsts, np.arange(length) * stride).ravel()
     if shapes is None:
         shapes = np.broadcast_to(np.array([rows, cols], np.uintp), (count, 2))
-    return Block(
+    return StridedGrids(
         memory,
         firsts.view(np.uintp),
         shapes.astype(np.uintp, copy=False),
@@ -86,6 +88,10 @@ def readable(cells: Array, place: str) -> Array:
     """The array itself, or a copy if the processor cannot read its cells where they lie."""
     if cells.dtype.kind not in "biuf":
         raise TypeError(f"{place}cells must be integers, floats or bools, not {cells.dtype}")
+    if cells.dtype.kind == "b":
+        # Any byte but 0 is true, and Pillow uses 255.
+        cells = cells.view(np.uint8)
+        return cells if cells.max(initial=0) <= 1 else np.minimum(cells, 1)
     if cells.dtype.type is np.longdouble:
         if (np.isfinite(cells) & (np.abs(cells) > np.finfo(np.float64).max)).any():
             raise ValueError(f"{place}a cell is beyond the range of a 64-bit float")
@@ -129,9 +135,10 @@ def mask_of(cells: Array, blocked: object) -> NDArray[np.bool_] | None:
     if blocked is None:
         return None
     numbers, missing = blocked_values(blocked)
-    mask: NDArray[np.bool_] = np.isnan(cells) if missing else np.zeros(cells.shape, bool)
-    for number in numbers:
-        # A number is rounded as the array would store it.
-        with np.errstate(over="ignore"):
-            mask |= cells == number
-    return mask if mask.any() else None
+    # A number is rounded as the array would store it.
+    with np.errstate(over="ignore"):
+        masks = chain([np.isnan(cells)] if missing else [], (cells == it for it in numbers))
+        mask = next(masks, None)
+        for more in masks:
+            mask |= more
+    return mask if mask is not None and mask.any() else None

@@ -28,7 +28,7 @@ class PathOptions(TypedDict, total=False):
     cell_size: Sequence[float] | Literal["raster"] | None
     blocked: Blocked | None
     threads: int | None
-    max_memory: int | None
+    max_memory: float | None
     solver: Literal["auto", "scalar", "wavefront"]
 
 

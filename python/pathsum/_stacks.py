@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pathsum._grids import Array, Block, Stack, block_of, mask_of, readable
+from pathsum._grids import (
+    Array,
+    PackedGrids,
+    StridedGrids,
+    block_of,
+    blocked_values,
+    mask_of,
+    readable,
+)
 
 
 def parts_of(grids: Any, shapes: Any, blocked: object) -> tuple[Iterable[Any], tuple[int, ...]]:
@@ -21,8 +29,13 @@ def parts_of(grids: Any, shapes: Any, blocked: object) -> tuple[Iterable[Any], t
         if array.dtype != object and array.shape != (0,):
             return [stack_block(array, shapes, blocked)], array.shape[:-2]
         parts = array
-    elif isinstance(grids, Iterable) and not isinstance(grids, str | bytes | Mapping | set):
+    elif isinstance(grids, list | tuple):
         parts = grids
+    elif isinstance(grids, Iterable) and not isinstance(grids, str | bytes | Mapping | set):
+        # Grids wait to be solved together, and meanwhile a generator may fill its buffer again.
+        parts = (
+            it if isinstance(it, list | tuple | None) else np.array(it, subok=True) for it in grids
+        )
     else:
         raise TypeError(f"grids must be an array or a sequence, not {type(grids).__name__}")
     if shapes is not None:
@@ -30,7 +43,7 @@ def parts_of(grids: Any, shapes: Any, blocked: object) -> tuple[Iterable[Any], t
     return parts, (-1,)
 
 
-def stack_block(array: Array, shapes: Any, blocked: object) -> Block | Stack:
+def stack_block(array: Array, shapes: Any, blocked: object) -> StridedGrids | PackedGrids:
     if array.ndim < 3:
         raise ValueError(f"a stack has 3 or more dimensions, not {array.ndim}; solve takes a grid")
     count = math.prod(array.shape[:-2])
@@ -41,7 +54,7 @@ def stack_block(array: Array, shapes: Any, blocked: object) -> Block | Stack:
             and array.flags.c_contiguous
             and not np.ma.is_masked(array)
         ):
-            return Stack(readable(np.asarray(array), "").ravel(), count, array.shape[-2:])
+            return PackedGrids(readable(np.asarray(array), "").ravel(), count, array.shape[-2:])
         return block_of(array, None, blocked)
     table = integer_table(shapes, "shapes", 2)
     if len(table) != count:
@@ -69,6 +82,8 @@ def arrow_parts(column: Any, blocked: object) -> Iterator[Any]:
         column = pa.array(column) if is_one_chunk else pa.chunked_array(column)
     for chunk in getattr(column, "chunks", [column]):
         if isinstance(chunk, pa.FixedShapeTensorArray):
+            if chunk.null_count or chunk.storage.flatten().null_count:
+                raise ValueError("a tensor column with nulls is not read; use lists of lists")
             yield stack_block(chunk.to_numpy_ndarray(), None, blocked)
         elif not hasattr(getattr(chunk.type, "value_type", None), "value_type"):
             raise TypeError(f"an Arrow column of grids holds lists of lists, not {chunk.type}")
@@ -79,20 +94,30 @@ def arrow_parts(column: Any, blocked: object) -> Iterator[Any]:
             yield from (grid.as_py() for grid in chunk)
 
 
-def arrow_block(chunk: Any, blocked: object) -> Block | None:
+def arrow_block(chunk: Any, blocked: object) -> StridedGrids | None:
     """None unless every grid is a rectangle of plain numbers."""
     import pyarrow as pa
 
     rows = chunk.flatten()
     values = rows.flatten()
     is_plain = pa.types.is_integer(values.type) or pa.types.is_floating(values.type)
-    if not is_plain or chunk.null_count or rows.null_count or values.null_count:
+    blocks_nulls = blocked is not None and blocked_values(blocked)[1]
+    if (
+        not is_plain
+        or chunk.null_count
+        or rows.null_count
+        or (values.null_count and not blocks_nulls)
+    ):
         return None
     heights, widths = (it.value_lengths().to_numpy().astype(np.intp) for it in (chunk, rows))
     first_rows = np.cumsum(heights) - heights
     cols = np.where(heights > 0, np.append(widths, 0)[first_rows], 0)
     if not np.array_equal(np.repeat(cols, heights), widths):
         return None
-    cells, sizes = readable(values.to_numpy(), ""), heights * cols
+    cells = readable((values.fill_null(0) if values.null_count else values).to_numpy(), "")
+    mask, sizes = mask_of(cells, blocked), heights * cols
+    if values.null_count:
+        nulls = values.is_null().to_numpy(zero_copy_only=False)
+        mask = nulls if mask is None else mask | nulls
     firsts, shapes = np.cumsum(sizes) - sizes, np.column_stack([heights, cols])
-    return Block(cells, firsts.view(np.uintp), shapes.view(np.uintp), None, mask_of(cells, blocked))
+    return StridedGrids(cells, firsts.view(np.uintp), shapes.view(np.uintp), None, mask)

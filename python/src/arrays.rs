@@ -88,8 +88,9 @@ macro_rules! cell_types {
         }
     };
 }
+// Python turns bools into bytes, since NumPy takes any byte but 0 for true, and Rust does not.
 cell_types! {
-    F64: f64 = b'f', F32: f32 = b'f', F16: half::f16 = b'f', Bool: bool = b'b',
+    F64: f64 = b'f', F32: f32 = b'f', F16: half::f16 = b'f',
     I64: i64 = b'i', I32: i32 = b'i', I16: i16 = b'i', I8: i8 = b'i',
     U64: u64 = b'u', U32: u32 = b'u', U16: u16 = b'u', U8: u8 = b'u'
 }
@@ -127,17 +128,17 @@ impl<'py> Matrix<'py> {
     }
 }
 
-/// See `Stack` in `_grids.py`.
+/// See `PackedGrids` in `_grids.py`.
 #[derive(FromPyObject)]
-pub struct Stack<'py> {
+pub struct PackedGrids<'py> {
     pub cells: Cells<'py>,
     pub count: usize,
     pub shape: (usize, usize),
 }
 
-/// See `Block` in `_grids.py`.
+/// See `StridedGrids` in `_grids.py`.
 #[derive(FromPyObject)]
-pub struct Block<'py> {
+pub struct StridedGrids<'py> {
     pub cells: Cells<'py>,
     firsts: PyReadonlyArray1<'py, usize>,
     shapes: PyReadonlyArray2<'py, usize>,
@@ -145,7 +146,7 @@ pub struct Block<'py> {
     mask: Option<PyReadonlyArray1<'py, bool>>,
 }
 
-impl Block<'_> {
+impl StridedGrids<'_> {
     pub fn count(&self) -> usize {
         self.firsts.len()
     }

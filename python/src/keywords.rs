@@ -65,7 +65,7 @@ impl<'py> Keywords<'py> {
                     .map_err(|_| keyword.refusal("'auto', 'scalar' or 'wavefront'"))?,
             ),
             "threads" => solver.threads(keyword.count()?),
-            "max_memory" => solver.max_memory(keyword.count()? as u64),
+            "max_memory" => solver.max_memory(keyword.bytes()?),
             name => {
                 let why = format!("{function}() got an unexpected keyword argument '{name}'");
                 return Err(PyTypeError::new_err(why));
@@ -92,6 +92,13 @@ impl<'a> Keyword<'a, '_> {
 
     fn count(self) -> PyResult<usize> {
         self.value.extract().map_err(|_| self.refusal("an integer that is not negative"))
+    }
+
+    fn bytes(self) -> PyResult<u64> {
+        let bytes = self.value.extract::<f64>().ok().filter(|&bytes| bytes >= 1.0);
+        bytes
+            .map(|bytes| bytes as u64)
+            .ok_or_else(|| self.refusal("a number of bytes, such as 2e9"))
     }
 
     fn text(self) -> PyResult<&'a str> {

@@ -1,5 +1,12 @@
 //! The native half of the Python package. `pathsum/_grids.py` has the half that needs NumPy's own
 //! functions.
+//!
+//! | The caller gives | It becomes | Its cells are |
+//! | --- | --- | --- |
+//! | A plain 2-D array in C order | `Matrix` | Borrowed |
+//! | A plain stack in C order | `PackedGrids` | Borrowed |
+//! | Any other array, or an Arrow column | `StridedGrids`, made in Python | Borrowed |
+//! | Nested lists | A `Grid` | Copied |
 
 mod answers;
 mod arrays;

@@ -71,6 +71,7 @@ impl<'py> ListReader<'py> {
         } else {
             match value.extract() {
                 Ok(decimal) if !value.hasattr("__len__")? => Cell::Decimal(decimal),
+                _ if value.get_type().name()? == "NAType" => Cell::Decimal(f64::NAN),
                 _ => return Ok(Err("is not a number")),
             }
         };
@@ -82,7 +83,7 @@ impl<'py> ListReader<'py> {
         };
         Ok(match is_blocked {
             true => Ok(Cell::Blocked),
-            false if value.is_none() => {
+            false if matches!(cell, Cell::Decimal(decimal) if decimal.is_nan()) => {
                 Err("is a missing value; blocked='missing' blocks such cells")
             }
             false => Ok(cell),

@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::answers::{Answers, Fields};
-use crate::arrays::Stack;
+use crate::arrays::PackedGrids;
 use crate::errors::{exception, keyword};
 use crate::keywords::Keywords;
 use crate::running;
@@ -35,7 +35,8 @@ pub fn solve_all<'py>(
         solve_queries(&keywords, &reader.read(grids, None)?, &queries, &mut answers)?;
         return answers.into_fields(py);
     }
-    let (mut waiting, stack_type) = (Waiting::default(), py.import(HELPERS)?.getattr("Stack")?);
+    let (mut waiting, stack_type) =
+        (Waiting::default(), py.import(HELPERS)?.getattr("PackedGrids")?);
     for grid in grids.try_iter()? {
         let grid = grid?;
         if grid.is_exact_instance(&stack_type) {
@@ -94,10 +95,10 @@ impl<'py> Waiting<'py> {
 fn solve_stack(
     py: Python<'_>,
     keywords: &Keywords<'_>,
-    stack: &Stack<'_>,
+    stack: &PackedGrids<'_>,
     answers: &mut Answers,
 ) -> PyResult<()> {
-    let (cells, &Stack { count, shape, .. }) = (stack.cells.slice(), stack);
+    let (cells, &PackedGrids { count, shape, .. }) = (stack.cells.slice(), stack);
     if stack.cells.are_decimal() {
         answers.turn_decimal()?;
     }

@@ -12,6 +12,8 @@ use pyo3::prelude::*;
 const CELLS_WORTH_THE_GIL: usize = 1 << 12;
 /// Even a search of this many ends long before anybody could press Ctrl-C twice.
 const CELLS_WORTH_A_THREAD: usize = 1 << 19;
+/// Each keeps its threads.
+const MOST_IDLE: usize = 2;
 pub const SIGNALS_EVERY: Duration = Duration::from_millis(50);
 
 /// It is locked only with the GIL held, so no other thread can hold it during a fork.
@@ -46,7 +48,10 @@ pub fn run<T: Send>(
             py.detach(|| watching_signals(&cancel, || work(&solver, &mut workspace)))
         }
     };
-    idle(py).push(workspace);
+    let mut idle = idle(py);
+    if idle.len() < MOST_IDLE {
+        idle.push(workspace);
+    }
     result
 }
 

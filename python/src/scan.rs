@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 use std::{mem, process, thread};
 
 use pathsum::{Batch, Cancel, Error, Outcome, ReadOptions, Summary, Warning};
@@ -66,12 +67,16 @@ impl Scan {
                 "cumulative" => {
                     return Err(keyword.refusal("left out, as a record has no place for it"));
                 }
-                _ if ReadOptions::flags().any(|known| known == flag) => {
+                _ if ReadOptions::flag_names().any(|known| known == flag) => {
                     reading = with_flag(reading, &flag, &value)?
                 }
                 _ => keywords = keywords.with("scan", keyword)?,
             }
         }
+        // With no input, a batch only checks its settings.
+        let check =
+            Batch::new().read_options(reading.clone()).solver(keywords.solver.clone().threads(1));
+        check.collect().map_err(exception)?;
         let cancel = Cancel::new();
         let batch = batch.read_options(reading).solver(keywords.solver.cancel_on(&cancel));
         let (sender, messages) = mpsc::sync_channel(WAITING_OUTCOMES);
@@ -113,17 +118,19 @@ impl Scan {
                 .as_ref()
                 .map_or(Err(RecvTimeoutError::Disconnected), |it| it.recv_timeout(wait))
         };
-        let mut received = receive(Default::default());
-        while let Err(RecvTimeoutError::Timeout) = received {
+        loop {
             if process::id() != self.process {
                 return Err(PyRuntimeError::new_err(
                     "a scan cannot go on after a fork; start a new one",
                 ));
             }
             py.check_signals()?;
-            received = py.detach(|| receive(SIGNALS_EVERY));
+            match receive(Duration::ZERO).or_else(|_| py.detach(|| receive(SIGNALS_EVERY))) {
+                Ok(message) => return Ok(message),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(_) => return Err(PyRuntimeError::new_err("the scan's thread ended early")),
+            }
         }
-        received.map_err(|_| PyRuntimeError::new_err("the scan's thread ended early"))
     }
 
     fn record<'py>(&self, py: Python<'py>, outcome: &Outcome) -> PyResult<Bound<'py, PyDict>> {
@@ -225,7 +232,7 @@ fn remarks_on(summary: &Summary) -> Vec<String> {
         source.map_or(words.clone(), |source| format!("{source}: {words}"))
     });
     let mut remarks: Vec<_> = warnings.collect();
-    if summary.has_further_formats() {
+    if summary.needs_all_formats() {
         remarks.push(
             "Parquet files, archives, workbooks or maps were passed over; all=True reads them"
                 .into(),

@@ -6,7 +6,7 @@ use pathsum::{Grid, GridView};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
 
-use crate::arrays::{Block, Matrix, Views};
+use crate::arrays::{Matrix, StridedGrids, Views};
 use crate::errors::{exception, place};
 use crate::keywords::Keywords;
 use crate::lists::ListReader;
@@ -15,7 +15,7 @@ pub const HELPERS: &str = "pathsum._grids";
 
 pub enum Source<'py> {
     Matrix(Matrix<'py>),
-    Block(Box<Block<'py>>),
+    Strided(Box<StridedGrids<'py>>),
     Lists(Box<Grid>),
 }
 
@@ -49,19 +49,19 @@ impl<'a, 'py> SourceReader<'a, 'py> {
         };
         Ok(match is_lists(&prepared) {
             true => Source::Lists(self.lists.grid(&prepared, index)?.into()),
-            false => Source::Block(Box::new(prepared.extract()?)),
+            false => Source::Strided(Box::new(prepared.extract()?)),
         })
     }
 }
 
 impl Source<'_> {
     pub fn count(&self) -> usize {
-        if let Self::Block(block) = self { block.count() } else { 1 }
+        if let Self::Strided(block) = self { block.count() } else { 1 }
     }
 
     pub fn cell_count(&self) -> PyResult<usize> {
         match self {
-            Self::Block(block) => Ok(block.cell_count()),
+            Self::Strided(block) => Ok(block.cell_count()),
             _ => self.view().map(|view| view.rows() * view.cols()),
         }
     }
@@ -70,7 +70,7 @@ impl Source<'_> {
     pub fn is_decimal(&self) -> bool {
         match self {
             Self::Matrix(matrix) => matrix.cells.are_decimal(),
-            Self::Block(block) => block.cells.are_decimal(),
+            Self::Strided(block) => block.cells.are_decimal(),
             Self::Lists(_) => false,
         }
     }
@@ -79,7 +79,7 @@ impl Source<'_> {
     pub fn view(&self) -> PyResult<GridView<'_>> {
         match self {
             Self::Matrix(matrix) => matrix.view(),
-            Self::Block(block) => block.views()?.next().expect("one grid makes a block of one"),
+            Self::Strided(block) => block.views()?.next().expect("one grid makes a block of one"),
             Self::Lists(grid) => Ok((&**grid).into()),
         }
         .map_err(exception)
@@ -87,7 +87,7 @@ impl Source<'_> {
 
     pub fn views(&self) -> PyResult<Views<'_>> {
         match self {
-            Self::Block(block) => block.views(),
+            Self::Strided(block) => block.views(),
             _ => Ok(Box::new(iter::once(Ok(self.view()?)))),
         }
     }

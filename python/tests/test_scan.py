@@ -62,7 +62,7 @@ def test_a_bad_call_raises():
     with pytest.raises(ValueError, match="skip_rows is not valid"):
         pathsum.scan(DATA, skip_rows=-1)
     with pytest.raises(ValueError, match="encoding cannot be"):
-        list(pathsum.scan(DATA, encoding="runes"))
+        pathsum.scan(DATA, encoding="runes")
 
 
 def test_the_command_keeps_its_exit_codes_and_its_cache(tmp_path):

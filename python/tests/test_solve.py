@@ -52,6 +52,14 @@ def test_whatever_has_an_array_is_a_grid(tmp_path):
     ] * 4
 
 
+def test_any_byte_but_zero_is_true():
+    cells = np.array([[255, 0], [2, 1]], "u1").view(bool)
+    assert pathsum.solve(cells).cost == 2
+    assert (
+        pathsum.solve(np.ma.array(np.ones((2, 2)), mask=cells), start=(0, 1), end=(0, 1)).cost == 1
+    )
+
+
 def test_large_integers_stay_exact_beside_blocked_cells():
     large = 2**63 - 1
     assert pathsum.solve([[large, math.inf], [large, 1]]).cost == 2 * large + 1
@@ -88,6 +96,7 @@ def test_blocked_names_values_and_missing_cells(convert):
         ([[1]], {"maximise": True}, TypeError, "unexpected keyword argument 'maximise'"),
         ([[1e308, 1e308]], {}, OverflowError, "beyond the range"),
         (np.ones((400, 400)), {"path": True, "max_memory": 1000}, MemoryError, "max_memory"),
+        (np.broadcast_to(1.0, (1, 10**11)), {"max_memory": 1e7}, MemoryError, "this wide"),
     ],
 )
 def test_what_is_bad_says_why(grid, keywords, kind, message):

@@ -70,6 +70,26 @@ def test_arrow_columns_of_fixed_size_with_nulls_or_of_triangles():
     assert pathsum.solve_many(pa.array([[[1], [5, 2]]]), moves="triangle").costs == [3]
 
 
+def test_a_null_never_passes_for_a_number():
+    singles = pa.array([[[1, None], [5, 1]], [[1, 0.1], [5, 1]]], pa.list_(pa.list_(pa.float32())))
+    assert pathsum.solve_many(singles, blocked=["missing", 0.1]).costs.tolist() == [7, 7]
+    tensor = pa.fixed_shape_tensor(pa.int64(), [2, 2])
+    column = pa.ExtensionArray.from_storage(
+        tensor, pa.array([[1, None, 5, 1]], tensor.storage_type)
+    )
+    with pytest.raises(ValueError, match="nulls"):
+        pathsum.solve_many(column)
+
+
+def test_a_generator_may_fill_one_buffer_again_and_again():
+    def grids(buffer):
+        for cost in 1, 2, 3:
+            buffer[:] = cost
+            yield buffer
+
+    assert pathsum.solve_many(grids(np.empty((50, 51)))).costs.tolist() == [100, 200, 300]
+
+
 def test_no_path_costs_the_worst_and_types_mix():
     grids = [[[1, math.inf, 1]], [[2]]]
     assert pathsum.solve_many(grids).costs.tolist() == [2**63 - 1, 2]

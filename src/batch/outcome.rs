@@ -229,7 +229,7 @@ impl Summary {
     }
 
     /// Whether [`all_formats`](crate::Batch::all_formats) would have had more files read.
-    pub fn has_further_formats(&self) -> bool {
+    pub fn needs_all_formats(&self) -> bool {
         self.has_further_formats
     }
 

@@ -125,7 +125,7 @@ pub(crate) static FLAGS: [Flag; 16] = [
 
 impl ReadOptions {
     /// The names that [`flag`](Self::flag) takes.
-    pub fn flags() -> impl Iterator<Item = &'static str> {
+    pub fn flag_names() -> impl Iterator<Item = &'static str> {
         FLAGS.iter().map(|flag| flag.name)
     }
 

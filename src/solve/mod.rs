@@ -12,6 +12,7 @@ mod queries;
 mod route;
 #[cfg(feature = "cli")]
 mod saved;
+mod scratch;
 mod search;
 mod session;
 mod solution;
@@ -125,10 +126,10 @@ impl Solver {
         self
     }
 
-    /// Blocks the cells whose row and column differ by more than `width`, and spends no time on
+    /// Blocks the cells whose row and column differ by more than `radius`, and spends no time on
     /// them. For right-down, diagonal and monotonic moves.
-    pub fn band(mut self, width: usize) -> Self {
-        self.problem.band = Some(width);
+    pub fn band(mut self, radius: usize) -> Self {
+        self.problem.band = Some(radius);
         self
     }
 

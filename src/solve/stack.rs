@@ -1,8 +1,8 @@
 //! Gathers small grids of one shape, so that they can be solved [abreast](super::sweep::abreast).
 
+use super::scratch::Scratch;
 use super::solution::Extras;
 use super::sweep::abreast::{self, Abreast, GRIDS, Group, MAX_COLS};
-use super::workspace::Scratch;
 use super::{Algorithm, Problem, Solution, Solver};
 use crate::cost::Cost;
 use crate::error::Result;

@@ -1,18 +1,17 @@
 //! Solves grids that are in memory, with threads and buffers that last from call to call.
 
 use std::fmt;
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
 
 use rayon::prelude::*;
 
-use super::session::Session;
+use super::scratch::{Cutting, Scratch};
 use super::solution::Extras;
 use super::sweep::abreast::GRIDS;
-use super::sweep::{WINDOW_ROWS, swept_cols};
-use super::{Endpoint, Problem, Solution, Solver, Stack, queries};
+use super::{Endpoint, Solution, Solver, Stack, queries};
 use crate::error::{Error, Result, counted};
-use crate::grid::{CellRules, Element, GridView, RowBuffer, STRIP_ROWS, Strip, abreast_cells};
-use crate::pool::{Pool, Spares, Ticket};
+use crate::grid::{Element, GridView, abreast_cells};
+use crate::pool::Pool;
 
 /// With a few each, threads finish at about the same time.
 const JOBS_PER_THREAD: usize = 4;
@@ -39,13 +38,6 @@ pub struct Workspace {
     pool: Option<(usize, Pool)>,
     scratch: Scratch,
     stack: Stack,
-}
-
-#[derive(Default)]
-pub(super) struct Scratch {
-    session: Session,
-    /// For cells that the engines cannot read where they lie.
-    staging: RowBuffer,
 }
 
 impl Workspace {
@@ -186,12 +178,12 @@ impl Workspace {
         each: &mut dyn FnMut(Result<Solution>) -> ControlFlow<()>,
     ) -> Result<()> {
         solver.problem.validate()?;
-        let (mut staging, (rows, cols)) = (RowBuffer::default(), (grid.rows(), grid.cols()));
-        let whole = match grid.borrow(0..rows) {
+        let copy;
+        let whole = match grid.borrow(0..grid.rows()) {
             Some(whole) => whole,
             None => {
-                solver.memory.check(rows * cols * size_of::<f64>(), "holding this grid")?;
-                grid.stage(0..rows, 0..cols, &solver.problem, &mut staging)?
+                copy = Cutting::of(solver, grid).copy()?;
+                copy.strip()
             }
         };
         queries::answer(solver, whole, ends, pool_for(&mut self.pool, solver), each)
@@ -204,100 +196,7 @@ impl fmt::Debug for Workspace {
     }
 }
 
-impl CellRules for Problem {
-    fn open_cols(&self, row: usize, cols: usize) -> Range<usize> {
-        self.open_cols(row..row + 1, cols)
-    }
-
-    fn blocks_negative_infinity(&self) -> bool {
-        self.maximize
-    }
-}
-
 fn pool_for<'a>(pool: &'a mut Option<(usize, Pool)>, solver: &Solver) -> &'a Pool {
     pool.take_if(|(threads, _)| *threads != solver.threads);
     &pool.get_or_insert_with(|| (solver.threads, Pool::new(solver.threads))).1
-}
-
-impl Scratch {
-    fn solve_each(
-        &mut self,
-        solver: &Solver,
-        grids: &[GridView<'_>],
-        stack: &mut Stack,
-        pool: &Pool,
-    ) -> Vec<Result<Solution>> {
-        let (mut results, may_stack) = (Vec::with_capacity(grids.len()), Stack::serves(solver));
-        for &grid in grids {
-            let is_small = may_stack && Stack::takes_shape((grid.rows(), grid.cols()));
-            let small = if is_small { grid.small_grid(&mut self.staging) } else { None };
-            if small.is_none_or(|small| stack.is_closed_to(small)) {
-                stack.solve(solver, |result| results.push(result));
-            }
-            match small {
-                Some(small) if solver.check_cancel().is_ok() => stack.push(small),
-                _ => results.push(self.solve(solver, grid, pool)),
-            }
-        }
-        stack.solve(solver, |result| results.push(result));
-        results
-    }
-
-    pub fn solve(&mut self, solver: &Solver, grid: GridView<'_>, pool: &Pool) -> Result<Solution> {
-        solver.check_cancel()?;
-        let (rows, cols) = (grid.rows(), grid.cols());
-        let (problem, Self { session, staging }) = (&solver.problem, self);
-        problem.check_fit(rows, cols)?;
-        // Measuring whole rows where they lie would cost more than copying the little that is open.
-        let may_borrow = grid.may_borrow() && (grid.is_measured() || !problem.is_windowed());
-        // Staged rows should stay in the cache until they are swept.
-        let job_cells = solver.sizes.job_cells / if may_borrow { 1 } else { 8 };
-        if rows * cols <= job_cells {
-            session.start(Some((rows, cols)), 1);
-            let whole = grid
-                .borrow(0..rows)
-                .map_or_else(|| grid.stage(0..rows, 0..cols, problem, staging), Ok)?;
-            return session.finish(solver, whole, pool);
-        }
-        let threads = if problem.is_windowed() && may_borrow { 1 } else { pool.team() };
-        session.start(Some((rows, cols)), threads);
-        if !problem.moves.is_sweep()
-            && let Some(whole) = grid.borrow(0..rows)
-        {
-            return session.finish(solver, whole, pool);
-        }
-        let width = swept_cols(problem, rows / 2..rows / 2 + WINDOW_ROWS, cols).len().max(1);
-        let job_rows = if may_borrow {
-            job_cells.div_ceil(width).next_multiple_of(STRIP_ROWS)
-        } else if problem.is_windowed() {
-            (solver.sizes.job_cells / width).clamp(1, WINDOW_ROWS)
-        } else if cols * STRIP_ROWS <= solver.sizes.job_cells {
-            job_cells.div_ceil(cols).next_multiple_of(STRIP_ROWS)
-        } else {
-            job_cells.div_ceil(cols)
-        };
-        let mut jobs = (0..rows).step_by(job_rows).map(|first| first..rows.min(first + job_rows));
-        let spares = Spares::default();
-        let sweep = |rows: Range<usize>, ticket: Ticket<'_, &mut Session>| {
-            let mut staging: RowBuffer = spares.take();
-            let borrowed = may_borrow.then(|| grid.borrow(rows.clone())).flatten();
-            let window = swept_cols(problem, rows.clone(), cols);
-            // Below the end of a band, a strip still needs a column to have rows.
-            let window = window.start.min(cols - 1)..window.end;
-            let strip =
-                borrowed.map_or_else(|| grid.stage(rows, window, problem, &mut staging), Ok);
-            let mut session = ticket.wait();
-            let pass = strip.map_err(|error| session.fail(error)).ok();
-            let pass = pass.and_then(|strip| Some((session.admit(solver, strip)?, strip)));
-            let has_failed = session.has_failed();
-            drop(session);
-            if let Some((pass, strip)) = pass {
-                pass.sweep(strip);
-            }
-            spares.give(staging);
-            if has_failed { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        };
-        pool.pipeline(threads, session, || {}, || jobs.next(), sweep);
-        session.finish(solver, Strip::empty(cols), pool)
-    }
 }

@@ -34,13 +34,24 @@ fn a_bad_query_costs_one_record() {
 #[test]
 fn a_spreadsheets_queries_are_read() {
     let sandbox = with_queries(
-        "\u{feff}To_Row;to_col;note;from_row;from_col;id\r\n1;1;\"a;b\";0;0;=x\r\n;;;;;\r\n",
+        "\u{feff}To Row;to_col;note;from_row;from_col;id\r\n1;1;\"a;b\";0;0;=x\r\n;;;;;\r\n",
     );
     let csv = sandbox.run("solve g.csv --queries q.csv --format csv", 0).stdout;
     assert!(
         csv.ends_with("warning,query,from,to\ng.csv,0,'=x,ok,2,2,7,,,,0,\"[0,0]\",\"[1,1]\"\n"),
         "{csv}"
     );
+}
+
+#[test]
+fn a_fault_is_reported_at_its_line_and_hides_no_query_in_silence() {
+    let sandbox =
+        with_queries(&format!("{HEADER},id\r\n\r\n9,9,0,0,a\r\n0,0,0,0,\"b\r\n0,0,1,1,c\r\n"));
+    let wanted = json!([
+        "q.csv:3: the start, 9,9, is outside the 2x2 grid",
+        "q.csv:4: a quote is not closed, and hides the lines after it",
+    ]);
+    assert_eq!(sandbox.run("solve g.csv --queries q.csv", 3).column("message"), wanted);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use clap::Args;
 use super::flags::ProblemFlags;
 use super::progress::{Progress, ProgressFlags, Unit};
 use super::{Exit, Stop, say, values};
-use crate::error::{Result, counted};
+use crate::error::Result;
 use crate::names::{has_extension, without_archive_extension};
 use crate::program::generate::{Costs, Dataset, Format, Pattern, Sizes, Writer};
 use crate::program::wording;
@@ -162,10 +162,7 @@ impl Meter {
         if self.unreported >= CELLS_PER_UPDATE {
             self.cells += std::mem::take(&mut self.unreported) as u64;
             progress.set_total(self.total);
-            progress.update(
-                self.cells,
-                format!("{} written", counted(with_commas(grids_done), "grid")),
-            );
+            progress.update(self.cells, format!("writing grid {}", with_commas(grids_done + 1)));
         }
     }
 }

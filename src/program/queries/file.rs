@@ -1,10 +1,11 @@
 //! Reads a file of queries: CSV with a header, or a Moving AI scenario.
 
-use std::io::{BufRead, Read};
+use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
 use csv::ByteRecord;
+use memchr::memchr_iter;
 
 use crate::error::{Error, Result, counted, quoted};
 use crate::names::name_of;
@@ -23,8 +24,7 @@ const SCENARIO_FIELDS: [&str; 7] = [
     "the goal's y",
     "the length",
 ];
-/// No more of a file is taken for its first line.
-const MAX_HEADER_BYTES: u64 = 1 << 20;
+const MAX_BYTES: u64 = 256 << 20;
 
 pub(crate) struct Queries {
     pub name: Arc<str>,
@@ -43,15 +43,18 @@ pub(crate) struct Query {
 
 impl Queries {
     pub fn read(path: &Path) -> Result<Self> {
-        let (name, mut header) = (name_of(path), Vec::new());
-        let cannot_read = |cause| Error::from_io(&name, cause);
-        let mut text = read::open_text(path).map_err(cannot_read)?;
-        text.by_ref().take(MAX_HEADER_BYTES).read_until(b'\n', &mut header).map_err(cannot_read)?;
-        let list = if header.starts_with(b"version ") {
-            read_scenario(text).map_err(cannot_read)?
+        let (name, mut text) = (name_of(path), Vec::new());
+        let read =
+            read::open_text(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut text));
+        if read.map_err(|cause| Error::from_io(&name, cause))? as u64 > MAX_BYTES {
+            return Err(wording::usage(format!(
+                "{name} is longer than the limit of 256 MiB for queries"
+            )));
+        }
+        let list = if text.starts_with(b"version ") {
+            read_scenario(&text)
         } else {
-            let separator = header.iter().copied().find(|byte| b",;\t".contains(byte));
-            read_table(&name, header.chain(text), separator.unwrap_or(b','))?
+            read_table(&name, &text)?
         };
         if list.is_empty() {
             return Err(wording::usage(format!("{name} holds no query")));
@@ -60,7 +63,8 @@ impl Queries {
     }
 }
 
-fn read_table(name: &str, text: impl Read, separator: u8) -> Result<Vec<Query>> {
+fn read_table(name: &str, text: &[u8]) -> Result<Vec<Query>> {
+    let separator = text.iter().copied().find(|byte| b",;\t".contains(byte)).unwrap_or(b',');
     let cannot_read = |cause: csv::Error| Error::from_io(name, cause.into());
     let mut reader = csv::ReaderBuilder::new()
         .delimiter(separator)
@@ -74,9 +78,13 @@ fn read_table(name: &str, text: impl Read, separator: u8) -> Result<Vec<Query>> 
             "{name}: {why}; --queries takes CSV with {wanted}, or a Moving AI scenario"
         ))
     };
+    // `From Row` and `fromRow` name the same column as `from_row`.
+    let letters = |name: &[u8]| -> Vec<_> {
+        name.iter().filter(|it| !b" _-.".contains(it)).map(u8::to_ascii_lowercase).collect()
+    };
     let column = |wanted: &str| {
         let mut found =
-            (0..header.len()).filter(|&it| header[it].eq_ignore_ascii_case(wanted.as_bytes()));
+            (0..header.len()).filter(|&it| letters(&header[it]) == letters(wanted.as_bytes()));
         match (found.next(), found.next()) {
             (first, None) => Ok(first),
             _ => Err(refuse(format!("the header has {wanted} twice"))),
@@ -86,11 +94,14 @@ fn read_table(name: &str, text: impl Read, separator: u8) -> Result<Vec<Query>> 
     for (slot, wanted) in end_columns.iter_mut().zip(END_COLUMNS) {
         *slot = column(wanted)?.ok_or_else(|| refuse(format!("the header has no {wanted}")))?;
     }
-    let query = |record: ByteRecord| {
+    let query = |record: &ByteRecord, line: u64, has_open_quote: bool| {
         let filled = |column: Option<usize>| record.get(column?).filter(|it| !it.is_empty());
         let number = |at: usize| whole_number(END_COLUMNS[at], &record[end_columns[at]]);
         let id = filled(id).map(Id::string).transpose().map_err(|error| wording::error(&error));
         let ends = || {
+            if has_open_quote {
+                return Err("a quote is not closed, and hides the lines after it".into());
+            }
             if record.len() != header.len() {
                 return Err(format!(
                     "the query has {}, but the header has {}",
@@ -101,7 +112,7 @@ fn read_table(name: &str, text: impl Read, separator: u8) -> Result<Vec<Query>> 
             id.as_ref().map_err(String::clone)?;
             Ok((Endpoint::Cell(number(0)?, number(1)?), Endpoint::Cell(number(2)?, number(3)?)))
         };
-        let (line, ends) = (record.position().map_or(0, csv::Position::line), ends());
+        let ends = ends();
         Query {
             line,
             id: id.unwrap_or(None),
@@ -110,22 +121,28 @@ fn read_table(name: &str, text: impl Read, separator: u8) -> Result<Vec<Query>> 
             shape: None,
         }
     };
-    let mut list = Vec::new();
-    for record in reader.byte_records() {
-        let record = record.map_err(cannot_read)?;
+    let (mut list, mut record, mut line, mut counted_to) = (Vec::new(), ByteRecord::new(), 1, 0);
+    while reader.read_byte_record(&mut record).map_err(cannot_read)? {
+        // The reader's own count of lines stops before the line ends that precede a record.
+        let (start, end) =
+            (record.position().map_or(0, csv::Position::byte), reader.position().byte());
+        let own = text[start as usize..end as usize].trim_ascii_start();
+        let start = end as usize - own.len();
+        line += memchr_iter(b'\n', &text[counted_to..start]).count() as u64;
+        counted_to = start;
+        let has_open_quote =
+            own.trim_ascii_end().contains(&b'\n') && memchr_iter(b'"', own).count() % 2 == 1;
         // Joined files repeat the header, and spreadsheets leave rows of empty fields.
         if record != header && !record.iter().all(<[u8]>::is_empty) {
-            list.push(query(record));
+            list.push(query(&record, line, has_open_quote));
         }
     }
     Ok(list)
 }
 
-/// The lines after `version 1`.
-fn read_scenario(text: impl BufRead) -> std::io::Result<Vec<Query>> {
+fn read_scenario(text: &[u8]) -> Vec<Query> {
     let mut list = Vec::new();
-    for (text, line) in text.split(b'\n').zip(2..) {
-        let text = text?;
+    for (text, line) in text.split(|&byte| byte == b'\n').zip(1..) {
         let words: Vec<_> =
             text.split(u8::is_ascii_whitespace).filter(|it| !it.is_empty()).collect();
         if words.is_empty() || text.starts_with(b"version ") {
@@ -137,7 +154,10 @@ fn read_scenario(text: impl BufRead) -> std::io::Result<Vec<Query>> {
             else {
                 return Err(format!("the scenario has {}, not 9", counted(words.len(), "field")));
             };
-            let number = |at: usize| whole_number(SCENARIO_FIELDS[at], fields[at]);
+            let number = |at: usize| match whole_number(SCENARIO_FIELDS[at], fields[at])? {
+                ..0 => Err(format!("{} is negative", SCENARIO_FIELDS[at])),
+                number => Ok(number),
+            };
             let ends =
                 (Endpoint::Cell(number(3)?, number(2)?), Endpoint::Cell(number(5)?, number(4)?));
             Ok((ends, (number(1)?, number(0)?), Expected::parse(fields[6])))
@@ -149,7 +169,7 @@ fn read_scenario(text: impl BufRead) -> std::io::Result<Vec<Query>> {
             Err(why) => Query { line, id: None, expected: None, ends: Err(why), shape: None },
         });
     }
-    Ok(list)
+    list
 }
 
 /// pandas writes a column as `3.0` once one of its values is missing.

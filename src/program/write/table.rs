@@ -48,6 +48,8 @@ const HEADER: [(&str, Kind); 13] = [
     ("path", Kind::Text),
 ];
 const NOTE: &str = "note";
+/// These go, in this order, if the screen is still too narrow once the text has been cut.
+const DISPENSABLE: [&str; 3] = ["size", "from", "to"];
 
 type Widths = [usize; HEADER.len()];
 
@@ -180,6 +182,12 @@ impl Table {
         {
             widths[widest] -= 1;
         }
+        for name in DISPENSABLE {
+            if self.screen.width.is_some_and(|screen| total(&widths) > screen) {
+                let column = HEADER.iter().position(|column| column.0 == name);
+                widths[column.expect("it is a column")] = 0;
+            }
+        }
         widths
     }
 
@@ -216,7 +224,9 @@ impl Line {
     /// The header is written once, so a cell that has no column is named in the note.
     fn move_strays_to_note(&mut self, widths: &Widths) {
         let cells = self.cells.iter().zip(widths).zip(HEADER);
-        let strays = cells.filter(|((cell, width), _)| **width == 0 && !cell.is_empty());
+        let strays = cells.filter(|((cell, width), (name, _))| {
+            **width == 0 && !cell.is_empty() && !DISPENSABLE.contains(name)
+        });
         let mut notes: Vec<_> =
             strays.map(|((cell, _), (name, _))| format!("{name} {cell}")).collect();
         if !notes.is_empty() {

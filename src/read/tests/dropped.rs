@@ -89,6 +89,7 @@ fn counters_and_totals_beside_names() {
     reads("grid_id,step,a\ne,0,5\ne,1,5\ne,2,5\n", &["e=8 ? the first column numbers the rows*"]);
     let rows: String = (0..400).map(|n| format!("r{n},0,0\n")).collect();
     reads(format!("name,a,b\n{rows}Grand total,4,4\n"), &["4 ? row 401 is named as a total*"]);
+    reads("grid_id,a,b\nx,1,2\nTotal,1,2\n", &["x=3", "Total=3 ? *names a total*"]);
     reads(format!("name,a,b\n{rows}Total,4,4\n{rows}"), &["4 ? *row 401 is named as a total*"]);
     reads("word,a\nall,1\nsome,2\n", &["3"]);
     reads("a;b;grid_id\n1.200;900;7\n", &["7=901.2 ? *may group thousands*"]);

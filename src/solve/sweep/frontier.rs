@@ -40,12 +40,12 @@ macro_rules! with_sums {
     };
 }
 
-/// Some rows of a band to sweep, and how.
+/// Some rows of a panel to sweep, and how.
 pub(super) struct RowRun<'a> {
     pub problem: &'a Problem,
     pub algorithm: Algorithm,
     pub rows: Range<usize>,
-    /// The band's columns that are swept, and which of the grid's columns the first of them is.
+    /// The panel's columns that are swept, and which of the grid's columns the first of them is.
     pub window: Range<usize>,
     pub first_col: usize,
     pub stride: usize,

@@ -5,11 +5,11 @@
 //! on any thread.
 
 pub(super) mod abreast;
-mod band;
 mod descent;
 mod frontier;
 mod lane;
 mod load;
+mod panel;
 mod pass;
 mod scalar;
 mod small;
@@ -21,9 +21,9 @@ use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
 
-use band::{Band, Plan, opens_frontier, reported};
-pub(super) use band::{WINDOW_ROWS, swept_cols};
 use frontier::Frontier;
+use panel::{Panel, Plan, opens_frontier, reported};
+pub(super) use panel::{WINDOW_ROWS, swept_cols};
 pub(crate) use pass::Pass;
 
 use super::route::Route;
@@ -31,7 +31,7 @@ use super::solution::{Extras, Solution, Unreachable};
 use super::{Algorithm, Endpoint, Moves, Problem, Solver};
 use crate::cost::Cost;
 use crate::error::Result;
-use crate::grid::{Cell, Strip};
+use crate::grid::{Cell, STRIP_ROWS, Strip};
 use crate::memory::MemoryLimit;
 use crate::pool::Turns;
 use crate::sizes::Sizes;
@@ -39,12 +39,12 @@ use crate::sizes::Sizes;
 /// Stands for the number of rows until the last strip comes. Rows counted from the end are then
 /// far beyond any that arrive.
 const UNKNOWN_ROWS: usize = usize::MAX;
-/// With a few bands for each thread, one seldom catches up with another.
-const BANDS_PER_THREAD: usize = 4;
+/// With a few panels for each thread, one seldom catches up with another.
+const PANELS_PER_THREAD: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Sweep {
-    bands: Arc<Vec<Turns<Band>>>,
+    panels: Arc<Vec<Turns<Panel>>>,
     progress: Progress,
 }
 
@@ -99,13 +99,13 @@ impl Sweep {
         let cols = progress.cols.clone().unwrap_or(0..total_cols);
         self.check_memory(&problem, solver.memory, cols.len(), bound)?;
         if self.progress.strips == 0 {
-            self.lay_out_bands(&problem, solver.sizes, cols, threads);
+            self.lay_out_panels(&problem, solver.sizes, cols, threads);
         }
         let algorithm = solver.algorithm;
         let plan = Plan { problem, algorithm, first_row, total_rows, total_cols, bound };
         let turn = self.progress.strips;
         self.progress.strips += 1;
-        Ok(Pass { bands: Arc::clone(&self.bands), turn, plan, next_band: 0 })
+        Ok(Pass { panels: Arc::clone(&self.panels), turn, plan, next_panel: 0 })
     }
 
     /// Sweeps the last rows of a grid that has cells, once every earlier pass has ended.
@@ -128,14 +128,20 @@ impl Sweep {
     pub fn between_ends(&mut self, solver: &Solver, grid: Strip<'_>) -> Result<Solution> {
         let shape = (grid.rows, grid.cols);
         let (rows, cols) = area_between_ends(&solver.problem, shape);
-        let strip = grid.split_at(rows.end).0.split_at(rows.start).1;
+        let mut rest = grid.split_at(rows.end).0.split_at(rows.start).1;
+        let strip_rows = solver.sizes.job_cells.div_ceil(cols.len()).next_multiple_of(STRIP_ROWS);
         self.progress = Progress {
             rows: rows.start..rows.start,
             cols: Some(cols),
             is_decimal: !grid.decimals.is_empty(),
             ..Progress::default()
         };
-        self.admit(solver, strip, Some(shape), 1)?.sweep(strip);
+        while rest.rows > 0 {
+            solver.check_cancel()?;
+            let strip;
+            (strip, rest) = rest.split_at(strip_rows.min(rest.rows));
+            self.admit(solver, strip, Some(shape), 1)?.sweep(strip);
+        }
         self.conclude(solver, shape)
     }
 
@@ -145,16 +151,16 @@ impl Sweep {
         let first_row = self.progress.rows.end;
         let plan =
             Plan { problem, algorithm, first_row, total_rows: rows, total_cols: cols, bound: 0.0 };
-        let bands = self.idle_bands();
+        let panels = self.idle_panels();
         let mut best = None;
-        for band in bands.iter_mut().map(Turns::get_mut) {
+        for panel in panels.iter_mut().map(Turns::get_mut) {
             // Only now is the last row known to be the last.
-            band.note_row(&plan, first_row - 1);
-            band.failure.take().map_or(Ok(()), Err)?;
-            let ends = best.into_iter().chain(band.best);
+            panel.note_row(&plan, first_row - 1);
+            panel.failure.take().map_or(Ok(()), Err)?;
+            let ends = best.into_iter().chain(panel.best);
             best = ends.min_by(|a, b| a.0.compare(b.0).then(a.1.cmp(&b.1)));
         }
-        let costs = problem.wants_costs.then(|| mem::take(&mut bands[0].get_mut().costs));
+        let costs = problem.wants_costs.then(|| mem::take(&mut panels[0].get_mut().costs));
         let Some((cost, end)) = best else {
             let is_outside =
                 |at: Endpoint| at.only_cell(rows, cols).is_some_and(|it| !problem.is_open(it));
@@ -165,30 +171,30 @@ impl Sweep {
             };
             return Solution::new((rows, cols), Err(why), Extras { route: None, costs });
         };
-        let route = problem.wants_route.then(|| walk_back(&problem, bands, end, (rows, cols)));
+        let route = problem.wants_route.then(|| walk_back(&problem, panels, end, (rows, cols)));
         // The best end may lie above the first decimal.
         let cost = reported(&problem, cost);
         let cost = if is_decimal { Cost::Decimal(cost.to_f64()) } else { cost };
         Solution::new((rows, cols), Ok(cost), Extras { route, costs })
     }
 
-    fn idle_bands(&mut self) -> &mut Vec<Turns<Band>> {
-        Arc::get_mut(&mut self.bands).expect("every pass has ended")
+    fn idle_panels(&mut self) -> &mut Vec<Turns<Panel>> {
+        Arc::get_mut(&mut self.panels).expect("every pass has ended")
     }
 
-    fn lay_out_bands(
+    fn lay_out_panels(
         &mut self,
         problem: &Problem,
         sizes: &Sizes,
         all: Range<usize>,
         threads: usize,
     ) {
-        // A seam's cell needs the one above and to the right, which a later band would hold.
+        // A seam's cell needs the one above and to the right, which a later panel would hold.
         let can_cut =
             problem.moves != Moves::Seam && !problem.wants_costs && !problem.is_windowed();
-        let most = if can_cut && threads > 1 { BANDS_PER_THREAD * threads } else { 1 };
+        let most = if can_cut && threads > 1 { PANELS_PER_THREAD * threads } else { 1 };
         let width =
-            all.len().div_ceil((all.len() / sizes.band_cols).clamp(1, most)).next_multiple_of(4);
+            all.len().div_ceil((all.len() / sizes.panel_cols).clamp(1, most)).next_multiple_of(4);
         // A column in which every row starts or ends needs the slow loop, so it goes alone.
         let is_alone = |edge| {
             can_cut
@@ -196,7 +202,7 @@ impl Sweep {
                 && [problem.start(), problem.end()].contains(&edge)
         };
         let (left_is_alone, right_is_alone) = (is_alone(Endpoint::Left), is_alone(Endpoint::Right));
-        let bands = self.idle_bands();
+        let panels = self.idle_panels();
         let (mut start, cols, mut count) = (all.start, all.end, 0);
         while start < cols {
             let end = match start {
@@ -204,14 +210,14 @@ impl Sweep {
                 _ if right_is_alone && start < cols - 1 => (start + width).min(cols - 1),
                 _ => (start + width).min(cols),
             };
-            if count == bands.len() {
-                bands.push(Turns::new(Band::default()));
+            if count == panels.len() {
+                panels.push(Turns::new(Panel::default()));
             }
-            bands[count].restart().reset(start..end);
+            panels[count].restart().reset(start..end);
             start = end;
             count += 1;
         }
-        bands.truncate(count);
+        panels.truncate(count);
     }
 
     fn note_blocked_endpoints(
@@ -282,17 +288,17 @@ fn area_between_ends(
 
 fn walk_back(
     problem: &Problem,
-    bands: &mut [Turns<Band>],
+    panels: &mut [Turns<Panel>],
     end: (usize, usize),
     (rows, cols): (usize, usize),
 ) -> Route {
-    let mut bands: Vec<_> = bands.iter_mut().map(Turns::get_mut).collect();
+    let mut panels: Vec<_> = panels.iter_mut().map(Turns::get_mut).collect();
     Route::walk_back(end, |(row, col)| {
         if opens_frontier(problem) && problem.start().covers((row, col), rows, cols) {
             return None;
         }
-        while bands.pop_if(|band| col < band.cols.start).is_some() {}
-        let band = bands.last_mut()?;
-        band.trace.step_into((row, col - band.cols.start), problem.moves)
+        while panels.pop_if(|panel| col < panel.cols.start).is_some() {}
+        let panel = panels.last_mut()?;
+        panel.trace.step_into((row, col - panel.cols.start), problem.moves)
     })
 }

@@ -16,7 +16,7 @@ pub(super) struct Tile<'a, Cell, Sum> {
     pub rows: Range<usize>,
     pub has_walls: bool,
     pub sums: &'a mut [Sum],
-    /// One for the row above, then one for each row. Both sides are empty in a lone band.
+    /// One for the row above, then one for each row. Both sides are empty in a lone panel.
     pub left: &'a [Sum],
     pub right: &'a mut [Sum],
     pub trace: Option<&'a mut Trace>,

@@ -12,7 +12,7 @@ pub(super) const START: u8 = 3;
 #[derive(Default)]
 pub(super) struct Trace {
     runs: Vec<Run>,
-    /// Where in its band the tile that is being swept starts.
+    /// Where in its panel the tile that is being swept starts.
     pub first_col: usize,
 }
 

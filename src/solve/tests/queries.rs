@@ -1,7 +1,7 @@
 //! Many ends on one grid.
 
 use super::*;
-use crate::Workspace;
+use crate::{GridView, Workspace};
 
 /// Ends that are mostly near each other, so that a search leaves little to clean.
 fn pairs() -> impl Strategy<Value = Vec<(Endpoint, Endpoint)>> {
@@ -27,5 +27,17 @@ proptest! {
         let alone = ends.iter().map(|&(from, to)| solver.clone().from(from).to(to).solve(&grid));
         let together = Workspace::new().solve_queries(&in_tiny_pieces(solver.clone()), &grid, &ends)?;
         prop_assert_eq!(together, alone.collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn a_view_that_must_be_copied_gets_the_same_answers() {
+    let cells = Vec::from_iter((0..40 * 50).map(|index| (index * index % 1009) as u16));
+    let (view, grid) =
+        (GridView::new(&cells, 40, 50).unwrap(), Grid::new(40, 50, cells.clone()).unwrap());
+    let ends = [(Endpoint::Cell(3, 4), Endpoint::Cell(35, 33))];
+    for solver in [Solver::new().band(5), Solver::new().moves(Moves::FourWay)].map(in_tiny_pieces) {
+        let solve = |view| Workspace::new().solve_queries(&solver, view, &ends);
+        assert_eq!(solve(view), solve(GridView::from(&grid)));
     }
 }

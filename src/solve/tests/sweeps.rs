@@ -71,9 +71,9 @@ proptest! {
 }
 
 #[test]
-fn bands_of_the_real_width_give_the_scalar_loops_answer() {
+fn panels_of_the_real_width_give_the_scalar_loops_answer() {
     let sizes = Solver::new().sizes;
-    let grid = rough_grid(3 * sizes.job_cells / (3 * sizes.band_cols), 3 * sizes.band_cols + 5);
+    let grid = rough_grid(3 * sizes.job_cells / (3 * sizes.panel_cols), 3 * sizes.panel_cols + 5);
     for moves in [Moves::RightDown, Moves::Diagonal, Moves::Monotonic] {
         let solver =
             Solver::new().moves(moves).from(Endpoint::Top).to(Endpoint::Bottom).route(true);

@@ -171,6 +171,11 @@ impl<'a> Block<'a> {
                     record
                         .warn(Warning::new(fact, "if its rows were cut short, its cost is wrong"));
                 }
+                if rows == 1 && self.rows.has_id_of_total() {
+                    let fact = "this row's id names a total, and it was read as a grid";
+                    record
+                        .warn(Warning::new(fact, "remove it, or name the column with `id_column`"));
+                }
                 if record.id.as_ref().ok_or_else(Id::too_long)?.text.is_empty() {
                     return Err(Error::input("these rows have nothing in the id column"));
                 }

@@ -135,6 +135,12 @@ impl<'a> DelimitedRows<'a> {
         self.dialect.fields(row).take(self.dialect.labels).find_map(|label| sniff::total_in(&label))
     }
 
+    /// The same for the id, unless the user has vouched for the ids.
+    pub fn has_id_of_total(&self) -> bool {
+        let id = Fields::new(&self.id, self.dialect.separator).get(0);
+        self.options.id_column.is_none() && sniff::total_in(&id) == Some(Total::Anywhere)
+    }
+
     /// Appends the cells of the line that `bytes` starts with and that ends at `end`.
     #[inline]
     pub fn read_cells(

@@ -1,4 +1,4 @@
-//! A band of columns: its part of the frontier, and where paths start and end in it.
+//! A panel of columns: its part of the frontier, and where paths start and end in it.
 
 use std::ops::Range;
 
@@ -14,7 +14,7 @@ use crate::solve::{Algorithm, Endpoint, Moves, Problem};
 /// Inside a diagonal band or a triangle, so many rows share a window of columns.
 pub(crate) const WINDOW_ROWS: usize = STRIP_ROWS;
 
-/// What a strip's turn at each band must know.
+/// What a strip's turn at each panel must know.
 #[derive(Clone, Copy)]
 pub(super) struct Plan {
     pub problem: Problem,
@@ -27,18 +27,18 @@ pub(super) struct Plan {
 }
 
 #[derive(Default)]
-pub(super) struct Band {
+pub(super) struct Panel {
     pub cols: Range<usize>,
     frontier: Frontier,
     pub trace: Trace,
     /// The cheapest end so far.
     pub best: Option<(Cost, Position)>,
-    /// The cost of reaching each cell, when that is wanted. A grid is then one band.
+    /// The cost of reaching each cell, when that is wanted. A grid is then one panel.
     pub costs: Vec<f64>,
     pub failure: Option<Error>,
 }
 
-impl Band {
+impl Panel {
     pub fn reset(&mut self, cols: Range<usize>) {
         self.frontier.reset();
         self.cols = cols;
@@ -48,8 +48,8 @@ impl Band {
         self.failure = None;
     }
 
-    /// `side` has the sums just left of the band: one for the row above the strip, then one for each
-    /// of its rows. They are replaced by those of the band's last column. A lone band has none.
+    /// `side` has the sums just left of the panel: one for the row above the strip, then one for each
+    /// of its rows. They are replaced by those of the panel's last column. A lone panel has none.
     pub fn sweep(&mut self, plan: &Plan, strip: Strip<'_>, side: &mut [Option<Cost>]) {
         let left = side.to_vec();
         if let Some(corner) = side.first_mut() {
@@ -123,13 +123,13 @@ impl Band {
         (stop.min(change).min(note.saturating_add(1)), starts)
     }
 
-    /// Those of the grid's columns that are the band's, counted from its first.
+    /// Those of the grid's columns that are the panel's, counted from its first.
     fn own(&self, cols: Range<usize>) -> Range<usize> {
         let own = |col: usize| col.clamp(self.cols.start, self.cols.end) - self.cols.start;
         own(cols.start)..own(cols.end)
     }
 
-    /// The rows of an endpoint, and its columns counted from the band's first. Both may be empty.
+    /// The rows of an endpoint, and its columns counted from the panel's first. Both may be empty.
     fn covered(&self, at: Endpoint, plan: &Plan) -> (Range<usize>, Range<usize>) {
         let cols = self.own(at.cols(plan.total_cols));
         (if cols.is_empty() { 0..0 } else { at.rows(plan.total_rows) }, cols)
