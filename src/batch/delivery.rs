@@ -59,7 +59,7 @@ impl<'a> Delivery<'a> {
         }
     }
 
-    fn report(&mut self, parcel: Parcel) -> ControlFlow<()> {
+    fn report(&mut self, mut parcel: Parcel) -> ControlFlow<()> {
         let Self { observer, summary, .. } = self;
         summary.bytes += parcel.bytes_read;
         summary.usage = summary.usage.with(parcel.usage);
@@ -92,6 +92,10 @@ impl<'a> Delivery<'a> {
                 Event::Warning { line, warning } => observer.warning(&self.source, line, &warning),
                 Event::EmptySource => summary.empty_sources.push(self.source.to_string()),
             }
+        }
+        if (1..=self.run.solver.sizes.job_bytes).contains(&(parcel.text.capacity() as u64)) {
+            parcel.text.clear();
+            self.run.printouts.give(parcel.text);
         }
         observer.progress(summary, parcel.is_before_pause)
     }

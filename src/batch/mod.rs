@@ -269,6 +269,7 @@ impl Settings {
             pool,
             texts: Default::default(),
             buffers: Default::default(),
+            printouts: Default::default(),
             #[cfg(test)]
             shared: &self.shared,
         };

@@ -75,8 +75,14 @@ pub(crate) struct Printed {
 }
 
 impl Parcel {
-    pub fn bytes(&self) -> usize {
+    /// About how much memory it holds.
+    fn bytes(&self) -> usize {
         size_of::<Self>() + self.text.capacity() + self.event_bytes
+    }
+
+    /// How much of that is in use.
+    pub fn filled_bytes(&self) -> usize {
+        self.text.len() + self.event_bytes
     }
 
     pub fn push(&mut self, event: Event) {

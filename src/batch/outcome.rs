@@ -1,6 +1,7 @@
 //! What a batch reports: an outcome for each grid, and a summary of them all.
 
 use std::any::Any;
+use std::mem;
 use std::sync::{Arc, OnceLock};
 
 use super::selection::PassedOver;
@@ -58,15 +59,25 @@ pub(crate) struct Answer {
 }
 
 impl Answer {
+    /// Takes what it needs out of the record, which is too large to move for each small grid.
     #[inline(always)]
     pub fn of(
-        record: Record,
+        record: &mut Record,
         result: Result<Solution>,
         note: Option<Arc<dyn Any + Send + Sync>>,
     ) -> Self {
-        let Record { line, id, meta, warnings, expected, clues, usage, .. } = record;
-        let result = result.map_err(|error| line.into_iter().fold(error, Error::at));
-        Self { result, line, id, meta, warnings, expected, note, clues, usage, is_grid: true }
+        Self {
+            result: result.map_err(|error| record.line.into_iter().fold(error, Error::at)),
+            line: record.line,
+            id: record.id.take(),
+            meta: mem::take(&mut record.meta),
+            warnings: mem::take(&mut record.warnings),
+            expected: record.expected.take(),
+            note,
+            clues: record.clues,
+            usage: record.usage,
+            is_grid: true,
+        }
     }
 
     #[inline]
@@ -75,13 +86,13 @@ impl Answer {
     }
 
     pub fn failed(error: Error) -> Self {
-        Self::of(Record { line: error.line(), ..Record::default() }, Err(error), None)
+        Self::of(&mut Record { line: error.line(), ..Record::default() }, Err(error), None)
     }
 
     pub fn no_grid() -> Self {
         Self {
             is_grid: false,
-            ..Self::of(Record::default(), Ok(Solution::placeholder((0, 0))), None)
+            ..Self::of(&mut Record::default(), Ok(Solution::placeholder((0, 0))), None)
         }
     }
 

@@ -48,6 +48,9 @@ fn pack(
     answers: &mut Vec<Answer>,
     parcel: &mut Parcel,
 ) {
+    if run.printer.is_some() && parcel.text.capacity() == 0 {
+        parcel.text = run.printouts.take();
+    }
     let mut position = 0;
     while position < answers.len() {
         let (rest, start) = (&mut answers[position..], parcel.text.len());
@@ -120,7 +123,7 @@ impl Draft {
     }
 
     pub fn bytes(&self) -> usize {
-        self.parcel.bytes()
+        self.parcel.filled_bytes()
     }
 
     /// Posts what it has, in its turn. Returns the address that follows.
@@ -259,7 +262,8 @@ impl<'a> Packer<'a> {
     /// Whether what has gathered is worth a parcel.
     #[inline]
     pub fn is_full(&self) -> bool {
-        (self.answers.bytes() + self.parcel.bytes()) as u64 >= self.run.solver.sizes.job_bytes
+        (self.answers.bytes() + self.parcel.filled_bytes()) as u64
+            >= self.run.solver.sizes.job_bytes
     }
 
     /// Notes that this much of the source has been read.

@@ -3,18 +3,19 @@
 //! A thread has to guess where its first record starts. In its turn it learns where the records
 //! before really ended, and reads its range again if the guess was wrong.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
 
 use super::answers::Answers;
 use super::packing::{Packer, Relay, Slot};
 use super::run::{Run, StopOnPanic};
 use super::worker::Worker;
 use crate::error::ErrorKind;
-use crate::pool::{Spares, Ticket};
+use crate::pool::{Spares, Stages};
 use crate::read::{Cursor, ReadOptions, Reader, Source};
 
 /// A job reads about one record twice, so it should have several.
-const FEWEST_RECORDS: u64 = 8;
+const FEWEST_RECORDS: u64 = 16;
 const MOST_RECORDS: u64 = 2048;
 /// The answers of tiny grids are far larger than their text.
 const MAX_ANSWER_BYTES: usize = 4 << 20;
@@ -62,10 +63,22 @@ struct Order<'a> {
     relay: Relay<'a>,
 }
 
-#[derive(Default)]
+/// What the threads have in common.
+struct Sharing<'a> {
+    run: &'a Run<'a>,
+    reading: Reading<'a>,
+    name: Arc<str>,
+    start: Place,
+    workers: Spares<Option<Worker>>,
+    answers: Spares<Answers>,
+}
+
 struct Job {
-    worker: Option<Worker>,
+    range: Range<u64>,
     answers: Answers,
+    guessed: Option<Span>,
+    /// Given in its turn, if any record is left for it.
+    slot: Option<Slot>,
 }
 
 /// The size of a unit, if records of this size are worth sharing out. Larger ones go by rows.
@@ -85,80 +98,75 @@ pub(super) fn share(
     (unit_bytes, record_bytes): (u64, u64),
     packer: &mut Packer<'_>,
 ) -> Place {
-    let ((name, relay), jobs) = (packer.relay(), Spares::<Job>::default());
-    let work = |range: Range<u64>, ticket: Ticket<'_, &mut Order<'_>>| {
-        let (_stop, mut job) = (StopOnPanic(run), jobs.take());
-        let known = (range.start == start.offset).then_some(&start);
-        let guessed = job.read(run, reading, &start.reader, known, &range);
-
-        let mut order = ticket.wait();
-        let slot = order.take_turn(run, reading, &mut job, guessed, &range);
-        order.relay.has_stopped |= order.place.reader != start.reader;
-        let flow = order.relay.flow();
-        drop(order);
-
-        if let Some(slot) = slot {
-            let next = slot.post(run, &name, &mut job.answers);
-            run.wait_until(|| run.outbox.has_room(next));
-        }
-        jobs.give(job);
-        flow
-    };
-    let mut ranges = reading.source.ranges(start.offset..u64::MAX, unit_bytes, record_bytes);
+    let (name, relay) = packer.relay();
+    let ranges = reading.source.ranges(start.offset..u64::MAX, unit_bytes, record_bytes);
     let mut order = Order { place: start.clone(), relay };
-    run.pool.pipeline(run.threads_for(unit_bytes), &mut order, || {}, || ranges.next(), work);
+    let (workers, answers) = Default::default();
+    let sharing = Sharing { run, reading, name, start, workers, answers };
+    run.pool.run_stages(run.threads_for(unit_bytes), &sharing, &mut order, ranges);
     order.place
 }
 
-impl Order<'_> {
-    /// Takes a job's answers, once it has read them from the right place. `None` if no record is
-    /// left for it.
-    fn take_turn(
-        &mut self,
-        run: &Run<'_>,
-        reading: Reading<'_>,
-        job: &mut Job,
-        guessed: Option<Span>,
-        range: &Range<u64>,
-    ) -> Option<Slot> {
-        if self.relay.has_stopped || self.place.offset >= range.end {
-            return None;
+impl<'a> Stages for Sharing<'a> {
+    type Unit = Range<u64>;
+    type Job = Job;
+    type State = Order<'a>;
+
+    fn prepare(&self, range: Range<u64>) -> Job {
+        let (_stop, mut answers) = (StopOnPanic(self.run), self.answers.take());
+        let known = (range.start == self.start.offset).then_some(&self.start);
+        let guessed = self.read(&self.start.reader, known, &range, &mut answers);
+        Job { range, answers, guessed, slot: None }
+    }
+
+    fn take_turn(&self, order: &mut Order<'a>, job: &mut Job) -> ControlFlow<()> {
+        let _stop = StopOnPanic(self.run);
+        if !order.relay.has_stopped && order.place.offset < job.range.end {
+            job.slot = Some(self.claim(order, job));
         }
-        let is_right = |span: &Span| {
-            span.start.offset == self.place.offset && span.start.reader == self.place.reader
-        };
-        let Span { start, end } = guessed
-            .filter(is_right)
-            .or_else(|| job.read(run, reading, &self.place.reader, Some(&self.place), range))
-            .unwrap_or_else(|| Span { start: self.place.clone(), end: self.place.clone() });
-        let line_shift = self.place.line.wrapping_sub(start.line);
-        let answers = job.answers.finish(&run.solver);
-        answers.iter_mut().for_each(|answer| answer.shift_lines(line_shift));
-        self.relay.has_stopped = end.offset < range.end || run.cancel.is_cancelled();
-        self.place = Place { line: end.line.wrapping_add(line_shift), ..end };
-        reading.source.release_before(self.place.offset);
-        Some(self.relay.claim(
-            run,
-            &mut job.answers,
-            reading.source.stored_before(self.place.offset),
-        ))
+        order.relay.has_stopped |= order.place.reader != self.start.reader;
+        order.relay.flow()
+    }
+
+    fn finish(&self, Job { mut answers, slot, .. }: Job) {
+        let _stop = StopOnPanic(self.run);
+        let next = slot.map(|slot| slot.post(self.run, &self.name, &mut answers));
+        self.answers.give(answers);
+        self.run.wait_until(|| next.is_none_or(|next| self.run.outbox.has_room(next)));
     }
 }
 
-impl Job {
+impl Sharing<'_> {
+    /// Takes a job's answers, once they have been read from the right place.
+    fn claim(&self, Order { place, relay }: &mut Order<'_>, job: &mut Job) -> Slot {
+        let (run, source) = (self.run, self.reading.source);
+        let is_right =
+            |span: &Span| span.start.offset == place.offset && span.start.reader == place.reader;
+        let Span { start, end } = (job.guessed.take().filter(is_right))
+            .or_else(|| self.read(&place.reader, Some(place), &job.range, &mut job.answers))
+            .unwrap_or_else(|| Span { start: place.clone(), end: place.clone() });
+        let line_shift = place.line.wrapping_sub(start.line);
+        let answers = job.answers.finish(&run.solver);
+        answers.iter_mut().for_each(|answer| answer.shift_lines(line_shift));
+        relay.has_stopped = end.offset < job.range.end || run.cancel.is_cancelled();
+        *place = Place { line: end.line.wrapping_add(line_shift), ..end };
+        source.release_before(place.offset);
+        relay.claim(run, &mut job.answers, source.stored_before(place.offset))
+    }
+
     /// Answers the records that start in `range`, from the `known` place or else from a guess.
     ///
     /// It stops short at whatever the source's own reader, with more memory and the right to wait,
     /// might do better at.
     fn read(
-        &mut self,
-        run: &Run<'_>,
-        reading: Reading<'_>,
+        &self,
         reader: &Reader,
         known: Option<&Place>,
         range: &Range<u64>,
+        answers: &mut Answers,
     ) -> Option<Span> {
-        self.answers.finish(&run.solver).clear();
+        let Self { run, reading, .. } = *self;
+        answers.finish(&run.solver).clear();
         let (mut text, sizes) = (run.texts.take(), run.solver.sizes);
         let mut cursor = Cursor::new(reading.source, &mut text, run.job_memory(), sizes);
         let from = known.map_or(range.start.saturating_sub(1), |place| place.offset);
@@ -167,25 +175,24 @@ impl Job {
         let is_at_record = known.is_some()
             || reader.guess_record(&mut cursor, reading.options, range.end) == Ok(true)
                 && reader.seek_record(&mut cursor, reading.options) == Ok(true);
-        let span = is_at_record
-            .then(|| self.read_records(run, reading.options, &mut reader, &mut cursor, range.end));
+        let span =
+            is_at_record.then(|| self.read_records(&mut reader, &mut cursor, range.end, answers));
         run.texts.give(text);
         span
     }
 
     fn read_records(
-        &mut self,
-        run: &Run<'_>,
-        options: &ReadOptions,
+        &self,
         reader: &mut Reader,
         cursor: &mut Cursor<'_>,
         until: u64,
+        answers: &mut Answers,
     ) -> Span {
-        let worker = self.worker.get_or_insert_with(|| Worker::new(run, run.job_memory()));
+        let (run, options) = (self.run, self.reading.options);
+        let mut worker = self.workers.take().unwrap_or_else(|| Worker::new(run, run.job_memory()));
         let before = Place::at(reader, cursor);
         let mut after = before.clone();
-        while self.answers.bytes() < MAX_ANSWER_BYTES
-            && reader.seek_record(cursor, options) == Ok(true)
+        while answers.bytes() < MAX_ANSWER_BYTES && reader.seek_record(cursor, options) == Ok(true)
         {
             if cursor.offset() >= until {
                 after.move_to(reader, cursor);
@@ -195,12 +202,13 @@ impl Job {
                 if answer.is_grid && answer.error_kind().is_some_and(|it| it != ErrorKind::Input) {
                     break;
                 }
-                self.answers.push(&run.solver, answer, worker.unsolved());
+                answers.push(&run.solver, answer, worker.unsolved());
             }
             after.move_to(reader, cursor);
         }
         // Before this job's turn, which must be short.
-        self.answers.finish(&run.solver);
+        answers.finish(&run.solver);
+        self.workers.give(Some(worker));
         Span { start: before, end: after }
     }
 }

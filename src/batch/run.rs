@@ -75,6 +75,8 @@ pub(super) struct Run<'a> {
     pub outbox: Outbox,
     pub texts: Spares<Vec<u8>>,
     pub buffers: Spares<RowBuffer>,
+    /// For parcels' text. Freed on another thread, its pages would go back to the system each time.
+    pub printouts: Spares<Vec<u8>>,
     #[cfg(test)]
     pub shared: &'a SharedWork,
 }

@@ -115,7 +115,9 @@ impl Worker {
             has_grid = Err(self.solver.memory.exceeded("a line this long"));
         }
 
-        self.conclude(run, options, record, has_grid, || leading.is_some_and(|it| it.may_share()))
+        self.conclude(run, options, &mut record, has_grid, || {
+            leading.is_some_and(|it| it.may_share())
+        })
     }
 
     /// The same for a Parquet file. `on_strip` is called between the strips of a large grid.
@@ -149,7 +151,7 @@ impl Worker {
                 read => break read.map(|pause| pause.is_some()),
             }
         };
-        self.conclude(run, options, record, has_grid, || may_share)
+        self.conclude(run, options, &mut record, has_grid, || may_share)
     }
 
     fn must_keep_whole(&self, run: &Run<'_>, record: &Record) -> bool {
@@ -167,45 +169,25 @@ impl Worker {
         &mut self,
         run: &Run<'_>,
         options: &ReadOptions,
-        mut record: Record,
+        record: &mut Record,
         has_grid: Result<bool>,
         may_share: impl FnOnce() -> bool,
     ) -> Option<Answer> {
         self.is_unsolved = false;
-        let mut note = None;
+        let (mut note, is_grid) = (None, !matches!(has_grid, Ok(false)));
         let result = match has_grid {
             Ok(false) if record.warnings.is_empty() && record.clues.text_lines == 0 => return None,
             Ok(false) => {
-                let Record { line, warnings, clues, .. } = record;
-                return Some(Answer { line, warnings, clues, ..Answer::no_grid() });
+                record.forget_grid();
+                Ok(Solution::placeholder((0, 0)))
             }
             Ok(true) => {
                 record.conclude(options);
-                if self.may_stack && self.should_stack(&record) {
-                    self.is_unsolved = true;
-                    return Some(Answer::of(record, Ok(Solution::placeholder((0, 0))), None));
-                }
-                self.start_grid_if_new(1);
-                self.intake.finish();
-                let cells = self.intake.buffer.strip();
-                if run.holds_grids {
-                    self.session.finish_whole(&self.solver, cells).map(|grid| {
-                        let (shape, cell_size) = ((grid.rows(), grid.cols()), record.cell_size);
-                        note = Some(Arc::new(HeldGrid { grid: grid.into(), cell_size }) as Note);
-                        Solution::placeholder(shape)
-                    })
+                self.is_unsolved = self.may_stack && self.should_stack(record);
+                if self.is_unsolved {
+                    Ok(Solution::placeholder((0, 0)))
                 } else {
-                    let pool = if may_share() { &run.pool } else { Pool::serial() };
-                    let on_raster = record.cell_size.map(|size| self.solver.on_raster(Some(size)));
-                    let solved = self.session.finish(
-                        on_raster.as_ref().unwrap_or(&self.solver),
-                        cells,
-                        pool,
-                    );
-                    if let (Some(inspector), Ok(solution)) = (run.inspector, &solved) {
-                        note = inspector.inspect(&record, solution, cells);
-                    }
-                    solved
+                    self.finish_grid(run, record, may_share, &mut note)
                 }
             }
             Err(error) => {
@@ -213,7 +195,34 @@ impl Worker {
                 Err(error)
             }
         };
-        Some(Answer::of(record, result, note))
+        Some(Answer { is_grid, ..Answer::of(record, result, note) })
+    }
+
+    /// Solves the rows in the intake, or holds the whole grid in the `note`.
+    #[inline]
+    fn finish_grid(
+        &mut self,
+        run: &Run<'_>,
+        record: &Record,
+        may_share: impl FnOnce() -> bool,
+        note: &mut Option<Note>,
+    ) -> Result<Solution> {
+        self.start_grid_if_new(1);
+        self.intake.finish();
+        let cells = self.intake.buffer.strip();
+        if run.holds_grids {
+            let grid = self.session.finish_whole(&self.solver, cells)?;
+            let shape = (grid.rows(), grid.cols());
+            *note = Some(Arc::new(HeldGrid { grid: grid.into(), cell_size: record.cell_size }));
+            return Ok(Solution::placeholder(shape));
+        }
+        let pool = if may_share() { &run.pool } else { Pool::serial() };
+        let on_raster = record.cell_size.map(|size| self.solver.on_raster(Some(size)));
+        let solved = self.session.finish(on_raster.as_ref().unwrap_or(&self.solver), cells, pool);
+        if let (Some(inspector), Ok(solution)) = (run.inspector, &solved) {
+            *note = inspector.inspect(record, solution, cells);
+        }
+        solved
     }
 
     /// Leaves the grid's last rows in the intake, and returns whether there is a grid.

@@ -1,5 +1,6 @@
-//! The thread pool, and the pipeline that all work on one input goes through.
+//! The thread pool, and the pipelines that all work on one input goes through.
 
+mod stages;
 mod turns;
 
 use std::num::NonZero;
@@ -8,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
 use std::thread::{self, ThreadId};
 
+pub(crate) use stages::Stages;
 pub(crate) use turns::{Ticket, Turns, lock};
 
 /// More threads than this only exhaust the system.

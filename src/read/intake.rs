@@ -44,7 +44,7 @@ pub(crate) trait OpenGrid {
 }
 
 /// Reads as far as the first pause. Only a grid that is large enough to pause is boxed.
-#[inline]
+#[inline(always)]
 pub(super) fn begin<'a>(
     mut grid: impl OpenGrid + 'a,
     cursor: &mut Cursor<'_>,

@@ -80,6 +80,13 @@ impl Record {
         }
     }
 
+    /// Leaves only what is worth saying about text that held no grid.
+    #[cold]
+    pub fn forget_grid(&mut self) {
+        let Self { line, warnings, clues, .. } = std::mem::take(self);
+        *self = Self { line, warnings, clues, ..Self::default() };
+    }
+
     /// Two answers that differ cannot both be right.
     pub fn expect(&mut self, cost: Expected) {
         let differs = self.expected.as_ref().is_some_and(|earlier| *earlier != cost);

@@ -306,7 +306,7 @@ mod tests {
         };
         let mut table = Table::new(columns, Screen { has_colour: false, width: Some(80) });
         let solution = Solver::new().route(true).solve(&Grid::new(30, 30, [1; 900]).unwrap());
-        let answer = Answer::of(Record::default(), solution, None);
+        let answer = Answer::of(&mut Record::default(), solution, None);
         let (source, id) = ("folder/".repeat(20) + "last.csv", Id::string(b"late").unwrap());
         let (words, mut out) = ("unbroken ".repeat(30), Vec::new());
         (0..HELD_ROWS as u64)

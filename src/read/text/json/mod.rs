@@ -154,27 +154,27 @@ impl Reader {
             let length = assignment_at(cursor)?;
             cursor.consume(length);
         }
-        let value = match cursor.peek()? {
-            Some(b'{' | b'[') if self.has_cases => Value::Cases { depth, found: None },
-            Some(b'{') => Value::Object(Object::new(options, depth)),
-            Some(b'[') => Value::Grid(JsonGrid::new(depth)),
-            _ => Value::Other,
-        };
-        let rows = JsonRows::new(options);
-        if !self.has_cases {
-            return begin(
-                JsonRecord { reader: self, options, rows, start, value },
-                cursor,
-                intake,
-                record,
-            );
+        let open = |reader, value| JsonRecord::new(reader, options, start, value);
+        // With a call in each arm, the record is built in place and not copied.
+        match cursor.peek()? {
+            Some(b'{' | b'[') if self.has_cases => {
+                let cases = Value::Cases { depth, found: None };
+                let mut outer = JsonRecord::new(self, options, start, cases);
+                outer.read(cursor, intake, record)?;
+                if let Value::Cases { found, .. } = outer.value {
+                    self.cases = found;
+                }
+                self.read_case(cursor, intake, record)
+            }
+            Some(b'{') => {
+                let object = Value::Object(Object::new(options, depth));
+                begin(open(self, object), cursor, intake, record)
+            }
+            Some(b'[') => {
+                begin(open(self, Value::Grid(JsonGrid::new(depth))), cursor, intake, record)
+            }
+            _ => begin(open(self, Value::Other), cursor, intake, record),
         }
-        let mut outer = JsonRecord { reader: self, options, rows, start, value };
-        outer.read(cursor, intake, record)?;
-        if let Value::Cases { found, .. } = outer.value {
-            self.cases = found;
-        }
-        self.read_case(cursor, intake, record)
     }
 
     fn read_case(
@@ -294,7 +294,17 @@ enum Value<'a> {
     Other,
 }
 
-impl JsonRecord<'_> {
+impl<'a> JsonRecord<'a> {
+    #[inline(always)]
+    fn new(
+        reader: &'a mut Reader,
+        options: &'a ReadOptions,
+        start: (u64, u64),
+        value: Value<'a>,
+    ) -> Self {
+        Self { reader, options, rows: JsonRows::new(options), start, value }
+    }
+
     #[inline]
     fn parse(
         &mut self,

@@ -68,6 +68,7 @@ struct Container<'a> {
 
 impl<'a> Object<'a> {
     /// The object at the cursor, which lies inside `depth` brackets.
+    #[inline(always)]
     pub fn new(options: &'a ReadOptions, depth: usize) -> Self {
         let scope = Scope::of_record(options);
         Self {
