@@ -24,7 +24,7 @@ pub enum Endpoint {
 }
 
 impl Endpoint {
-    #[cfg(any(feature = "cli", test))]
+    #[cfg(feature = "cli")]
     pub(crate) fn at((row, col): Position) -> Self {
         Self::Cell(row as i64, col as i64)
     }
