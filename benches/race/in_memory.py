@@ -8,8 +8,9 @@ import time
 from collections.abc import Callable
 
 import numpy as np
-import pathsum
 import peers
+
+import pathsum
 
 ROUNDS = 9
 Contender = Callable[[], object]

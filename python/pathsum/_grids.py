@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from itertools import chain
 from numbers import Real
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+# What pandas calls the first column of a CSV file that it saved with its index.
+PANDAS_INDEX = "Unnamed: 0"
 
 
 @dataclass(frozen=True)
@@ -42,17 +45,30 @@ def prepare(grid: Any, blocked: object, place: str) -> StridedGrids | list[Any]:
         return grid
     if grid is None:
         raise ValueError(f"{place}the grid is missing")
+    if column_names(grid)[:1] == [PANDAS_INDEX]:
+        why = f"the column {PANDAS_INDEX!r} is a saved index; read the file with index_col=0"
+        raise ValueError(place + why)
     array = np.asanyarray(grid)
     if array.ndim == 0:
-        raise TypeError(f"{place}a grid is an array or a list of rows, not {type(grid).__name__}")
+        advice = "; scan reads files" if isinstance(grid, str | PathLike) else ""
+        kind = type(grid).__name__
+        raise TypeError(f"{place}a grid is an array or a list of rows, not {kind}{advice}")
     if array.dtype == object or array.shape == (0,):
         if np.ma.isMaskedArray(array):
             array = np.ma.filled(array, math.inf)
         return list(array.tolist())
     if array.ndim != 2:
-        advice = "; solve_many takes a stack" if array.ndim > 2 and not place else ""
+        advice = (
+            "; solve_many takes a stack, without queries" if array.ndim > 2 and not place else ""
+        )
         raise ValueError(f"{place}a grid has 2 dimensions, not {array.ndim}{advice}")
     return block_of(array, None, blocked, place)
+
+
+def column_names(table: object) -> list[str]:
+    """Those of a data frame or an Arrow table. Columns that are only numbered have none."""
+    names = getattr(table, "column_names" if hasattr(table, "column_names") else "columns", [])
+    return [name for name in names if isinstance(name, str)]
 
 
 def block_of(array: Array, shapes: Array | None, blocked: object, place: str = "") -> StridedGrids:
@@ -120,7 +136,10 @@ def blocked_values(blocked: object) -> tuple[frozenset[Any], bool]:
         number = value.item() if isinstance(value, np.generic) else value
         if isinstance(number, str) and number == "missing":
             missing = True
-        elif not isinstance(number, Real):
+        elif isinstance(number, np.ndarray):
+            raise ValueError("blocked takes values, not a mask; use a masked array as the grid")
+        # True and False would read as a switch, and block each 1 or 0.
+        elif isinstance(number, bool) or not isinstance(number, Real):
             raise ValueError(
                 f"blocked must be a number, 'missing' or a list of them, not {value!r}"
             )

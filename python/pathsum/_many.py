@@ -60,8 +60,9 @@ def solve_many(
     flat list in the order of `costs.flat`.
 
     Keywords:
-        shapes: Each grid's true (rows, cols), where the grids of an array are padded.
-        queries: Rows of (start row, start col, end row, end col). `grids` is then one grid.
+        shapes: One true (rows, cols) for each grid, where the grids of an array are padded.
+        queries: Rows of (from_row, from_col, to_row, to_col), or a table with these columns.
+            `grids` is then one grid.
 
     The keywords of `solve` work too, and it raises the same errors, naming the grid from 0. A cost
     that `costs` cannot hold exactly is an OverflowError.
@@ -73,7 +74,7 @@ def solve_many(
         parts, leading = _stacks.parts_of(grids, shapes, options.get("blocked"))
         costs, reachable, paths, cumulative = _native.solve_all(parts, None, options)
     elif shapes is None and options.get("start") is None and options.get("end") is None:
-        table, leading = _stacks.integer_table(queries, "queries", 4), (-1,)
+        table, leading = _stacks.integer_table(queries, "queries", _stacks.QUERY_COLUMNS), (-1,)
         costs, reachable, paths, cumulative = _native.solve_all(grids, table, options)
     else:
         raise ValueError("queries cannot be given together with shapes, start or end")

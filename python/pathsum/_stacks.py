@@ -13,13 +13,19 @@ from pathsum._grids import (
     StridedGrids,
     block_of,
     blocked_values,
+    column_names,
     mask_of,
     readable,
 )
 
+SHAPE_COLUMNS = ("rows", "cols")
+QUERY_COLUMNS = ("from_row", "from_col", "to_row", "to_col")
+
 
 def parts_of(grids: Any, shapes: Any, blocked: object) -> tuple[Iterable[Any], tuple[int, ...]]:
     """Grids and blocks of grids, and the shape to give their costs."""
+    if names := column_names(grids):
+        raise TypeError(f"grids must be one column of a table, as in table[{names[-1]!r}]")
     is_arrow = hasattr(grids, "__arrow_c_array__") or hasattr(grids, "__arrow_c_stream__")
     # A pandas Series offers Arrow too, but holds Python objects that need no converting.
     if is_arrow and getattr(grids, "dtype", None) != np.dtype(object):
@@ -56,7 +62,7 @@ def stack_block(array: Array, shapes: Any, blocked: object) -> StridedGrids | Pa
         ):
             return PackedGrids(readable(np.asarray(array), "").ravel(), count, array.shape[-2:])
         return block_of(array, None, blocked)
-    table = integer_table(shapes, "shapes", 2)
+    table = integer_table(shapes, "shapes", SHAPE_COLUMNS)
     if len(table) != count:
         raise ValueError(f"shapes has {len(table)} rows, but there are {count} grids")
     for index in np.flatnonzero(((table < 0) | (table > array.shape[-2:])).any(axis=1))[:1]:
@@ -65,8 +71,13 @@ def stack_block(array: Array, shapes: Any, blocked: object) -> StridedGrids | Pa
     return block_of(array, table, blocked)
 
 
-def integer_table(values: Any, name: str, width: int) -> NDArray[np.int64]:
-    table = np.asarray(values)
+def integer_table(values: Any, name: str, columns: tuple[str, ...]) -> NDArray[np.int64]:
+    """Columns that have names are found by them, and others by their order."""
+    if names := column_names(values):
+        if not set(columns) <= set(names):
+            raise ValueError(f"{name} has named columns, so it needs {', '.join(columns)}")
+        values = np.column_stack([values[column] for column in columns])
+    table, width = np.asarray(values), len(columns)
     if table.size and (table.dtype.kind not in "iu" or table.shape[-1:] != (width,)):
         raise ValueError(f"{name} must be rows of {width} integers")
     if table.size and table.max() > np.iinfo(np.int64).max:

@@ -137,3 +137,20 @@ def test_solutions_pickle_and_print():
     many = pickle.loads(pickle.dumps(many))
     assert [costs.tolist() for costs in many.cumulative] == [[[1, 3]], [[math.inf] * 2]]
     assert repr(many).startswith("Solutions(costs=array([ 3., inf]), reachable=<1 of 2>, paths=<")
+
+
+def test_named_columns_are_found_by_name():
+    grid, ends = [[1, 3, 1], [1, 5, 1], [4, 2, 1]], {"from_row": [0], "to_row": [2]}
+    queries = pa.table({"id": ["a"], **ends, "from_col": [0], "to_col": [1]})
+    assert pathsum.solve_many(grid, queries=queries, moves="four-way").costs.tolist() == [8]
+    shapes = pa.table({"cols": [3], "rows": [1]})
+    assert pathsum.solve_many(np.array([grid]), shapes=shapes).costs.tolist() == [5]
+    with pytest.raises(ValueError, match="it needs from_row, from_col, to_row, to_col"):
+        pathsum.solve_many(grid, queries=pa.table({**ends, "x": [0], "y": [1]}))
+
+
+def test_a_table_is_not_taken_for_what_it_holds():
+    with pytest.raises(TypeError, match=r"as in table\['grid'\]"):
+        pathsum.solve_many(pa.table({"grid": [[[1, 2]]]}))
+    with pytest.raises(ValueError, match="a saved index"):
+        pathsum.solve(pa.table({"Unnamed: 0": [0, 1], "0": [5, 5]}))

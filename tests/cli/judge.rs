@@ -112,6 +112,19 @@ fn grids_are_sent_whole_from_any_format_and_need_not_be_read() {
 }
 
 #[test]
+fn first_mistakes_get_hints() {
+    let sandbox = Sandbox::with(&[("s.sh", "exit 1")]);
+    for (command, exit_code, hint) in [
+        ("judge -- s.sh", 2, "put ./ or its interpreter before"),
+        ("judge --count 1 -- sh s.sh", 1, "try --send sized"),
+        ("judge --count 9 --size 3x5 --band 0 -- echo null", 0, "no path in 9 of 9 grids"),
+    ] {
+        let run = sandbox.run(command, exit_code);
+        assert!(run.stderr.contains(hint), "{command}: {}", run.stderr);
+    }
+}
+
+#[test]
 fn a_record_that_expects_another_cost_is_remarked_on() {
     let sandbox = Sandbox::with(&[("a", r#"{"grid":[[1,2]],"expected":9}"#)]);
     let warning = "the record expects 9, but by the path flags it is 3";

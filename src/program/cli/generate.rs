@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::flags::ProblemFlags;
 use super::progress::{Progress, ProgressFlags, Unit};
-use super::{Exit, Stop, say, values};
+use super::{Exit, Stop, say, values, warn_of_extension};
 use crate::error::Result;
 use crate::names::{has_extension, without_archive_extension};
 use crate::program::generate::{Costs, Dataset, Format, Pattern, Sizes, Writer};
@@ -129,7 +129,11 @@ impl Generate {
         let by_name = [("csv", Format::Csv), ("npy", Format::Npy)]
             .into_iter()
             .find(|(extension, _)| is_named(extension));
-        match self.format.or(by_name.map(|(_, format)| format)).unwrap_or(Format::Ndjson) {
+        let format = self.format.or(by_name.map(|(_, format)| format)).unwrap_or_else(|| {
+            warn_of_extension(self.output.as_deref(), "NDJSON");
+            Format::Ndjson
+        });
+        match format {
             Format::Npy if self.answers => {
                 Err(wording::usage("a .npy file has no place for --answers"))
             }

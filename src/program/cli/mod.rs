@@ -27,7 +27,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::Error;
-use crate::names::{has_extension, name_of};
+use crate::names::{has_extension, name_of, without_archive_extension};
 use crate::program::write::{Output, Screen, WriteError, visible};
 use crate::program::{cache, wording};
 
@@ -178,11 +178,17 @@ fn say(line: &str) {
     io::stderr().write_all(format!("{}\n", visible(line)).as_bytes()).unwrap_or(());
 }
 
-/// Warns if an output's name promises a format that pathsum does not write.
+/// Warns if an output's name promises another format than the one that it gets.
 fn warn_of_extension(output: Option<&Path>, format: &str) {
-    const OTHER_FORMATS: [&str; 9] =
-        ["tsv", "xlsx", "parquet", "svg", "pdf", "jpg", "jpeg", "tif", "tiff"];
-    if let Some(path) = output.filter(|path| has_extension(path, &OTHER_FORMATS)) {
+    const FORMATS: [&str; 17] = [
+        "csv", "jpeg", "jpg", "ndjson", "npy", "npz", "ods", "parquet", "pdf", "png", "svg", "tar",
+        "tif", "tiff", "tsv", "xlsx", "zip",
+    ];
+    let is_misnamed = |path: &&Path| {
+        let path = without_archive_extension(path);
+        has_extension(&path, &FORMATS) && !has_extension(&path, &[format])
+    };
+    if let Some(path) = output.filter(is_misnamed) {
         say(&format!("warning: {} will hold {format}, despite its name", name_of(path)));
     }
 }

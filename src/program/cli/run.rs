@@ -110,6 +110,7 @@ impl BatchFlags {
         let Task { cache: cache_folder, save_costs, compare, expected, judging, .. } = task;
         let (started, settings) = (Instant::now(), self.settings(&task)?);
         let (output, summary) = (self.results.output.as_deref(), self.results.summary.as_deref());
+        warn_of_extension(save_costs, "NPY");
         let junit = compare.and_then(|compare| compare.junit.as_deref());
         let failures = judging.and_then(|judging| judging.failures_file);
         let outputs: Vec<_> =
@@ -272,7 +273,7 @@ impl BatchFlags {
             Some(path) => Format::for_file(path),
             None => Format::Ndjson,
         };
-        if self.results.format.is_none() {
+        if self.results.format.is_none() && by_place == Format::Ndjson {
             warn_of_extension(self.results.output.as_deref(), "NDJSON");
         }
         self.results.format.unwrap_or(by_place)

@@ -108,6 +108,7 @@ impl Show {
         }
         let solver = self.problem.solver().route(true).cumulative_costs(self.save_costs.is_some());
         warn_of_extension(self.output.as_deref(), "PNG");
+        warn_of_extension(self.save_costs.as_deref(), "NPY");
         let mut file = single_input(&self.input)?;
         let outputs: Vec<_> =
             self.output.iter().chain(&self.save_costs).map(PathBuf::as_path).collect();

@@ -6,6 +6,8 @@ mod reply;
 mod shrink;
 
 use std::ffi::OsString;
+use std::io;
+use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
@@ -28,7 +30,7 @@ const OUTPUT_BYTES: usize = 64 << 20;
 const ANSWER_BYTES: usize = 64 << 10;
 const PATH_BYTES_PER_CELL: usize = 24;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub(crate) enum Send {
     /// A list of rows, on one line
     Json,
@@ -93,9 +95,8 @@ impl Examiner {
             Limits { time: self.timeout, output_bytes: OUTPUT_BYTES + kept_bytes, kept_bytes };
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).envs(question.variables());
-        let ran = process::run(command, self.input(question), limits, cancel).map_err(|cause| {
-            Error::from_io(format_args!("cannot run {}", self.command[0].display()), cause)
-        })?;
+        let ran = process::run(command, self.input(question), limits, cancel)
+            .map_err(|cause| cannot_run(Path::new(&self.command[0]), cause))?;
         let (mut answer, seconds) = (None, ran.time.as_secs_f64());
         let failure = match ran.end {
             End::Cancelled => return Err(Error::cancelled()),
@@ -155,5 +156,17 @@ fn wrong_answer(answer: Option<Cost>, right: Option<Cost>) -> String {
             format!("the solver answered {}, but the right cost is {right}", shown(answer))
         }
         None => format!("the solver answered {}, but there is no path", shown(answer)),
+    }
+}
+
+fn cannot_run(program: &Path, cause: io::Error) -> Error {
+    let is_missing = cause.kind() == io::ErrorKind::NotFound;
+    let error = Error::from_io(format_args!("cannot run {}", program.display()), cause);
+    if is_missing && program.components().count() == 1 && program.is_file() {
+        error.with_hint("put ./ or its interpreter before a file in this directory")
+    } else if is_missing && program.to_string_lossy().contains(' ') {
+        error.with_hint("give the command's words one by one, without quotes around them all")
+    } else {
+        error
     }
 }

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::grid::Grid;
 use crate::program::cli::progress::Progress;
 use crate::program::cli::{Stop, say};
-use crate::program::judge::{Bounds, Question, shrink};
+use crate::program::judge::{Bounds, Question, Send, shrink};
 use crate::program::write::{Fault, Layout, Output, Row};
 
 /// No further try is started after this long.
@@ -90,8 +90,11 @@ impl<'a> Failures<'a> {
     fn describe(&self, smallest: &Question) -> String {
         let (examiner, Self { name, message, .. }) = (&self.judging.examiner, self);
         let (rows, cols) = (smallest.grid.rows(), smallest.grid.cols());
-        let heading =
+        let mut heading =
             format!("\nThe first failure ({name}), shrunk to {rows}x{cols}:\n  {message}");
+        if examiner.send == Send::Json && matches!(self.fault, Fault::Crash | Fault::Unreadable) {
+            heading += "\nIf the solver does not read JSON, try --send sized or --send csv.";
+        }
         if rows * cols > MOST_CELLS_SHOWN {
             return format!("{heading}\nIt is too large to show; --save-failures writes it.\n\n");
         }

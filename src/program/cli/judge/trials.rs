@@ -20,7 +20,7 @@ use crate::program::cli::report::Report;
 use crate::program::generate::{Dataset, Format, Writer};
 use crate::program::judge::{Bounds, Examiner, Question, Trial};
 use crate::program::queries::{Asker, Queries};
-use crate::program::write::{Row, Status};
+use crate::program::write::{Row, Status, with_commas};
 use crate::solve::{Endpoint, Solution, Solver};
 
 /// The source that results name for generated grids.
@@ -92,10 +92,12 @@ impl Judging<'_> {
                 waiting,
                 waiting_cells,
                 failures,
+                without_path: 0,
             };
             let summary = Asker::run(settings, inputs, queries, &mut line);
             while !line.waiting.is_empty() && line.report_next(PATIENCE).is_continue() {}
             cancel.cancel();
+            line.warn_of_weak_grids();
             (summary, line.failures)
         }))
     }
@@ -119,12 +121,26 @@ struct Line<'a, 'j, 'r> {
     waiting: VecDeque<Waiting>,
     waiting_cells: u64,
     failures: Option<Failures<'j>>,
+    /// How many of the judged grids have no path.
+    without_path: u64,
 }
 
 impl Line<'_, '_, '_> {
     fn is_full(&self) -> bool {
         self.waiting.len() > WAITING_PER_THREAD * self.threads
             || self.waiting.len() > self.threads && self.waiting_cells > WAITING_CELLS
+    }
+
+    /// A solver that always answers `null` is right on every grid that has no path.
+    fn warn_of_weak_grids(&mut self) {
+        let judged = self.report.state.tally.records();
+        if self.judging.generated.is_some() && 3 * self.without_path > judged {
+            let (count, judged) =
+                (with_commas(self.without_path), self.report.noun.counted(judged));
+            let fact = format!("there is no path in {count} of {judged}, and those test little");
+            let warning = Warning::new(fact, "choose a `size` that suits the path flags");
+            self.report.warning(GENERATED, None, &warning);
+        }
     }
 
     /// Reports the first grid in line, if its trial ends in time.
@@ -162,6 +178,7 @@ impl Line<'_, '_, '_> {
         row.line = row.line.filter(|_| self.judging.generated.is_none());
         row.expected = outcome.answer.expected.as_ref().and_then(|expected| expected.cost().ok());
         let right = row.solution.and_then(|solution| solution.cost());
+        self.without_path += u64::from(right.is_none());
         if let Some(stated) = row.expected
             && !self.judging.examiner.standard.agree(right, stated)
         {
