@@ -3,6 +3,10 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
+
+/// Most turns come sooner than a sleeping thread could be woken, so it stays awake for this long.
+const PATIENCE: Duration = Duration::from_micros(100);
 
 pub(crate) struct Turns<T>(Mutex<Queue<T>>);
 
@@ -21,8 +25,21 @@ impl<T> Turns<T> {
         Self(Mutex::new(Queue { value, next: 0, waiting: Vec::new() }))
     }
 
-    /// Sleeps until every lower number has had its turn. Each number must be taken just once.
+    /// Waits until every lower number has had its turn. Each number must be taken just once.
     pub fn take(&self, number: u64) -> Turn<'_, T> {
+        let mut since = None;
+        loop {
+            if let Some(queue) = self.0.try_lock().ok().filter(|queue| queue.next == number) {
+                return Turn(queue);
+            }
+            if since.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
+                return self.sleep_until(number);
+            }
+            thread::yield_now();
+        }
+    }
+
+    fn sleep_until(&self, number: u64) -> Turn<'_, T> {
         let mut queue = lock(&self.0);
         if queue.next != number {
             queue.waiting.push((number, thread::current()));
