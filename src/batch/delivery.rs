@@ -93,7 +93,9 @@ impl<'a> Delivery<'a> {
                 Event::EmptySource => summary.empty_sources.push(self.source.to_string()),
             }
         }
-        if (1..=self.run.solver.sizes.job_bytes).contains(&(parcel.text.capacity() as u64)) {
+        // Enough for the results of a row group. A rare larger buffer is not worth holding.
+        let most_kept = 2 * self.run.solver.sizes.max_job_bytes();
+        if (1..=most_kept).contains(&(parcel.text.capacity() as u64)) {
             parcel.text.clear();
             self.run.printouts.give(parcel.text);
         }

@@ -218,7 +218,7 @@ impl RowBuffer {
         };
         let is_small = values.clone().fold(0, |all, value| all | excess(value)) == 0;
         match self.i32s_mut() {
-            Some(cells) if is_small => extend(cells, values.map(|value| value as i32)),
+            Some(cells) if is_small => cells.extend(values.map(|value| value as i32)),
             _ => return false,
         }
         true
@@ -233,7 +233,7 @@ impl RowBuffer {
         let values = values.map(T::into);
         let all_costs = values.clone().fold(true, |all, value| all & (value > f64::NEG_INFINITY));
         if all_costs {
-            extend(self.decimals_mut(), values);
+            self.decimals_mut().extend(values);
         }
         all_costs
     }
@@ -427,15 +427,5 @@ impl RowBuffer {
         Strip { rows, cols, first_col: 0, integers, decimals: &self.decimals, extent }
             .split_at(rows)
             .0
-    }
-}
-
-/// `Vec::extend` is not inlined, and so would miss the chosen instruction set.
-#[inline(always)]
-fn extend<T: Value>(cells: &mut Vec<T>, values: impl ExactSizeIterator<Item = T>) {
-    let first = cells.len();
-    cells.resize(first + values.len(), T::default());
-    for (cell, value) in cells[first..].iter_mut().zip(values) {
-        *cell = value;
     }
 }
