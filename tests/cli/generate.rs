@@ -96,3 +96,11 @@ fn decimals_have_all_their_places() {
         assert!(cell == format!("{cost:.2}") && cost.abs() <= 1.0, "{cell}");
     }
 }
+
+#[test]
+fn a_grid_that_is_made_on_a_second_thread_has_its_own_answer() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.run("generate --size 1100x1000 --pattern terrain --answers -o large.csv", 0);
+    let record = sandbox.run("check large.csv", 0).records().remove(0);
+    assert_eq!((&record["rows"], &record["cols"]), (&1100.into(), &1000.into()));
+}

@@ -1,6 +1,8 @@
 //! The shape and the cells of each grid.
 
 use std::ops::RangeInclusive;
+use std::sync::mpsc;
+use std::{io, mem, thread};
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
@@ -8,6 +10,10 @@ use rand_chacha::rand_core::{Rng, SeedableRng};
 use super::Dataset;
 use super::edge::{self, Fill};
 use super::noise::Noise;
+
+/// A grid with more cells is worth a second thread, unless a few of its rows would take much memory.
+const MANY_CELLS: usize = 1 << 20;
+const BATCH_CELLS: usize = 1 << 15;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Pattern {
@@ -57,9 +63,51 @@ impl<'a> Rows<'a> {
     }
 
     pub fn next_row(&mut self) -> Option<&[Option<i64>]> {
-        let row = Some(self.next).filter(|&row| row < self.shape.0)?;
-        self.next += 1;
         self.cells.clear();
+        self.push_row().then_some(&self.cells)
+    }
+
+    /// A large grid is made on a second thread, while `write` takes the rows so far.
+    pub fn write_each(
+        mut self,
+        mut write: impl FnMut(&[Option<i64>]) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let (rows, cols) = self.shape;
+        if rows.saturating_mul(cols) <= MANY_CELLS || cols > MANY_CELLS {
+            while let Some(row) = self.next_row() {
+                write(row)?;
+            }
+            return Ok(());
+        }
+        let ((send_batch, batches), (send_spare, spares)) =
+            (mpsc::sync_channel(2), mpsc::channel());
+        let make_batches = move || {
+            while self.next < rows {
+                self.cells = spares.try_recv().unwrap_or_default();
+                self.cells.clear();
+                while self.cells.len() < BATCH_CELLS && self.push_row() {}
+                if send_batch.send(mem::take(&mut self.cells)).is_err() {
+                    break;
+                }
+            }
+        };
+        thread::scope(|scope| {
+            thread::Builder::new().spawn_scoped(scope, make_batches)?;
+            for batch in batches {
+                batch.chunks(cols).try_for_each(&mut write)?;
+                send_spare.send(batch).unwrap_or(());
+            }
+            Ok(())
+        })
+    }
+
+    /// Appends the next row to the cells. False if there is none.
+    fn push_row(&mut self) -> bool {
+        let row = self.next;
+        if row == self.shape.0 {
+            return false;
+        }
+        self.next += 1;
         let (costs, cols) = (&self.dataset.costs, 0..self.shape.1);
         match (self.dataset.pattern, self.edge_case) {
             (Pattern::Terrain, _) => self.push_terrain(row),
@@ -71,7 +119,7 @@ impl<'a> Rows<'a> {
             }
             (_, None) => self.cells.extend(cols.map(|_| Some(costs.at(self.random.next_u64())))),
         }
-        Some(&self.cells)
+        true
     }
 
     /// Value noise: random heights on lattices of four sizes, blended and added.

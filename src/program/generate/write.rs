@@ -103,7 +103,7 @@ impl<'a> Writer<'a> {
 
     fn text(
         &mut self,
-        mut rows: Rows<'_>,
+        rows: Rows<'_>,
         out: &mut dyn Write,
         on_row: &mut dyn FnMut(usize),
     ) -> io::Result<()> {
@@ -112,7 +112,7 @@ impl<'a> Writer<'a> {
         let is_triangle = self.dataset.is_triangle;
         layout.push_start(text, rows.shape, is_triangle);
         let mut length = if is_triangle { 1 } else { rows.shape.1 };
-        while let Some(row) = rows.next_row() {
+        rows.write_each(|row| {
             for &cell in &row[..length] {
                 let short = cell.and_then(|it| self.short_cells.get(usize::try_from(it).ok()?));
                 if let Some(short) = short {
@@ -131,7 +131,8 @@ impl<'a> Writer<'a> {
             layout.between_rows.as_bytes().clone_into(text);
             length += usize::from(is_triangle);
             on_row(row.len());
-        }
+            Ok(())
+        })?;
         out.write_all(layout.end.as_bytes())
     }
 
@@ -139,7 +140,7 @@ impl<'a> Writer<'a> {
     fn array(
         &mut self,
         number: u64,
-        mut rows: Rows<'_>,
+        rows: Rows<'_>,
         out: &mut dyn Write,
         on_row: &mut dyn FnMut(usize),
     ) -> io::Result<()> {
@@ -151,7 +152,7 @@ impl<'a> Writer<'a> {
             npy::header(out, self.npy_type.descr(), &shape)?;
         }
         let bytes = &mut self.row;
-        while let Some(row) = rows.next_row() {
+        rows.write_each(|row| {
             let (whole, decimal) = (row.iter().flatten(), row.iter().map(|&it| costs.decimal(it)));
             bytes.clear();
             match self.npy_type {
@@ -163,8 +164,8 @@ impl<'a> Writer<'a> {
             }
             out.write_all(bytes)?;
             on_row(row.len());
-        }
-        Ok(())
+            Ok(())
+        })
     }
 }
 
