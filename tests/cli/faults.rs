@@ -330,3 +330,16 @@ fn what_a_walk_cannot_see_is_reported() {
     mode("d/sub", 0o755).unwrap();
     assert!(run.stderr.contains("d/sub/inner: cannot open: Permission denied"), "{run:?}");
 }
+
+#[test]
+fn an_output_that_is_named_for_another_format_gets_a_warning() {
+    let sandbox = Sandbox::with(&[("a.csv", "1,2\n")]);
+    for (command, warning) in [
+        ("generate -o g.parquet", "g.parquet will hold NDJSON"),
+        ("solve a.csv -o r.png", "r.png will hold NDJSON"),
+        ("solve a.csv --save-costs c.csv", "c.csv will hold NPY"),
+    ] {
+        assert!(sandbox.run(command, 0).stderr.contains(warning), "{command}");
+    }
+    assert_eq!(sandbox.run("solve -q a.csv -o r.csv.gz --save-costs c.npy", 0).stderr, "");
+}

@@ -110,7 +110,6 @@ impl BatchFlags {
         let Task { cache: cache_folder, save_costs, compare, expected, judging, .. } = task;
         let (started, settings) = (Instant::now(), self.settings(&task)?);
         let (output, summary) = (self.results.output.as_deref(), self.results.summary.as_deref());
-        warn_of_extension(save_costs, "NPY");
         let junit = compare.and_then(|compare| compare.junit.as_deref());
         let failures = judging.and_then(|judging| judging.failures_file);
         let outputs: Vec<_> =
@@ -143,6 +142,7 @@ impl BatchFlags {
         };
         let cache =
             cache_folder.map(|folder| Cache::open(folder, &settings, is_check)).transpose()?;
+        warn_of_extension(save_costs, "NPY");
         // Every output is opened before the work, so that a bad name costs no time.
         let create = |path: Option<&Path>| path.map(|path| Output::create(Some(path))).transpose();
         let (summary_file, junit_file) = (create(summary)?, create(junit)?);

@@ -107,8 +107,6 @@ impl Show {
             return Err(wording::usage("name a file to show").into());
         }
         let solver = self.problem.solver().route(true).cumulative_costs(self.save_costs.is_some());
-        warn_of_extension(self.output.as_deref(), "PNG");
-        warn_of_extension(self.save_costs.as_deref(), "NPY");
         let mut file = single_input(&self.input)?;
         let outputs: Vec<_> =
             self.output.iter().chain(&self.save_costs).map(PathBuf::as_path).collect();
@@ -118,6 +116,8 @@ impl Show {
             &outputs,
             self.queries.queries.as_deref().as_slice(),
         )?;
+        warn_of_extension(self.output.as_deref(), "PNG");
+        warn_of_extension(self.save_costs.as_deref(), "NPY");
         let queries = self.queries.read()?;
         let Some(Loaded { source, record, grid }) = self.choice.load(&mut file, &solver)? else {
             return Ok(Exit::BadInput);
