@@ -30,6 +30,15 @@ def race(name: str, ours: Contender, theirs: Contender) -> None:
     print(f"{name}: pathsum {own:.3f} s, {ratio:.1f} times as fast as Numba")
 
 
+def race_on_one_grid(grid: np.ndarray) -> None:
+    rows, cols = grid.shape
+    race(
+        f"one {grid.dtype} grid of {rows}x{cols}",
+        lambda: pathsum.solve(grid).cost,
+        lambda: peers.solve(grid),
+    )
+
+
 def main() -> None:
     random = np.random.default_rng(1)
     stack = random.random((100_000, 32, 32), np.float32)
@@ -38,12 +47,8 @@ def main() -> None:
         lambda: pathsum.solve_many(stack).costs,
         lambda: peers.solve_stack(stack, np.float64),
     )
-    large = random.integers(0, 200, (10_000, 10_000), np.int32)
-    race(
-        "one int32 grid of 10000x10000",
-        lambda: pathsum.solve(large).cost,
-        lambda: peers.solve(large),
-    )
+    race_on_one_grid(random.integers(0, 200, (10_000, 10_000), np.int32))
+    race_on_one_grid(random.random((10_000, 10_000), np.float32))
     tiny = list(random.integers(0, 200, (20_000, 10, 10)))
     race(
         "20,000 calls on 10x10",
