@@ -29,7 +29,9 @@ def python(code, **options):
 )
 def test_another_thread_runs_meanwhile_and_ctrl_c_ends_the_call(call):
     code = f"""
-import threading
+import signal, threading
+# A shell's background job inherits an ignored SIGINT, and Python then sets no handler.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 threading.Timer(0.3, print, ["running"], dict(flush=True)).start()
 try:
     pathsum.{call}
