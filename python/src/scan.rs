@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 use std::{mem, process, thread};
 
-use pathsum::{Batch, Cancel, Error, Outcome, ReadOptions, Summary, Warning};
+use pathsum::{Batch, Cancel, Error, Outcome, ReadOptions, Summary};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyList, PyString, PyTuple};
@@ -165,9 +165,7 @@ impl Scan {
                 set!("message", error.worded(&keyword));
             }
         }
-        if !outcome.warnings().is_empty() {
-            set!("warning", Warning::worded(outcome.warnings(), &keyword));
-        }
+
         if !self.keep.is_empty() {
             let meta = PyDict::new(py);
             for name in &self.keep {
@@ -228,7 +226,7 @@ fn from_json<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny>> {
 
 fn remarks_on(summary: &Summary) -> Vec<String> {
     let warnings = summary.warnings().map(|(source, warning)| {
-        let words = Warning::worded(std::slice::from_ref(warning), &keyword);
+        let words = warning.worded(&keyword);
         source.map_or(words.clone(), |source| format!("{source}: {words}"))
     });
     let mut remarks: Vec<_> = warnings.collect();

@@ -3,11 +3,13 @@
 use std::ops::ControlFlow;
 
 use crate::grid::Strip;
+use crate::read::ColumnSums;
 use crate::solve::{Pass, Session, Solver};
 
 pub(super) struct Fold<'a> {
     solver: &'a Solver,
     session: &'a mut Session,
+    sums: Option<&'a mut ColumnSums>,
     rows_left: usize,
     /// Where the rows so far end, and how many lines and rows they are.
     pub offset: u64,
@@ -21,10 +23,11 @@ impl<'a> Fold<'a> {
     pub fn new(
         solver: &'a Solver,
         session: &'a mut Session,
+        sums: Option<&'a mut ColumnSums>,
         offset: u64,
         rows_left: usize,
     ) -> Self {
-        Self { solver, session, rows_left, offset, lines: 0, rows: 0, has_stopped: false }
+        Self { solver, session, sums, rows_left, offset, lines: 0, rows: 0, has_stopped: false }
     }
 
     /// Takes the rows that come next and end at `end`, if they need no word from their reader.
@@ -41,6 +44,7 @@ impl<'a> Fold<'a> {
         self.offset = end;
         self.lines += lines;
         self.rows += strip.rows;
+        self.sums.iter_mut().for_each(|sums| sums.add(strip));
         self.session.admit(self.solver, strip)
     }
 

@@ -292,7 +292,7 @@ fn read_records(
                 {
                     return Err(error.clone());
                 }
-                Err(error) if error.is_fatal() && answer.is_grid => {
+                Err(error) if error.is_fatal() => {
                     packer.push(answer, None);
                     return Ok(());
                 }

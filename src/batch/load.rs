@@ -7,11 +7,11 @@ use std::sync::atomic::AtomicU64;
 use super::input::Input;
 use super::origin::Origin;
 use super::selection::{Choice, Selection};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::grid::Grid;
 use crate::read::{
-    Allowance, Cursor, Intake, MemberRole, Packaged, Packaging, Progress, ReadOptions, Reader,
-    Record, Sequence,
+    Allowance, Boundary, Cursor, Intake, MemberRole, Packaged, Packaging, Progress, ReadOptions,
+    Reader, Record, Reviewed, Sequence,
 };
 use crate::solve::Solver;
 
@@ -64,18 +64,25 @@ impl Loader<'_> {
         }
         let (mut reader, mut sequence) =
             (Reader::open(&mut cursor, &options)?, Sequence::default());
-        while reader.seek_record(&mut cursor, &options)? {
+        let (mut found, mut doubts) = (None, Vec::new());
+        // The records after the one that is wanted may cast doubt on it.
+        while !doubts.iter().any(|it: &Doubt| it.is_wanted)
+            && reader.seek_record(&mut cursor, &options)?
+        {
             let mut record = Record::default();
             let read = reader.read(&mut cursor, &options, &mut self.intake, &mut record);
             let has_grid = read.map(|progress| !matches!(progress, Progress::NoGrid));
-            let cells =
-                has_grid.as_ref().ok().map(|&it| u64::from(it) * self.intake.buffer.len() as u64);
-            record.warnings.extend(sequence.review(&record.clues, cells));
-            if let Some(loaded) = self.consider(origin, &options, record, has_grid)? {
-                return Ok(Some(loaded));
+            let (boundary, error, was_found) =
+                (record.boundary, has_grid.clone().err(), found.is_some());
+            if !was_found {
+                found = self.consider(origin, &options, record, has_grid)?;
             }
+            doubts = vec![Doubt { boundary, error, is_wanted: found.is_some() && !was_found }];
+            sequence.review(&mut doubts);
         }
-        Ok(None)
+        sequence.finish(&mut doubts);
+        let doubt = doubts.into_iter().find(|it| it.is_wanted).and_then(|it| it.error);
+        doubt.map_or(Ok(found), Err)
     }
 
     fn search_packaged(
@@ -144,7 +151,7 @@ impl Loader<'_> {
         mut record: Record,
         has_grid: Result<bool>,
     ) -> Result<Option<Loaded>> {
-        record.conclude(options);
+        let has_grid = has_grid.and_then(|it| record.conclude(options).map(|()| it));
         let is_wanted = (self.wanted)(self.index, &record);
         self.index += u64::from(has_grid != Ok(false));
         match has_grid {
@@ -156,5 +163,29 @@ impl Loader<'_> {
             Err(error) if error.is_fatal() || is_wanted => Err(error),
             _ => Ok(None),
         }
+    }
+}
+
+struct Doubt {
+    boundary: Boundary,
+    error: Option<Error>,
+    is_wanted: bool,
+}
+
+impl Reviewed for Doubt {
+    fn boundary(&self) -> Boundary {
+        self.boundary
+    }
+
+    fn is_error(&self) -> bool {
+        self.error.is_some()
+    }
+
+    fn refuse(&mut self, doubt: Error) {
+        self.error = Some(doubt);
+    }
+
+    fn of_doubt(doubt: Error) -> Self {
+        Self { boundary: Boundary::Certain, error: Some(doubt), is_wanted: false }
     }
 }

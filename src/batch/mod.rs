@@ -233,15 +233,13 @@ impl Settings {
     /// The options, with what the solver asks of a reader. `answers` are those that records state.
     pub fn options(&self, answers: bool) -> ReadOptions {
         let problem = &self.solver.problem;
-        ReadOptions {
-            needs: Needs {
-                answers,
-                square_cells: problem.weights == Weights::Geometric && problem.cell_size.is_none(),
-                no_negative_cells: !problem.moves.is_sweep(),
-                triangle: problem.moves == Moves::Triangle,
-            },
-            ..self.options.clone()
-        }
+        self.options.clone().with_needs(Needs {
+            answers,
+            square_cells: problem.weights == Weights::Geometric && problem.cell_size.is_none(),
+            no_negative_cells: !problem.moves.is_sweep(),
+            triangle: problem.moves == Moves::Triangle,
+            maximize: problem.maximize,
+        })
     }
 
     pub fn run(

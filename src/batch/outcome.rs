@@ -2,12 +2,12 @@
 
 use std::any::Any;
 use std::mem;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::selection::PassedOver;
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::grid::Grid;
-use crate::read::{Clues, Expected, Id, ReadOptions, Record, Usage};
+use crate::read::{Boundary, Expected, Id, ReadOptions, Record, Reviewed, Usage};
 use crate::solve::Solution;
 
 /// What became of one grid in a [`Batch`](crate::Batch).
@@ -20,8 +20,6 @@ pub struct Outcome {
     pub(crate) query: Option<Asked>,
     /// For the names that were kept.
     options: Arc<ReadOptions>,
-    /// The warnings in words, once they are asked for.
-    warning: OnceLock<String>,
 }
 
 /// Which of a grid's queries an outcome answers.
@@ -47,15 +45,13 @@ pub(crate) struct Answer {
     pub line: Option<u64>,
     pub id: Option<Id>,
     pub meta: Vec<Option<Id>>,
-    pub warnings: Vec<Warning>,
+
     #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program reads it"))]
     pub expected: Option<Expected>,
     /// From the run's inspector, or a [`HeldGrid`].
     pub note: Option<Arc<dyn Any + Send + Sync>>,
-    pub clues: Clues,
+    pub boundary: Boundary,
     pub usage: Usage,
-    /// False for text that was skipped, which may still call for a warning. `result` is then void.
-    pub is_grid: bool,
 }
 
 impl Answer {
@@ -71,12 +67,11 @@ impl Answer {
             line: record.line,
             id: record.id.take(),
             meta: mem::take(&mut record.meta),
-            warnings: mem::take(&mut record.warnings),
+
             expected: record.expected.take(),
             note,
-            clues: record.clues,
+            boundary: record.boundary,
             usage: record.usage,
-            is_grid: true,
         }
     }
 
@@ -89,11 +84,8 @@ impl Answer {
         Self::of(&mut Record { line: error.line(), ..Record::default() }, Err(error), None)
     }
 
-    pub fn no_grid() -> Self {
-        Self {
-            is_grid: false,
-            ..Self::of(&mut Record::default(), Ok(Solution::placeholder((0, 0))), None)
-        }
+    pub fn placeholder() -> Self {
+        Self::of(&mut Record::default(), Ok(Solution::placeholder((0, 0))), None)
     }
 
     #[inline]
@@ -121,7 +113,7 @@ impl Answer {
         let meta: usize =
             self.meta.iter().flatten().map(|it| size_of::<Id>() + it.text.len()).sum();
         let grid = self.held_grid().map_or(0, |held| held.grid.strip().bytes());
-        solution + id + meta + grid + MESSAGE_BYTES * self.warnings.len()
+        solution + id + meta + grid
     }
 
     /// For an answer whose lines were counted from somewhere within the source. The sum wraps.
@@ -135,6 +127,26 @@ impl Answer {
     }
 }
 
+impl Reviewed for Answer {
+    #[inline]
+    fn boundary(&self) -> Boundary {
+        self.boundary
+    }
+
+    fn is_error(&self) -> bool {
+        self.result.is_err()
+    }
+
+    fn refuse(&mut self, doubt: Error) {
+        self.note = None;
+        self.set_result(Err(doubt));
+    }
+
+    fn of_doubt(doubt: Error) -> Self {
+        Self::failed(doubt)
+    }
+}
+
 impl Outcome {
     pub(super) fn new(
         source: Arc<str>,
@@ -142,7 +154,7 @@ impl Outcome {
         answer: Answer,
         options: Arc<ReadOptions>,
     ) -> Self {
-        Self { source, index, answer, query: None, options, warning: OnceLock::new() }
+        Self { source, index, answer, query: None, options }
     }
 
     /// The file's path as it was given or found, or the reader's name. A member of an archive or a
@@ -180,17 +192,6 @@ impl Outcome {
     /// The answer, or why there is none.
     pub fn result(&self) -> Result<&Solution, &Error> {
         self.answer.result.as_ref()
-    }
-
-    /// The guess that the grid was read on, and how to settle it.
-    pub fn warning(&self) -> Option<&str> {
-        let worded = || Warning::worded(self.warnings(), &|setting| setting.to_string());
-        (!self.warnings().is_empty()).then(|| self.warning.get_or_init(worded).as_str())
-    }
-
-    /// The same one by one, for a front end to put into its own words.
-    pub fn warnings(&self) -> &[Warning] {
-        &self.answer.warnings
     }
 }
 

@@ -3,42 +3,21 @@
 use std::mem;
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::answers::Answers;
 use super::outbox::{Address, Event, Parcel, Printed};
 use super::outcome::Answer;
 use super::run::Run;
 use crate::cost::CostRange;
-use crate::error::{Cause, Error, ErrorKind, Warning};
+use crate::error::Warning;
 use crate::grid::SmallGrid;
 use crate::read::Sequence;
 
-/// The little that a source's answers need of those before them.
-#[derive(Default)]
-struct Numbering {
-    next_index: u64,
-    sequence: Sequence,
-}
+type Numbering = Sequence<Answer>;
 
-impl Numbering {
-    /// Adds the warnings that their order calls for, and returns the index of the first grid.
-    pub fn number(&mut self, answers: &mut [Answer], strict: bool) -> u64 {
-        let first_index = self.next_index;
-        for answer in answers {
-            let cells = if answer.is_grid { answer.cells() } else { Some(0) };
-            if let Some(warning) = self.sequence.review(&answer.clues, cells) {
-                answer.warnings.push(warning);
-            }
-            if strict && !answer.warnings.is_empty() && cells.is_some() {
-                let cause = Cause::Ambiguous(mem::take(&mut answer.warnings));
-                answer.result = Err(Error::new(ErrorKind::Input, cause).with_line(answer.line));
-                answer.is_grid = true;
-            }
-            self.next_index += u64::from(answer.is_grid);
-        }
-        first_index
-    }
-}
+/// A pipe that stays dry for this long is taken to wait for its answers.
+const LONG_PAUSE: Duration = Duration::from_millis(500);
 
 /// Moves numbered answers into a parcel, as text where the printer takes them.
 fn pack(
@@ -69,16 +48,12 @@ fn pack(
                 cells: rest[..count].iter().filter_map(Answer::cells).sum(),
             }));
             index += count as u64;
-        } else if rest[0].is_grid {
+        } else {
             parcel.push(Event::Answer {
                 index,
-                answer: mem::replace(&mut rest[0], Answer::no_grid()),
+                answer: mem::replace(&mut rest[0], Answer::placeholder()),
             });
             index += 1;
-        } else {
-            for warning in mem::take(&mut rest[0].warnings) {
-                parcel.push(Event::Warning { line: rest[0].line, warning });
-            }
         }
         position += count.max(1);
     }
@@ -103,22 +78,20 @@ pub(super) struct Slot {
 /// A parcel that is filled before its turn, by a job that knows the index of its first answer.
 #[cfg(feature = "parquet")]
 pub(super) struct Draft {
-    numbering: Numbering,
+    next_index: u64,
     parcel: Parcel,
 }
 
 #[cfg(feature = "parquet")]
 impl Draft {
     pub fn starting_at(next_index: u64) -> Self {
-        Self {
-            numbering: Numbering { next_index, ..Numbering::default() },
-            parcel: Parcel::default(),
-        }
+        Self { next_index, parcel: Parcel::default() }
     }
 
     pub fn add(&mut self, run: &Run<'_>, source: &str, answers: &mut Answers) {
         let answers = answers.finish(&run.solver);
-        let index = self.numbering.number(answers, run.strict);
+        let index = self.next_index;
+        self.next_index += answers.len() as u64;
         pack(run, source, index, answers, &mut self.parcel);
     }
 
@@ -128,7 +101,7 @@ impl Draft {
 
     /// Posts what it has, in its turn. Returns the address that follows.
     pub fn post(&mut self, run: &Run<'_>, relay: &mut Relay<'_>, bytes_read: u64) -> Address {
-        relay.numbering.next_index = self.numbering.next_index;
+        relay.numbering.skip_to(self.next_index);
         let Slot { address, parcel: Parcel { bytes_read, next, .. }, .. } =
             relay.next_slot(0, bytes_read);
         run.outbox.post(address, Parcel { bytes_read, next, ..mem::take(&mut self.parcel) });
@@ -139,7 +112,7 @@ impl Draft {
 impl Relay<'_> {
     /// Numbers the answers that come next, which end after `bytes_read` of the input as stored.
     pub fn claim(&mut self, run: &Run<'_>, answers: &mut Answers, bytes_read: u64) -> Slot {
-        let index = self.numbering.number(answers.finish(&run.solver), run.strict);
+        let index = self.numbering.review(answers.finish(&run.solver));
         self.next_slot(index, bytes_read)
     }
 
@@ -189,6 +162,9 @@ pub(super) struct Packer<'a> {
     pub bytes_read: u64,
     answers: Answers,
     parcel: Parcel,
+    /// When the input ran dry, and whether it has ever stayed so for long.
+    paused_since: Option<Instant>,
+    is_interactive: bool,
 }
 
 impl<'a> Packer<'a> {
@@ -204,6 +180,8 @@ impl<'a> Packer<'a> {
             numbering: Numbering::default(),
             bytes_read: 0,
             answers: Answers::default(),
+            paused_since: None,
+            is_interactive: false,
             parcel: Parcel::default(),
         }
     }
@@ -242,20 +220,24 @@ impl<'a> Packer<'a> {
         (Arc::clone(source), Relay { numbering, address, bytes_read, has_stopped: false })
     }
 
-    /// `if_empty` is the warning for a source that held no grid.
+    /// `if_empty` is the warning for a source that held nothing.
     pub fn finish_source(&mut self, if_empty: impl FnOnce() -> Warning) {
-        self.pack_answers();
-        if self.numbering.next_index == 0 {
-            self.push(Answer { warnings: vec![if_empty()], ..Answer::no_grid() }, None);
-            self.pack_answers();
+        self.pack_reviewed(Numbering::finish);
+        if !self.numbering.is_empty() {
+            return;
         }
-        if self.numbering.next_index == 0 {
-            self.parcel.push(Event::EmptySource);
+        self.announce();
+        if self.run.strict || self.run.inspector.is_some() {
+            self.push(Answer::failed(if_empty().into_error()), None);
+            return self.pack_answers();
         }
+        self.parcel.push(Event::Warning { line: None, warning: if_empty() });
+        self.parcel.push(Event::EmptySource);
     }
 
     #[inline]
     pub fn push(&mut self, answer: Answer, unsolved: Option<SmallGrid<'_>>) {
+        self.paused_since = None;
         self.answers.push(&self.run.solver, answer, unsolved);
     }
 
@@ -299,6 +281,11 @@ impl<'a> Packer<'a> {
     }
 
     pub fn post_before_pause(&mut self) {
+        self.is_interactive |=
+            self.paused_since.get_or_insert_with(Instant::now).elapsed() > LONG_PAUSE;
+        if self.is_interactive {
+            self.pack_reviewed(Numbering::release);
+        }
         self.parcel.is_before_pause = true;
         self.post();
     }
@@ -311,12 +298,24 @@ impl<'a> Packer<'a> {
     }
 
     fn pack_answers(&mut self) {
-        if self.answers.bytes() == 0 {
-            return;
+        if self.answers.bytes() > 0 {
+            self.pack_reviewed(|_, _| {});
         }
-        self.announce();
+    }
+
+    fn pack_reviewed(&mut self, then: fn(&mut Numbering, &mut Vec<Answer>)) {
         let answers = self.answers.finish(&self.run.solver);
-        let index = self.numbering.number(answers, self.run.strict);
-        pack(self.run, &self.source, index, answers, &mut self.parcel);
+        let index = self.numbering.review(answers);
+        then(&mut self.numbering, answers);
+        if !answers.is_empty() {
+            self.announce();
+            pack(
+                self.run,
+                &self.source,
+                index,
+                self.answers.finish(&self.run.solver),
+                &mut self.parcel,
+            );
+        }
     }
 }

@@ -199,7 +199,7 @@ impl Sharing<'_> {
                 break;
             }
             if let Some(answer) = worker.answer(run, options, reader, cursor, None) {
-                if answer.is_grid && answer.error_kind().is_some_and(|it| it != ErrorKind::Input) {
+                if answer.error_kind().is_some_and(|it| it != ErrorKind::Input) {
                     break;
                 }
                 answers.push(&run.solver, answer, worker.unsolved());

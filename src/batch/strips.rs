@@ -11,7 +11,7 @@ use super::long_rows;
 use super::run::Run;
 use crate::grid::{RowBuffer, STRIP_ROWS};
 use crate::pool::Ticket;
-use crate::read::{Cursor, Intake, LaterRows, Source};
+use crate::read::{ColumnSums, Cursor, Intake, LaterRows, Source};
 use crate::solve::{Session, Solver};
 
 /// After this many units for each thread, the source's reader gets to report progress.
@@ -44,6 +44,7 @@ impl<'a> Rest<'a> {
     pub fn share(
         &mut self,
         session: &mut Session,
+        sums: Option<&mut ColumnSums>,
         cursor: &mut Cursor<'_>,
         before_joining: impl FnOnce(),
     ) -> bool {
@@ -57,7 +58,7 @@ impl<'a> Rest<'a> {
         let unit_bytes = self.unit_bytes(row_bytes);
         let round_bytes = UNITS_PER_ROUND * unit_bytes * run.pool.team() as u64;
         let end = start + round_bytes.min((rows_left as f64 * row_bytes) as u64);
-        let mut fold = Fold::new(self.solver, session, start, rows_left);
+        let mut fold = Fold::new(self.solver, session, sums, start, rows_left);
 
         let is_long = row_bytes > run.solver.sizes.job_bytes as f64 && source.known_len().is_some();
         match self.later.reader.scanner() {

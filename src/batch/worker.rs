@@ -11,7 +11,9 @@ use crate::memory::MemoryLimit;
 use crate::pool::Pool;
 #[cfg(feature = "parquet")]
 use crate::read::TableReader;
-use crate::read::{Cursor, Intake, OpenGrid, Pause, Progress, ReadOptions, Reader, Record};
+use crate::read::{
+    Boundary, Cursor, Intake, OpenGrid, Pause, Progress, ReadOptions, Reader, Record,
+};
 use crate::solve::{Problem, Session, Solution, Solver, Stack};
 
 /// The memory that a thread reuses from grid to grid.
@@ -174,15 +176,13 @@ impl Worker {
         may_share: impl FnOnce() -> bool,
     ) -> Option<Answer> {
         self.is_unsolved = false;
-        let (mut note, is_grid) = (None, !matches!(has_grid, Ok(false)));
+        let mut note = None;
+        let has_grid =
+            has_grid.and_then(|it| if it { record.conclude(options).map(|()| it) } else { Ok(it) });
         let result = match has_grid {
-            Ok(false) if record.warnings.is_empty() && record.clues.text_lines == 0 => return None,
-            Ok(false) => {
-                record.forget_grid();
-                Ok(Solution::placeholder((0, 0)))
-            }
+            Ok(false) if record.boundary == Boundary::Certain => return None,
+            Ok(false) => Ok(Solution::placeholder((0, 0))),
             Ok(true) => {
-                record.conclude(options);
                 self.is_unsolved = self.may_stack && self.should_stack(record);
                 if self.is_unsolved {
                     Ok(Solution::placeholder((0, 0)))
@@ -195,7 +195,7 @@ impl Worker {
                 Err(error)
             }
         };
-        Some(Answer { is_grid, ..Answer::of(record, result, note) })
+        Some(Answer::of(record, result, note))
     }
 
     /// Solves the rows in the intake, or holds the whole grid in the `note`.
@@ -264,7 +264,9 @@ impl Worker {
     ) {
         self.start_grid_if_new(if leading.is_some() { run.pool.team() } else { 1 });
         let Self { solver, intake, session, .. } = self;
+        let mut sums = intake.column_sums.take();
         let strip = intake.buffer.strip();
+        sums.iter_mut().for_each(|sums| sums.add(strip));
         let mut pass = if strip.rows > 0 { session.admit(solver, strip) } else { None };
         // The strip is swept once the helpers are at work, or at the end if none come.
         let mut sweep_once = || {
@@ -281,7 +283,7 @@ impl Worker {
                 && leading.may_share()
             {
                 let mut rest = strips::Rest::new(run, solver, later, intake);
-                while rest.share(session, cursor, &mut sweep_once) {
+                while rest.share(session, sums.as_deref_mut(), cursor, &mut sweep_once) {
                     leading.report_progress(cursor);
                 }
                 rows_read = rest.rows_read;
@@ -291,6 +293,7 @@ impl Worker {
         sweep_once();
         intake.remove_strip();
         intake.rows_taken = rows_read;
+        intake.column_sums = sums;
         if rows_read > 0 {
             intake.buffer.set_cols(cols);
         }

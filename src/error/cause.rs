@@ -1,6 +1,6 @@
 //! What went wrong, as data.
 
-use super::hint::{Hint, Setting, Warning};
+use super::hint::{Hint, Setting};
 use super::text::{Bytes, counted};
 
 /// The broad cause of an [`Error`](crate::Error).
@@ -47,8 +47,8 @@ pub enum Cause {
     ForeignFormat(&'static str),
     /// The input breaks the rules of its format, or a limit, as this says.
     Malformed(String),
-    /// The input could be read in two ways, and the batch is strict.
-    Ambiguous(Vec<Warning>),
+    /// The input could be read in two ways with different costs, as this says.
+    Ambiguous(String),
     /// A setting cannot be used, at all or on this grid.
     #[non_exhaustive]
     BadSetting {
@@ -141,9 +141,9 @@ impl Cause {
                 format!("{cell} is negative, which moves that can double back do not allow")
             }
             Self::Malformed(why) => format!("{place}{why}"),
-            Self::Overflow(why) | Self::Io(why) => why.clone(),
+            Self::Ambiguous(why) | Self::Overflow(why) | Self::Io(why) => why.clone(),
             Self::ForeignFormat(name) => format!("this is {name}, which is not read"),
-            Self::Ambiguous(warnings) => Warning::worded(warnings, spell),
+
             Self::BadSetting { setting, why } => format!("{} {why}", spell(*setting)),
             Self::Conflict(rule) => rule.worded(spell),
             Self::Memory { purpose, limit } => {

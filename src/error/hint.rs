@@ -62,7 +62,7 @@ impl Hint {
     }
 }
 
-/// A guess that an answer rests on, and how to settle it.
+/// A remark on a run that cannot change any cost, such as that a file is empty.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Warning {
     fact: Cow<'static, str>,
@@ -78,28 +78,22 @@ impl Warning {
         Self { fact: fact.into(), hint: None }
     }
 
-    /// What was guessed. The wording may change between releases.
-    pub fn fact(&self) -> &str {
-        &self.fact
+    /// The remark, with each setting spelled by `spell`. The wording may change between releases.
+    pub fn worded(&self, spell: &dyn Fn(Setting) -> String) -> String {
+        match self.hint {
+            Some(hint) => format!("{}; {}", self.fact, hint.worded(spell)),
+            None => self.fact.to_string(),
+        }
     }
 
-    /// How to settle it.
-    pub fn hint(&self) -> Option<Hint> {
-        self.hint
-    }
-
-    /// Some warnings as one message, with each setting spelled by `spell`.
-    pub fn worded(warnings: &[Self], spell: &dyn Fn(Setting) -> String) -> String {
-        let each = warnings.iter().map(|warning| match warning.hint {
-            Some(hint) => format!("{}; {}", warning.fact, hint.worded(spell)),
-            None => warning.fact.to_string(),
-        });
-        each.collect::<Vec<_>>().join(". Also, ")
+    pub(crate) fn into_error(self) -> super::Error {
+        let error = super::Error::input(self.fact);
+        self.hint.into_iter().fold(error, |error, hint| error.with_hint(hint.0))
     }
 }
 
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&Self::worded(std::slice::from_ref(self), &|setting| setting.to_string()))
+        f.write_str(&self.worded(&|setting| setting.to_string()))
     }
 }

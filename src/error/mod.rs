@@ -61,6 +61,11 @@ impl Error {
         Self::new(ErrorKind::Input, Cause::Malformed(why.into()))
     }
 
+    /// `fact` gives both readings, and `hint` the setting for each.
+    pub(crate) fn doubt(fact: impl Into<String>, hint: &'static str) -> Self {
+        Self::new(ErrorKind::Input, Cause::Ambiguous(fact.into())).with_hint(hint)
+    }
+
     pub(crate) fn io(why: impl Into<String>) -> Self {
         Self::new(ErrorKind::Io, Cause::Io(why.into()))
     }

@@ -362,6 +362,11 @@ impl RowBuffer {
         with_integers!(&mut self.integers, cells => cells.truncate(length));
     }
 
+    pub fn remove_last_row(&mut self) {
+        self.rows -= 1;
+        self.abandon_row();
+    }
+
     /// Forgets the first rows.
     pub fn remove_rows(&mut self, rows: usize) {
         let length = rows * self.cols();

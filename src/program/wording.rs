@@ -20,11 +20,7 @@ pub(crate) fn error(error: &Error) -> String {
 }
 
 pub(crate) fn warning(warning: &Warning) -> String {
-    warnings(std::slice::from_ref(warning))
-}
-
-pub(crate) fn warnings(warnings: &[Warning]) -> String {
-    Warning::worded(warnings, &flag)
+    warning.worded(&flag)
 }
 
 /// Why a command cannot be run, already in the program's words.

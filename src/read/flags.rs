@@ -39,7 +39,7 @@ const fn value([name, placeholder, help]: [&'static str; 3], values: Values, set
     Flag { name, help, kind: FlagKind::Value { placeholder, values, set } }
 }
 
-pub(crate) static FLAGS: [Flag; 16] = [
+pub(crate) static FLAGS: [Flag; 19] = [
     value(
         ["input-format", "FORMAT", "Read input as this format, whatever its content suggests"],
         Values::OneOf(&[
@@ -91,6 +91,17 @@ pub(crate) static FLAGS: [Flag; 16] = [
     ),
     switch("row-labels", "Each row starts with a label", ReadOptions::row_labels),
     switch("no-row-labels", "Every column is data", |options, yes| options.row_labels(!yes)),
+    switch(
+        "totals",
+        "Leave out a last row or column that holds the sums of the others",
+        ReadOptions::totals,
+    ),
+    switch("no-totals", "Such a row or column is data", |options, yes| options.totals(!yes)),
+    switch(
+        "repeated-ids",
+        "An id that comes back in the id column starts another grid",
+        ReadOptions::repeated_ids,
+    ),
     value(
         ["skip-rows", "N", "Skip the first N lines of each input"],
         Values::One,

@@ -2,6 +2,7 @@
 
 use super::bytes::Cursor;
 use super::cell::scan::Scanner;
+use super::column_sums::ColumnSums;
 use super::options::Needs;
 use super::record::Record;
 use crate::error::{Error, Result};
@@ -73,7 +74,7 @@ pub(crate) struct RowSize {
 }
 
 /// Reads the ordinary rows of one grid, on any thread. Anything unusual, the end of the grid
-/// included, is left for the format's own loop, which alone reports errors and warnings.
+/// included, is left for the format's own loop, which alone reports errors.
 pub(crate) trait RowReader: Sync {
     /// Moves from an arbitrary offset to the first likely start of a row after it.
     fn align(&self, cursor: &mut Cursor<'_>, until: u64) -> Result<bool>;
@@ -112,6 +113,8 @@ pub(crate) struct Intake {
     pub first_offset: u64,
     /// Set to keep the grid whole, so that its reader never pauses.
     pub keeps_whole: bool,
+    /// Those of the rows that have left, if the reader asks for them.
+    pub column_sums: Option<Box<ColumnSums>>,
     pub(super) needs: Needs,
     /// Whether rows of 1, 2, 3, ... cells have come, and been filled up with walls.
     is_padded: bool,
@@ -132,6 +135,7 @@ impl Intake {
         self.singles.clear();
         self.buffer.limit_widening(cursor.memory);
         self.rows_taken = 0;
+        self.column_sums = None;
         self.is_padded = false;
         self.first_offset = cursor.offset();
     }

@@ -7,6 +7,7 @@
 mod binary;
 mod bytes;
 mod cell;
+mod column_sums;
 mod container;
 mod detect;
 mod expected;
@@ -33,6 +34,7 @@ pub(crate) use bytes::{
 pub use cell::number::DecimalMark;
 pub(crate) use cell::number::MAX_CELL_BYTES;
 pub(crate) use cell::scan::{PieceEnd, Scanner};
+pub(crate) use column_sums::ColumnSums;
 pub(crate) use container::{Member, MemberRole, Members};
 pub(crate) use expected::Expected;
 pub(crate) use flags::{FLAGS, FlagKind, Values};
@@ -45,7 +47,7 @@ pub(crate) use packaged::{Allowance, Packaged, Packaging};
 #[cfg(feature = "cli")]
 pub(crate) use record::PathKey;
 pub(crate) use record::{Id, Record};
-pub(crate) use sequence::{Clues, Sequence};
+pub(crate) use sequence::{Boundary, Reviewed, Sequence};
 pub(crate) use usage::Usage;
 
 use binary::npy;

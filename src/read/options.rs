@@ -79,6 +79,8 @@ pub struct ReadOptions {
     pub(crate) header: Option<bool>,
     pub(crate) numbered_header: Option<bool>,
     pub(crate) row_labels: Option<bool>,
+    pub(crate) totals: Option<bool>,
+    pub(crate) repeated_ids: Option<bool>,
     pub(crate) skip_rows: Option<u64>,
     pub(crate) blank_lines: Option<BlankLines>,
     pub(crate) id_column: Option<String>,
@@ -99,6 +101,8 @@ pub(crate) struct Needs {
     pub no_negative_cells: bool,
     /// Rows of 1, 2, 3, ... cells.
     pub triangle: bool,
+    /// No dearest path takes a cell of `-inf`, so it is blocked.
+    pub maximize: bool,
 }
 
 impl ReadOptions {
@@ -134,7 +138,15 @@ impl ReadOptions {
 
     fn with_blocked_parsed(self) -> Self {
         let values = self.blocked_values.as_deref().unwrap_or_default();
-        Self { blocked: parse_blocked(values, self.decimal), ..self }
+        let mut blocked = parse_blocked(values, self.decimal);
+        if self.needs.maximize {
+            blocked.add_word(b"-inf");
+        }
+        Self { blocked, ..self }
+    }
+
+    pub(crate) fn with_needs(self, needs: Needs) -> Self {
+        Self { needs, ..self }.with_blocked_parsed()
     }
 
     /// Sets the separator of delimited text. A space stands for any run of spaces and tabs.
@@ -164,6 +176,18 @@ impl ReadOptions {
     /// Says whether each row of delimited text starts with a label.
     pub fn row_labels(mut self, yes: bool) -> Self {
         self.row_labels = Some(yes);
+        self
+    }
+
+    /// Says whether a last row or column that holds the sums of the others is left out, or is cells.
+    pub fn totals(mut self, yes: bool) -> Self {
+        self.totals = Some(yes);
+        self
+    }
+
+    /// Lets an id that comes back in an id column start another grid.
+    pub fn repeated_ids(mut self, yes: bool) -> Self {
+        self.repeated_ids = Some(yes);
         self
     }
 
@@ -221,6 +245,8 @@ impl ReadOptions {
             header: self.header.or(others.header),
             numbered_header: self.numbered_header.or(others.numbered_header),
             row_labels: self.row_labels.or(others.row_labels),
+            totals: self.totals.or(others.totals),
+            repeated_ids: self.repeated_ids.or(others.repeated_ids),
             skip_rows: self.skip_rows.or(others.skip_rows),
             blank_lines: self.blank_lines.or(others.blank_lines),
             id_column: self.id_column.or(others.id_column),

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::expected::Expected;
 use super::options::ReadOptions;
-use super::sequence::Clues;
+use super::sequence::Boundary;
 use super::usage::Usage;
-use crate::error::{Error, Result, Warning};
+use crate::error::{Error, Result};
 
 /// No id may be longer.
 pub(crate) const MAX_ID_BYTES: usize = 64 << 10;
@@ -21,26 +21,18 @@ pub(crate) struct Record {
     pub id: Option<Id>,
     /// The values of the names to keep, in their order, as far as the last that was found.
     pub meta: Vec<Option<Id>>,
-    pub warnings: Vec<Warning>,
+
     pub expected: Option<Expected>,
     /// The text of each path that it states. Kept only when answers are wanted.
     pub paths: Vec<(PathKey, Vec<u8>)>,
     /// The width and height of a raster's cells.
     pub cell_size: Option<(f64, f64)>,
     pub has_decimal_commas: bool,
-    pub clues: Clues,
+    pub boundary: Boundary,
     pub usage: Usage,
 }
 
 impl Record {
-    /// Only the first warning of a kind is kept.
-    #[cold]
-    pub fn warn(&mut self, warning: Warning) {
-        if self.warnings.iter().all(|earlier| earlier.hint() != warning.hint()) {
-            self.warnings.push(warning);
-        }
-    }
-
     pub fn keep(&mut self, slot: usize, value: Id) {
         self.meta.resize(self.meta.len().max(slot + 1), None);
         self.meta[slot] = Some(value);
@@ -50,26 +42,19 @@ impl Record {
         self.meta.get(slot)?.as_ref()
     }
 
-    /// Adds what holds for a whole record of any format.
+    /// Applies the rules that hold for a whole record of any format.
     #[inline]
-    pub fn conclude(&mut self, options: &ReadOptions) {
-        if let Some(id) = &self.id {
-            if self.usage != Usage::ROWS {
-                self.usage = self.usage.with(Usage::KEYED_ID);
-            }
-            if id.is_garbled() {
-                let fact = "the id has bytes that could not be decoded";
-                self.warn(Warning::new(fact, "name the input's encoding with `encoding`"));
-            }
+    pub fn conclude(&mut self, options: &ReadOptions) -> Result<()> {
+        if self.id.is_some() && self.usage != Usage::ROWS {
+            self.usage = self.usage.with(Usage::KEYED_ID);
         }
         self.note_usage();
-        if self.meta.iter().flatten().any(Id::is_garbled) {
-            let fact = "a kept value has bytes that could not be decoded";
-            self.warn(Warning::new(fact, "name the input's encoding with `encoding`"));
+        // Two ids could otherwise look alike, and their rows be taken for one grid.
+        if self.id.iter().chain(self.meta.iter().flatten()).any(Id::is_garbled) {
+            let error = Error::input("the id or a kept value has bytes that could not be decoded");
+            return Err(error.with_hint("name the input's encoding with `encoding`"));
         }
-        if let Some(warning) = options.blocked.list_warning(self.has_decimal_commas) {
-            self.warn(warning);
-        }
+        options.blocked.check_for_list(self.has_decimal_commas)
     }
 
     /// Notes the names to keep that it has, even if its grid is bad.
@@ -78,13 +63,6 @@ impl Record {
         for slot in (0..self.meta.len()).filter(|&slot| self.meta[slot].is_some()) {
             self.usage = self.usage.with(Usage::kept(slot));
         }
-    }
-
-    /// Leaves only what is worth saying about text that held no grid.
-    #[cold]
-    pub fn forget_grid(&mut self) {
-        let Self { line, warnings, clues, .. } = std::mem::take(self);
-        *self = Self { line, warnings, clues, ..Self::default() };
     }
 
     /// Two answers that differ cannot both be right.
@@ -129,7 +107,7 @@ impl Id {
         Ok(Self { text, is_string: true })
     }
 
-    /// Whether some of its bytes could not be decoded, so that two ids might look alike.
+    /// Whether some of its bytes could not be decoded.
     #[inline]
     pub fn is_garbled(&self) -> bool {
         !self.text.is_ascii() && self.text.contains(char::REPLACEMENT_CHARACTER)

@@ -1,111 +1,332 @@
 //! Doubts that only the order of a source's records can raise.
 //!
-//! Neighbouring records may be read by different threads, so each leaves [`Clues`], which a
-//! [`Sequence`] reviews once they are in order.
+//! Neighbouring records may be read by different threads, so each carries a [`Boundary`], and a
+//! [`Sequence`] reviews them once they are in order. It holds a record back for as long as the
+//! next ones could cast doubt on it.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hasher};
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::error::Warning;
+use crate::error::Error;
 
 /// So that memory does not grow with a file. Ids that take turns bring back the first ones too.
 const MAX_REMEMBERED_IDS: usize = 200_000;
+/// Records are held back up to this many, or until their paths could have this many steps.
+const MAX_HELD_RECORDS: usize = 100;
+const MAX_HELD_STEPS: usize = 1 << 20;
 
+/// What set a record of delimited text off from its neighbours.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Clues {
-    /// What ended a grid of delimited text.
-    pub boundary: Option<Boundary>,
-    /// The lines above it that were skipped as titles or headers.
-    pub text_lines: u32,
-    /// Whether it starts afresh, as a file does that was joined on.
-    pub has_new_header: bool,
+pub(crate) enum Boundary {
+    /// Its format leaves no doubt.
+    #[default]
+    Certain,
+    /// It is so many lines of text, with no grid after them.
+    Text(u32),
+    BlankLine(BlockShape),
+    ChangeOfId {
+        /// The same for ids that a person would take for one.
+        hash: u64,
+        /// As where a second file was joined on.
+        is_under_header: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Boundary {
-    BlankLine {
-        cols: u32,
-        /// Label columns, which a continuation would have too.
-        labels: u8,
-        /// Whether it has no id or title of its own.
-        is_bare: bool,
-        forced_header: Option<u32>,
-    },
-    /// With a hash that is the same for ids that a person would take for one.
-    ChangeOfId(u64),
+pub(crate) struct BlockShape {
+    pub opening: Opening,
+    /// The lines above it that were skipped as titles or headers.
+    pub text_lines: u32,
+    pub rows: u32,
+    pub cols: u32,
+    /// The other fields of a row, such as labels.
+    pub names: u8,
+}
+
+/// What stands above a block of rows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Opening {
+    Bare,
+    Title,
+    /// Names for its columns, or an id.
+    Header,
+    /// The hash of a header that only the user vouches for. Unless it repeats, it may be a row.
+    StatedHeader(u32),
+    /// The user has said what blank lines mean.
+    Settled,
 }
 
 impl Boundary {
-    pub(super) fn change_of_id(id: &str) -> Self {
+    pub(super) fn change_of_id(id: &str, is_under_header: bool) -> Self {
         let mut hasher = DefaultHasher::new();
         let letters = id.trim_end_matches('.').nfkd().flat_map(char::to_lowercase);
         letters.for_each(|letter| hasher.write_u32(letter.into()));
-        Self::ChangeOfId(hasher.finish())
+        Self::ChangeOfId { hash: hasher.finish(), is_under_header }
     }
 }
 
-#[derive(Default)]
-pub(crate) struct Sequence {
-    last: Option<Boundary>,
-    ids: HashSet<u64>,
+/// A record, in whatever form its reader's caller has by then.
+pub(crate) trait Reviewed {
+    fn boundary(&self) -> Boundary;
+
+    fn is_error(&self) -> bool;
+
+    /// Replaces its result with the doubt.
+    fn refuse(&mut self, doubt: Error);
+
+    /// A record for a doubt about those that have gone out.
+    fn of_doubt(doubt: Error) -> Self;
+}
+
+pub(crate) struct Sequence<T> {
+    held: Vec<T>,
+    held_steps: usize,
+    /// The number of records that have been let go.
+    released: u64,
+    blocks: Option<Blocks>,
+    /// The index of the record that first had each id.
+    ids: HashMap<u64, u64>,
+    last_id: Option<u64>,
+    has_text: bool,
     text_lines: u64,
     cells: u64,
 }
 
-impl Sequence {
-    /// `cells` is the size of the record's grid, or `None` if it is in error.
+/// A block, and the bare ones after it that might be the rest of its grid.
+struct Blocks {
+    first_index: u64,
+    first: BlockShape,
+    count: u64,
+    have_one_shape: bool,
+    are_all_errors: bool,
+    verdict: Option<Verdict>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    /// Their widths differ, so blank lines part grids here.
+    Separate,
+    /// So does any later block of their shape.
+    Stack,
+    Doubtful,
+}
+
+impl<T> Default for Sequence<T> {
+    fn default() -> Self {
+        let (held, held_steps, released, blocks, ids, last_id, has_text, text_lines, cells) =
+            Default::default();
+        Self { held, held_steps, released, blocks, ids, last_id, has_text, text_lines, cells }
+    }
+}
+
+impl<T: Reviewed> Sequence<T> {
+    /// Takes the next records, and leaves those that are settled. Returns the index of the first.
     #[inline]
-    pub fn review(&mut self, clues: &Clues, cells: Option<u64>) -> Option<Warning> {
-        self.cells = self.cells.saturating_add(cells.unwrap_or(u64::MAX));
-        let last = std::mem::replace(&mut self.last, clues.boundary);
-        if *clues == Clues::default() {
-            return None;
+    pub fn review(&mut self, records: &mut Vec<T>) -> u64 {
+        let first_index = self.released;
+        if self.held.is_empty() && records.iter().all(|it| it.boundary() == Boundary::Certain) {
+            self.released += records.len() as u64;
+            self.blocks = None;
+        } else {
+            std::mem::take(records).into_iter().for_each(|record| self.push(record, records));
         }
-        let of_text = self.review_text(clues);
-        self.review_boundary(last, clues).or(of_text)
+        first_index
     }
 
-    fn review_text(&mut self, clues: &Clues) -> Option<Warning> {
-        self.text_lines += u64::from(clues.text_lines);
-        if clues.text_lines == 0 || !(1..=self.text_lines / 2).contains(&self.cells) {
-            return None;
-        }
-        let fact = "most of this input was skipped as text, so it may hold no grid at all";
-        Some(Warning::new(fact, "remove the text, or pass it with `skip_rows`"))
+    /// Lets the held records go, because somebody may be waiting for them.
+    pub fn release(&mut self, out: &mut Vec<T>) {
+        self.released += self.held.len() as u64;
+        self.held_steps = 0;
+        out.append(&mut self.held);
     }
 
-    fn review_boundary(&mut self, last: Option<Boundary>, clues: &Clues) -> Option<Warning> {
-        match (last, clues.boundary?) {
-            (_, Boundary::ChangeOfId(id)) => {
-                if clues.has_new_header {
-                    self.ids.clear();
-                }
-                let is_back =
-                    self.ids.contains(&id) || last == clues.boundary && !clues.has_new_header;
-                if self.ids.len() < MAX_REMEMBERED_IDS {
-                    self.ids.insert(id);
-                }
-                let fact =
-                    "an earlier grid has this id, or one that differs only in letter case or form";
-                let hint = "if they are one grid, give its rows one id and keep them together";
-                is_back.then(|| Warning::new(fact, hint))
-            }
-            (
-                Some(Boundary::BlankLine {
-                    cols: above, labels, forced_header: header_above, ..
-                }),
-                Boundary::BlankLine { cols, is_bare, forced_header, .. },
-            ) => {
-                let is_as_wide = [above, above + u32::from(labels)].contains(&cols);
-                let has_header = forced_header.is_some() && forced_header == header_above;
-                let fact =
-                    "a blank line was taken to start a new grid, though the width is the same";
-                let hint = "say `blank_lines=split` or `blank_lines=skip`";
-                (is_bare && is_as_wide && !has_header).then(|| Warning::new(fact, hint))
-            }
-            _ => None,
+    /// Call at the end of the source.
+    pub fn finish(&mut self, out: &mut Vec<T>) {
+        self.end_blocks(out);
+        if self.released == 0 && self.has_text {
+            self.held.push(T::of_doubt(Error::input("there is text, but no grid")));
+            self.release(out);
         }
+    }
+
+    #[cfg(feature = "parquet")]
+    pub fn skip_to(&mut self, index: u64) {
+        self.released = index;
+    }
+
+    /// Whether the source has had no record.
+    pub fn is_empty(&self) -> bool {
+        self.next_index() == 0
+    }
+
+    fn next_index(&self) -> u64 {
+        self.released + self.held.len() as u64
+    }
+
+    fn push(&mut self, record: T, out: &mut Vec<T>) {
+        match record.boundary() {
+            Boundary::Certain => {
+                self.end_blocks(out);
+                self.held.push(record);
+                self.release(out);
+            }
+            Boundary::Text(lines) => {
+                self.has_text = true;
+                self.text_lines += u64::from(lines);
+            }
+            Boundary::BlankLine(shape) => self.push_block(record, shape, out),
+            Boundary::ChangeOfId { hash, is_under_header } => {
+                if self.blocks.is_some() {
+                    self.end_blocks(out);
+                }
+                self.push_with_id(record, hash, is_under_header);
+                if self.next_index() >= MAX_HELD_RECORDS as u64 {
+                    self.release(out);
+                }
+            }
+        }
+    }
+
+    fn push_with_id(&mut self, record: T, hash: u64, is_under_header: bool) {
+        let index = self.next_index();
+        self.held.push(record);
+        if is_under_header {
+            self.ids.clear();
+        }
+        let follows_itself = self.last_id.replace(hash) == Some(hash);
+        let earlier = self.ids.get(&hash).copied().or(follows_itself.then(|| index - 1));
+        let Some(earlier) = earlier else {
+            if self.ids.len() < MAX_REMEMBERED_IDS {
+                self.ids.insert(hash, index);
+            }
+            return;
+        };
+        let fact = "other rows have this id or one like it, so they could be one grid or several";
+        let hint =
+            "say `repeated_ids=true` for several, or keep a grid's rows together under one id";
+        let note =
+            if earlier < self.released { distrust(earlier, earlier + 1) } else { String::new() };
+        for index in [earlier, index] {
+            let place = index.checked_sub(self.released);
+            let record = place.and_then(|place| self.held.get_mut(place as usize));
+            if let Some(record) = record.filter(|record| !record.is_error()) {
+                record.refuse(Error::doubt(format!("{fact}{note}"), hint));
+            }
+        }
+    }
+
+    fn push_block(&mut self, record: T, shape: BlockShape, out: &mut Vec<T>) {
+        let is_error = record.is_error();
+        if !self.blocks.as_ref().is_some_and(|blocks| blocks.may_go_on_with(shape)) {
+            self.end_blocks(out);
+        }
+        self.text_lines += u64::from(shape.text_lines);
+        let cells = if is_error { u64::MAX } else { u64::from(shape.rows) * u64::from(shape.cols) };
+        self.cells = self.cells.saturating_add(cells);
+        self.held_steps += shape.rows as usize + shape.cols as usize;
+        let index = self.next_index();
+        self.held.push(record);
+        let is_full = self.held.len() >= MAX_HELD_RECORDS || self.held_steps > MAX_HELD_STEPS;
+        let blocks = self.blocks.get_or_insert(Blocks {
+            first_index: index,
+            first: shape,
+            count: 0,
+            have_one_shape: true,
+            are_all_errors: true,
+            verdict: None,
+        });
+        blocks.are_all_errors &= is_error;
+        let (is_as_wide, is_as_high) = (blocks.is_as_wide(shape), shape.rows == blocks.first.rows);
+        if is_as_wide {
+            blocks.count += 1;
+            blocks.have_one_shape &= is_as_high;
+        } else if !is_error {
+            blocks.verdict = Some(Verdict::Separate);
+        }
+        let first_doubted = match blocks.verdict {
+            _ if shape.opening == Opening::Settled => return self.end_blocks(out),
+            None if !is_full || blocks.count == 1 => return,
+            None if blocks.are_grids() => {
+                blocks.verdict = Some(Verdict::Stack);
+                None
+            }
+            None => {
+                blocks.verdict = Some(Verdict::Doubtful);
+                Some(blocks.first_index)
+            }
+            Some(Verdict::Stack) if is_as_wide && !is_as_high => Some(index - 1),
+            Some(Verdict::Doubtful) if is_as_wide => Some(index),
+            Some(_) => None,
+        };
+        if let Some(first) = first_doubted {
+            self.refuse_from(first, BLANK_LINE);
+        }
+        self.release(out);
+    }
+
+    fn end_blocks(&mut self, out: &mut Vec<T>) {
+        if let Some(blocks) = self.blocks.take() {
+            if self.text_lines / 2 >= self.cells {
+                self.refuse_from(blocks.first_index, MOSTLY_TEXT);
+            } else if blocks.verdict.is_none() && !blocks.are_grids() {
+                self.refuse_from(blocks.first_index, BLANK_LINE);
+            }
+        }
+        self.release(out);
+    }
+
+    /// Refuses the held records, and names those from `first` on that have already gone out.
+    fn refuse_from(&mut self, first: u64, (fact, hint): (&str, &'static str)) {
+        let has_gone_out = first < self.released;
+        let note = if has_gone_out { distrust(first, self.released) } else { String::new() };
+        let doubt = Error::doubt(format!("{fact}{note}"), hint);
+        let mut answered = self.held.iter_mut().filter(|record| !record.is_error()).peekable();
+        if answered.peek().is_some() {
+            answered.for_each(|record| record.refuse(doubt.clone()));
+        } else if has_gone_out {
+            self.held.push(T::of_doubt(doubt));
+        }
+    }
+}
+
+const BLANK_LINE: (&str, &str) = (
+    "the blocks between blank lines are of one width, so they could be several grids or one",
+    "say `blank_lines=split` for several, or `blank_lines=skip` for one",
+);
+const MOSTLY_TEXT: (&str, &str) = (
+    "most of this input is text, so its numbers could be a grid or part of the text",
+    "say `format=csv` for a grid, or leave the file out with `glob`",
+);
+
+fn distrust(first: u64, end: u64) -> String {
+    match end - first {
+        1 => format!(" (distrust the result with index {first})"),
+        _ => format!(" (distrust the results with index {first} to {})", end - 1),
+    }
+}
+
+impl Blocks {
+    fn may_go_on_with(&self, next: BlockShape) -> bool {
+        let has_no_start = match next.opening {
+            Opening::Bare => true,
+            Opening::StatedHeader(_) => next.opening != self.first.opening,
+            Opening::Title | Opening::Header | Opening::Settled => false,
+        };
+        // The width of something unreadable says nothing about the grids.
+        has_no_start && (!self.are_all_errors || self.is_as_wide(next))
+    }
+
+    fn is_as_wide(&self, other: BlockShape) -> bool {
+        let fields = |shape: BlockShape| shape.cols + u32::from(shape.names);
+        other.cols == self.first.cols || fields(other) == fields(self.first)
+    }
+
+    /// A header on the first block alone suggests that the others go on under it.
+    fn are_grids(&self) -> bool {
+        let BlockShape { opening, rows, cols, .. } = self.first;
+        let is_stack = self.have_one_shape && rows >= 2 && (rows == cols || self.count >= 3);
+        self.count == 1 || is_stack && matches!(opening, Opening::Bare | Opening::Title)
     }
 }

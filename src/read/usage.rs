@@ -18,6 +18,8 @@ impl Usage {
     /// A table's row or a JSON record that has an id.
     pub(super) const KEYED_ID: Self = Self(1 << 5);
 
+    pub(super) const FRAME: Self = Self(1 << 6);
+
     pub(super) const fn kept(slot: usize) -> Self {
         Self(1 << (8 + slot))
     }
@@ -30,6 +32,7 @@ impl Usage {
     /// A warning for each option that was set in vain.
     pub fn unused(self, options: &ReadOptions) -> Vec<Warning> {
         const DELIMITED: Usage = Usage::ROWS.with(Usage::TABLE);
+        const COLUMNS: Usage = Usage::ROWS.with(Usage::FRAME);
         const KEYED: Usage = Usage::TABLE.with(Usage::JSON);
         const TEXT: Usage = DELIMITED.with(KEYED).with(Usage::RASTER);
         let settings = [
@@ -46,13 +49,24 @@ impl Usage {
             ),
             (
                 options.row_labels == Some(true),
-                Self::ROWS,
-                "`row_labels=true` is for delimited rows",
+                COLUMNS,
+                "`row_labels=true` is for delimited rows and data frames",
             ),
             (
                 options.row_labels == Some(false),
+                COLUMNS,
+                "`row_labels=false` is for delimited rows and data frames",
+            ),
+            (options.totals == Some(true), COLUMNS, "`totals=true` is for delimited rows"),
+            (
+                options.totals == Some(false),
+                COLUMNS,
+                "`totals=false` is for delimited rows and data frames",
+            ),
+            (
+                options.repeated_ids == Some(true),
                 Self::ROWS,
-                "`row_labels=false` is for delimited rows",
+                "`repeated_ids=true` is for delimited rows",
             ),
             (options.blank_lines.is_some(), Self::ROWS, "`blank_lines` is for delimited rows"),
             (

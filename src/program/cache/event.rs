@@ -27,7 +27,7 @@ pub(super) struct SavedAnswer {
     line: Option<u64>,
     id: Option<Id>,
     meta: Vec<Option<Id>>,
-    warnings: Vec<String>,
+
     expected: Option<Expected>,
     claims: Option<Vec<Claim>>,
     usage: Usage,
@@ -75,7 +75,7 @@ impl SavedAnswer {
             line: answer.line,
             id: answer.id.clone(),
             meta: answer.meta.clone(),
-            warnings: answer.warnings.iter().map(wording::warning).collect(),
+
             expected: answer.expected.clone(),
             claims: answer.note.as_ref().and_then(|note| note.downcast_ref().cloned()),
             usage: answer.usage,
@@ -83,19 +83,18 @@ impl SavedAnswer {
     }
 
     fn restored(self) -> Answer {
-        let Self { result, line, id, meta, warnings, expected, claims, usage } = self;
+        let Self { result, line, id, meta, expected, claims, usage } = self;
         let result = result.map_err(|(line, message)| Error::input(message).with_line(line));
         Answer {
             result: result.map(Solution::restored),
             line,
             id,
             meta,
-            warnings: warnings.into_iter().map(Warning::without_hint).collect(),
+
             expected,
             note: claims.map(|claims| Arc::new(claims) as Note),
             usage,
-            is_grid: true,
-            ..Answer::no_grid()
+            ..Answer::placeholder()
         }
     }
 }

@@ -19,7 +19,7 @@ impl PlainResults {
     fn row<'a>(&self, source: &'a str, index: u64, answer: &'a Answer) -> Option<Row<'a>> {
         let solution = answer.result.as_ref().ok()?;
         let is_long = solution.route().is_some_and(|route| route.steps().len() > MAX_STEPS);
-        if is_long || !answer.is_grid || !answer.warnings.is_empty() {
+        if is_long {
             return None;
         }
         let row = Row::of(source, index, answer);

@@ -35,6 +35,7 @@ impl Args for ReadFlags {
         let related = |argument: Arg| match argument.get_id().as_str() {
             "header" => argument.overrides_with("no-header"),
             "row-labels" => argument.overrides_with("no-row-labels"),
+            "totals" => argument.overrides_with("no-totals"),
             "numbered-header" => argument.conflicts_with("no-header"),
             _ => argument,
         };

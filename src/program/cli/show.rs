@@ -75,7 +75,7 @@ impl GridChoice {
         match load_grid(input, file.member.as_deref(), &options, solver, &is_wanted) {
             Ok(Some(loaded)) => {
                 let Loaded { source, record, .. } = &loaded;
-                for warning in record.warnings.iter().chain(&record.usage.unused(&options)) {
+                for warning in &record.usage.unused(&options) {
                     say(&format!("warning: {source}: {}", wording::warning(warning)));
                 }
                 Ok(Some(loaded))

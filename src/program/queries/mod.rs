@@ -108,8 +108,7 @@ impl Observer for Asker<'_> {
                 solved.answer.expected = query.expected.clone();
                 solved.answer.set_result(result);
                 self.observer.outcome(&solved)?;
-                // The grid's warnings are said once.
-                solved.answer.warnings.clear();
+
                 self.observer.progress(&self.so_far, false)
             });
         answered.unwrap_or_else(|error| {

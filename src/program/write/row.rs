@@ -87,7 +87,7 @@ impl<'a> Row<'a> {
             solution: answer.result.as_ref().ok(),
             line,
             message,
-            warning: (!answer.warnings.is_empty()).then(|| wording::warnings(&answer.warnings)),
+            warning: None,
             expected: None,
             attempt: None,
         }

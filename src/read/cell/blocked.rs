@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use crate::error::CellFault;
-use crate::error::{Warning, quoted};
+use crate::error::{Error, quoted};
 use crate::grid::Cell;
 
 /// The values that the user has named, and a raster's NODATA.
@@ -54,16 +54,16 @@ impl Blocked {
         self.decimals.extend(rounded.into_iter().map(|value| value..=value));
     }
 
-    /// The warning for a value that may be meant as several, in a grid with these marks.
+    /// Refuses a value that may be meant as several, in a grid with these marks.
     #[inline]
-    pub fn list_warning(&self, has_decimal_commas: bool) -> Option<Warning> {
-        let (list, is_number) = self.list.as_ref()?;
-        if *is_number && has_decimal_commas {
-            return None;
+    pub fn check_for_list(&self, has_decimal_commas: bool) -> Result<(), Error> {
+        match &self.list {
+            Some((list, is_number)) if !(*is_number && has_decimal_commas) => Err(Error::doubt(
+                format!("{} could be one blocked value, or a list of them", quoted(list)),
+                "give `blocked` once for each value, or say `decimal=comma` for one number",
+            )),
+            _ => Ok(()),
         }
-        let fact =
-            format!("{} was taken as one blocked value, but looks like a list", quoted(list));
-        Some(Warning::new(fact, "give `blocked` once for each value, or say `decimal=comma`"))
     }
 
     pub fn integers(&self) -> &[i64] {

@@ -171,12 +171,18 @@ pub(crate) fn trim(mut text: &[u8]) -> &[u8] {
 /// `$1`, `5%`, `1 200` or `1'200`: not read, but not to be dropped as a label or a title either.
 /// A lone byte that is not UTF-8 could be any such sign.
 fn is_formatted_number(text: &[u8]) -> bool {
-    let is_part = |c: char| c.is_ascii_digit() || c.is_whitespace() || "$€£¥%.,'’".contains(c);
+    let is_part = |c: char| match c.is_ascii() {
+        true => c.is_ascii_digit() || c.is_whitespace() || "$%.,'".contains(c),
+        false => !c.is_alphanumeric(),
+    };
     let text = split_sign(trim(text)).1;
     let is_formatted = |(index, chunk): (usize, Utf8Chunk<'_>)| {
         chunk.valid().chars().all(is_part) && (index == 0 || !chunk.valid().is_empty())
     };
-    text.iter().any(u8::is_ascii_digit) && text.utf8_chunks().enumerate().all(is_formatted)
+    let is_date = text.split(|&byte| byte == b'.').count() == 3 && !is_grouped(text, b'.');
+    !is_date
+        && text.iter().any(u8::is_ascii_digit)
+        && text.utf8_chunks().enumerate().all(is_formatted)
 }
 
 /// `#N/A`, `#DIV/0!` and their kin, in several languages.

@@ -9,24 +9,25 @@ use super::column::Column;
 use super::rows::write_fields;
 use super::schema::{Field, Node};
 use super::value::Meaning;
-use crate::error::{Error, Result, Warning, quoted};
+use crate::error::{Error, Result, quoted};
+use crate::grid::{Cell, Strip};
 use crate::read::bytes::Cursor;
 use crate::read::intake::{Intake, Pause};
 use crate::read::options::{InputFormat, ReadOptions};
 use crate::read::record::Record;
-use crate::read::text::delimited::COORDINATE_NAMES;
+use crate::read::text::delimited::{NamedColumns, Numbers};
 use crate::read::text::json::{self, after_key};
 use crate::read::usage::Usage;
 
-/// The names of columns that seldom hold costs.
-const LABEL_NAMES: [&str; 6] = ["id", "grid_id", "index", "level_0", "row", "unnamed: 0"];
+/// So many rows are looked at for columns that hold no cells.
+const SAMPLE_ROWS: usize = 100;
 
 pub(super) struct FrameLayout {
     /// Those of the cells, and then those of the kept fields.
     pub leaves: Vec<usize>,
     cols: usize,
     kept: Vec<Field>,
-    warning: Option<Warning>,
+    names: Vec<String>,
 }
 
 impl FrameLayout {
@@ -37,10 +38,10 @@ impl FrameLayout {
         }
         let (index, mut layout) = (
             pandas_index(file),
-            Self { leaves: Vec::new(), cols: 0, kept: Vec::new(), warning: None },
+            Self { leaves: Vec::new(), cols: 0, kept: Vec::new(), names: Vec::new() },
         );
         let spans = note(file, "ARROW:schema").and_then(spans_of_time).unwrap_or_default();
-        let mut cell_names = Vec::new();
+        let mut has_labels = options.row_labels == Some(true);
         for field in fields {
             let name = field.name.as_bytes();
             match field.node {
@@ -48,12 +49,13 @@ impl FrameLayout {
                     layout.kept.push(field)
                 }
                 _ if index.contains(&field.name) || name.starts_with(b"__index_level_") => {}
+                _ if std::mem::take(&mut has_labels) => {}
                 Node::Leaf(leaf)
                     if Meaning::is_number(&file.schema_descr().column(leaf))
                         && !spans.contains(&field.name) =>
                 {
                     layout.leaves.push(leaf);
-                    cell_names.push(field.name);
+                    layout.names.push(field.name);
                 }
                 _ => {
                     let why = format!(
@@ -65,7 +67,7 @@ impl FrameLayout {
                 }
             }
         }
-        layout.warning = lookalike(&cell_names);
+
         layout.cols = layout.leaves.len();
         if layout.cols == 0 {
             return Err(Error::input("the table has no column of numbers or of grids"));
@@ -75,20 +77,41 @@ impl FrameLayout {
     }
 }
 
-fn lookalike(names: &[String]) -> Option<Warning> {
-    let is_among = |name: &str, all: &[&str]| all.iter().any(|it| name.eq_ignore_ascii_case(it));
-    if let [first, second, _] = names
-        && COORDINATE_NAMES.iter().any(|pair| is_among(first, pair) && is_among(second, pair))
-    {
-        let fact = "the columns suggest one cell a row, but each row was read as a row of the grid";
-        return Some(Warning::new(
-            fact,
-            "pivot the table, or save it as CSV and say `format=long`",
-        ));
+impl FrameLayout {
+    /// Holds a frame's first rows to the rules for text under a header.
+    fn check_for_doubts(
+        &self,
+        first: Strip<'_>,
+        is_whole: bool,
+        options: &ReadOptions,
+    ) -> Result<()> {
+        let number = |index| match first.cell(index) {
+            Cell::Int(value) => value as f64,
+            Cell::Decimal(value) => value,
+            Cell::Blocked => f64::NAN,
+        };
+        let numbers = Numbers {
+            rows: first.rows.min(SAMPLE_ROWS),
+            is_whole: is_whole && first.rows <= SAMPLE_ROWS,
+            row: &|row, most| (row * self.cols..).take(most.min(self.cols)).map(number).collect(),
+            starts_grid: &|_| false,
+        };
+        if options.row_labels != Some(false) && numbers.lists_places() {
+            return Err(Error::doubt(
+                "each row could be a row of the grid, or one cell with its row and column",
+                "say `row_labels=false` for rows; for cells, pivot the table or save it as CSV",
+            ));
+        }
+        let names: Vec<_> = self.names.iter().map(String::as_bytes).collect();
+        let columns = NamedColumns { names: &names, numbers: &numbers, options };
+        if options.totals == Some(true) && columns.ends_with_totals() {
+            let error = Error::input(
+                "the last column holds totals, which only text and sheets can leave out",
+            );
+            return Err(error.with_hint("take it out of the grid with `keep`"));
+        }
+        columns.doubt().map_or(Ok(()), Err)
     }
-    let label = names.iter().find(|name| is_among(name, &LABEL_NAMES))?;
-    let fact = format!("the column {} was read as cells", quoted(label.as_bytes()));
-    Some(Warning::new(fact, "leave it out of the grid with `keep`"))
 }
 
 fn note<'a>(file: &'a FileMetaData, key: &str) -> Option<&'a str> {
@@ -119,12 +142,25 @@ impl<'a> FrameReader<'a> {
     }
 
     pub fn read(&mut self, intake: &mut Intake, record: &mut Record) -> Result<Pause> {
+        let is_first = self.next_group == 0;
+        let pause = self.read_rows(intake, record)?;
+        if is_first && intake.buffer.rows() > 0 {
+            self.layout.check_for_doubts(
+                intake.buffer.strip(),
+                pause == Pause::End,
+                &self.table.options,
+            )?;
+        }
+        Ok(pause)
+    }
+
+    fn read_rows(&mut self, intake: &mut Intake, record: &mut Record) -> Result<Pause> {
         let (Table { options, memory, sizes, metadata, .. }, layout) = (self.table, self.layout);
         let mut no_bytes = Vec::new();
         let cursor = Cursor::of_bytes(&mut no_bytes, *memory, sizes);
         if self.next_group == 0 {
-            record.usage = Usage::ARRAY;
-            record.warnings.extend(layout.warning.clone());
+            record.usage = Usage::FRAME;
+
             intake.start(&cursor);
             intake.buffer.set_cols(layout.cols);
         }

@@ -1,4 +1,4 @@
-//! A grid with awkward labels, ids, notations and encodings gets its right answer or a message.
+//! A grid with awkward labels, ids, notations and encodings gets its right answer or an error.
 
 use encoding_rs::{Encoding, SHIFT_JIS, UTF_8, WINDOWS_1251, WINDOWS_1252};
 use proptest::prelude::*;
@@ -117,7 +117,7 @@ proptest! {
     #![proptest_config(seeded(3000))]
 
     #[test]
-    fn no_other_answer_comes_in_silence(rows in grids(), style in styles()) {
+    fn no_other_answer_comes(rows in grids(), style in styles()) {
         let text = render(&rows, &style);
         let (input, _, is_lossy) = style.encoding.encode(&text);
         let input = if is_lossy { text.as_bytes() } else { &input };
@@ -129,7 +129,7 @@ proptest! {
         let id = style.id.map(|id| id.replace('@', "7"));
         // With no outcome at all, the source is reported as empty.
         for outcome in read_every_way(input, &options, &Solver::new()) {
-            if let (Ok(solution), None) = (outcome.result(), outcome.warning()) {
+            if let Ok(solution) = outcome.result() {
                 prop_assert_eq!((solution, outcome.id()), (&right, id.as_deref()), "{}", text);
             }
         }

@@ -57,7 +57,11 @@ fn blocked_values() {
     reads_with(&options().blocked("#"), "1,2\n#,3\n#,4\n", &["10"]);
     reads_with(&options().blocked("missing"), "1,,\n2,NA,null\n3,4,5\n", &["15"]);
     reads_with(&options().blocked("missing"), "1\t2\n\t\n3\t4\n", &["none"]);
-    reads_with(&options().blocked("missing"), ",1,2\n3,4,5\n", &["9 ? *--no-header"]);
+    reads_with(
+        &options().blocked("missing"),
+        ",1,2\n3,4,5\n",
+        &["error@1: *--header*--no-header*"],
+    );
 }
 
 #[test]
@@ -67,7 +71,7 @@ fn separators() {
     reads("sep=:\n1:2\n", &["3"]);
     reads("1,2,,\n3,4,,\n,,,\n5,6,7,8\n", &["7", "26"]);
     reads("a,b,c\n1,2,\n3,4,\n", &["error@2: *empty*"]);
-    reads("1,2;\n3,4;\n", &["4.6 ? *--decimal*"]);
+    reads("1,2;\n3,4;\n", &["error@1: *decimal comma*"]);
     reads_with(&options().delimiter(b' '), "1,5 2\n", &["3.5"]);
 }
 
@@ -79,11 +83,11 @@ fn titles_and_headers() {
     reads(",\"first\nname\",b\n7,1,2\n", &["3"]);
     reads("Year,2024\n1,2\n", &["error@1: *--header*"]);
     reads("1 2 3\n4,5,6\n", &["error@1: *"]);
-    reads("only words\n", &[]);
-    reads("0,1,2,\n5,5,5,\n", &["8 ? *--numbered-header*"]);
+    reads("only words\n", &["error@0: there is text, but no grid"]);
+    reads("0,1,2,\n5,5,5,\n", &["error@1: *--header*"]);
     reads("a,b,c\n0,1,2\n", &["3"]);
     reads("0,1\n5,5\n", &["6"]);
-    reads("x,y,z\n0,0,1\n", &["1 ? *one cell a line*"]);
+    reads("x,y,z\n0,0,1\n", &["1"]);
     reads_with(&options().skip_rows(1), "Year,2024\n1,2\n", &["3"]);
     reads_with(&options().header(false), "0,1,2\n", &["3"]);
     reads_with(&options().header(false), "a,b\n1,2\n", &["error@1: *"]);
@@ -93,13 +97,13 @@ fn titles_and_headers() {
     reads_with(
         &options().header(true),
         "8,9\n1,2\n\n8,9\n3,4\n\n5,6\n7,8\n",
-        &["3", "7", "15 ? *--blank-lines*"],
+        &["3", "error@5: *--blank-lines*", "error@8: *--blank-lines*"],
     );
 }
 
 #[test]
 fn a_title_is_not_taken_for_the_header() {
-    reads("Site,north,\n,,\n0,1,2\n5,1,3\n", &["5 ? *--numbered-header*"]);
+    reads("Site,north,\n,,\n0,1,2\n5,1,3\n", &["error@3: *--header*"]);
     reads_with(&options().header(true), "Site,north,\n0,1,2\n5,1,3\n", &["9"]);
     reads("North field, final\n\n,0,1\n7,1,3\n", &["4"]);
     reads("Cost grid\n\n1 3 1\n", &["5"]);
@@ -112,35 +116,9 @@ fn a_header_of_several_lines() {
     reads("grid_id,a,b\n,m,m\n1,1,3\n2,4,5\n", &["1=4", "2=9"]);
     // Units under the names, or a pandas header with two levels.
     let unclear = "a,b,c\n,m,m\n10,1,3\n";
-    reads(unclear, &["4 ? *only one of two header lines*"]);
+    reads(unclear, &["error@3: *--row-labels*"]);
     reads_with(&options().row_labels(false), unclear, &["14"]);
     reads("index a b\n----- - -\n10 1 3\n", &["4"]);
-}
-
-#[test]
-fn what_looks_like_labels_or_totals_is_not_summed_in_silence() {
-    let doubts = |input: &str, doubt: &str, settled: ReadOptions, cost: &str| {
-        reads(input, &[doubt]);
-        reads_with(&settled, input, &[cost]);
-    };
-    let (header, labels) = (|| options().header(true), || options().row_labels(true));
-    doubts("\"1\",\"2\"\n5,7\n", "10 ? the first row*alone is quoted*", header(), "12");
-    doubts("\"1\" 2 9\n\"2\" 1 3\n", "7 ? the first column numbers the rows*", labels(), "6");
-    doubts("X,a\n1,5\n2,5\n3,5\n", "11 ? the first column numbers the rows*", labels(), "15");
-    doubts("a,b,Total\n5,2,7\n", "14 ? the last column is named as a total*", header(), "14");
-    doubts(",a\nx,5\nSum,5\n", "10 ? row 2 is named as a total*", labels(), "10");
-    let comma = options().decimal(DecimalMark::Comma);
-    doubts("1.250;900\n0;1.500\n", "2.75 ? *may group thousands*", comma, "2750");
-    reads_with(&header(), "y,0,1\n0,5,5\n1,5,5\n2,5,5\n", &["13 ? *numbers the rows*"]);
-    let years = ",2020,2021,2022\n0,2,9,4\n";
-    reads_with(&options().blocked("missing"), years, &["none ? *counts up*read as data*"]);
-
-    reads("Unnamed: 0.1,Unnamed: 0,a\n7,7,2\n", &["2"]);
-    reads("\"1\",\"2\"\n\"5\",\"7\"\n", &["10"]);
-    reads("\"1\",\"3\"\n5,7\n", &["11"]);
-    reads("1,5\n2,5\n3,5\n", &["11"]);
-    reads("1.250;1.500\n", &["2.75"]);
-    reads("1.250;2;0.5\n", &["3.75"]);
 }
 
 #[test]
@@ -149,13 +127,13 @@ fn what_looks_like_a_number_is_never_dropped() {
         reads(format!("a;b\n{cell};1\n{cell};1\n"), &["error@2: *"]);
         reads(format!("{cell};{cell}\n1;2\n"), &["error@1: *"]);
     }
-    reads("day,a\n2024-01-01,5\n", &["5"]);
+    reads("day,a,b\n2024-01-01,5,2\n", &["7"]);
     for cell in ["#n/a", "#Н/Д", "#"] {
         reads(format!("1,2\n{cell},4\n1,1\n"), &["error@2: *"]);
     }
     reads(
         "grid_id,a,b\np,1,3\nq,1\nexported today\n",
-        &["p=4", "q=1 ? *fewer columns*", "*error@4: *no cells"],
+        &["p=4", "q=error@3: *cut short*", "*error@4: *no cells"],
     );
     reads("a,b,grid_id\n1,3,1\n4,5,2\n", &["1=4", "2=9"]);
     reads(",grid_id,0,1\n0,7,1,3\n", &["7=4"]);
@@ -169,9 +147,9 @@ fn row_labels() {
     reads(",Unnamed: 0,a,b\n0,0,1,2\n1,1,3,4\n", &["7"]);
     reads("place,a,b\n\"Rome, IT\",1,2\nNA,3,4\n", &["7"]);
     reads("\"a\" \"b\"\n\"8\" 1 2\n\"9\" 3 4\n", &["7"]);
-    reads("a,b\n8,1,2\n9,3,4\n", &["15 ? *--row-labels*"]);
-    reads("id,a,b\n8,1,2\n9,3,4\n", &["7 ? *--id-column*"]);
-    reads("map,a,b\np,1,2\np,3,4\n", &["7 ? *--id-column*"]);
+    reads("a,b\n8,1,2\n9,3,4\n", &["error@2: *one name short*"]);
+    reads("id,a,b\n8,1,2\n9,3,4\n", &["error@2: *--id-column"]);
+    reads("map,a,b\np,1,2\np,3,4\n", &["error@2: *--id-column"]);
     reads(",Costs,\n1,2,3\n", &["6"]);
     reads("a,b\nx,2\n1,3\n", &["error@2: *"]);
     reads("north,1,2\nsouth,3,4\n", &["error@1: *--row-labels*"]);
@@ -181,8 +159,6 @@ fn row_labels() {
 
 #[test]
 fn many_grids() {
-    reads("1,2\n\n3,4\n", &["3", "7 ? *--blank-lines*"]);
-    reads(",a,b\n0,1,2\n\n1,3,4\n", &["3", "8 ? *--blank-lines*"]);
     reads("a,b\n1,2\n\na,b\n3,4\n", &["3", "7"]);
     reads("# id: p\n1,2\n# note\n3,4\n# id: q,,\n5,6\n", &["p=7", "q=11"]);
     reads("# id: p\n\n# id: q\n5\n", &["p=error@1: no rows*", "q=5"]);
@@ -215,11 +191,11 @@ fn json_in_a_column() {
 #[test]
 fn sizes_and_digits() {
     reads("2 3\n1 2 3\n4 5 6\n\n1 1\n9\n2 3\n1 1 1\n", &["12", "9", "error@7: *size line*"]);
-    reads("2 2\n1 2\n3 4\n", &["9 ? *--input-format sized*"]);
-    reads("1 2\n5 5\n1 2\n6 6\n", &["15 ? *--input-format sized*"]);
+    reads("2 2\n1 2\n3 4\n", &["error@1: *--input-format sized*"]);
+    reads("1 2\n5 5\n1 2\n6 6\n", &["error@1: *--input-format sized*"]);
     reads("7 2\n1 2\n", &["10"]);
     reads_with(&options().format(InputFormat::Sized), "2 2\n1 2\n3 4\n", &["7"]);
-    reads("10000\n20000\n", &["30000 ? *--input-format digits*"]);
+    reads("10000\n20000\n", &["error@1: *--input-format digits*"]);
     reads("1".repeat(30), &["error@1: *--input-format digits"]);
     reads_with(&options().format(InputFormat::Csv), "10000\n20000\n", &["30000"]);
     reads_with(&options().format(InputFormat::Digits).blocked("#"), "129\n#11\n\n5\n", &["5", "5"]);

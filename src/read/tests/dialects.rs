@@ -106,12 +106,8 @@ fn joined(rows: &Rows, between_cells: &str, between_rows: &str) -> String {
 fn reads_back(input: &[u8], rows: &Rows) {
     let solver = Solver::new().route(true);
     let outcomes = read_every_way(input, &ReadOptions::new(), &solver);
-    let found: Vec<_> =
-        outcomes.iter().map(|outcome| (outcome.result(), outcome.warning())).collect();
-    assert_eq!(
-        found,
-        [(Ok(&solver.solve(&Grid::from_rows(rows.clone()).unwrap()).unwrap()), None)]
-    );
+    let found: Vec<_> = outcomes.iter().map(|outcome| outcome.result()).collect();
+    assert_eq!(found, [Ok(&solver.solve(&Grid::from_rows(rows.clone()).unwrap()).unwrap())]);
 }
 
 proptest! {

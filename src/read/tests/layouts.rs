@@ -17,7 +17,7 @@ fn long_tables() {
     );
     reads_with(&long, "0,0,1\n1,1,2\n", &["error@1: the cell at 0, 1 is missing*"]);
     reads_with(&long, "0,0,1\n0,x,2\n0,2,3\n", &["error@2: the coordinate 'x'*"]);
-    reads_with(&long, "value,row,col\n5,0,0\n", &["0 ? *another order*"]);
+    reads_with(&long, "value,row,col\n5,0,0\n", &["error@2: *another order*"]);
     reads_with(&long, "0,0,1,1\n", &["error@1: *4 fields"]);
     let blocked = long.blocked("missing").blocked("0");
     reads_with(&blocked, "0,0,1\n1,0,2\n1,1,3\n", &["6"]);

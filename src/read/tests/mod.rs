@@ -6,17 +6,19 @@ mod binary;
 mod containers;
 mod delimited;
 mod dialects;
+mod doubts;
 mod dropped;
 mod json;
 mod layouts;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod rasters;
+mod saved_tables;
 #[cfg(feature = "workbooks")]
 mod workbooks;
 
 use crate::testing::{read_as_file, read_every_way};
-use crate::{Outcome, ReadOptions, Setting, Solver, Warning};
+use crate::{Outcome, ReadOptions, Setting, Solver};
 
 fn as_flag(setting: Setting) -> String {
     let name = setting.name().replace('_', "-").replace("format", "input-format");
@@ -27,20 +29,15 @@ fn as_flag(setting: Setting) -> String {
     }
 }
 
-/// `id=<kept>cost`, `error@line: message` and so on, with ` ? warning` after a guess.
+/// `id=<kept>cost`, `error@line: message` and so on.
 fn brief(outcome: &Outcome) -> String {
     let id = outcome.id().map_or_else(String::new, |id| format!("{id}="));
     let kept = outcome.answer.meta.iter().map(|it| it.as_ref().map_or("-", |value| &value.text));
     let id = kept.fold(id, |text, value| format!("{text}<{value}>"));
-    let warning = match outcome.warnings() {
-        [] => String::new(),
-        warnings => format!(" ? {}", Warning::worded(warnings, &as_flag)),
-    };
     match outcome.result() {
-        Ok(solution) => format!(
-            "{id}{}{warning}",
-            solution.cost().map_or("none".into(), |cost| cost.to_string())
-        ),
+        Ok(solution) => {
+            format!("{id}{}", solution.cost().map_or("none".into(), |cost| cost.to_string()))
+        }
         Err(error) => {
             format!("{id}error@{}: {}", error.line().unwrap_or(0), error.worded(&as_flag))
         }

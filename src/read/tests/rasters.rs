@@ -77,7 +77,7 @@ fn oblong_cells_matter_only_to_geometric_weights() {
     let warning = |size: &str, weights| {
         let raster = format!("ncols 2\nnrows 1\n{size}\n1 1\n");
         let solver = Solver::new().moves(Moves::FourWay).weights(weights);
-        read_every_way(raster.as_bytes(), &ReadOptions::new(), &solver)[0].warning().is_some()
+        read_every_way(raster.as_bytes(), &ReadOptions::new(), &solver)[0].result().err().is_some()
     };
     assert!(warning("dx 10\ndy 100", Weights::Geometric));
     assert!(!warning("dx 10\ndy 100", Weights::Cell));

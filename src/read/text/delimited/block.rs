@@ -3,27 +3,26 @@
 use super::dialect::Dialect;
 use super::long;
 use super::rows::DelimitedRows;
-use super::sniff::{self, Total};
-use crate::error::{Error, Result, Warning, counted, quoted, unless_fatal};
-use crate::read::bytes::Cursor;
+use super::{sniff, totals};
+use crate::error::{Error, Result, counted, quoted, unless_fatal};
+use crate::read::bytes::{Cursor, LineSpan};
+use crate::read::column_sums::ColumnSums;
 use crate::read::intake::{Intake, LaterRows, OpenGrid, Pause, RowReader, RowSize};
 use crate::read::options::{InputFormat, ReadOptions};
 use crate::read::record::{Id, Record};
-use crate::read::sequence::Boundary;
+use crate::read::sequence::{BlockShape, Boundary, Opening};
 
 pub(super) struct Block<'a> {
     rows: DelimitedRows<'a>,
     ending: Ending,
-    /// The latest row whose label would name a total if it were the last.
-    total_row: Option<usize>,
     long_first_row: Option<RowSize>,
 }
 
 enum Ending {
-    /// The other fields are those of [`Boundary::BlankLine`].
     BlankLine {
-        is_bare: bool,
-        forced_header: Option<u32>,
+        opening: Opening,
+        text_lines: u32,
+        /// See [`sniff::Start`].
         rows_if_sized: Option<usize>,
     },
     ChangeOfId,
@@ -35,33 +34,39 @@ enum Ending {
 
 impl<'a> Block<'a> {
     fn new(rows: DelimitedRows<'a>, ending: Ending) -> Self {
-        Self { rows, ending, total_row: None, long_first_row: None }
+        Self { rows, ending, long_first_row: None }
     }
 
     pub fn up_to_blank_line(
         dialect: Dialect,
         start: &sniff::Start,
+        text_lines: u32,
         options: &'a ReadOptions,
         record: &Record,
     ) -> Self {
-        let is_described = start.has_heading || record.id.is_some() || record.expected.is_some();
-        // A triangle cannot go on with a row of one cell.
-        let is_bare = !is_described && options.blank_lines.is_none() && !options.needs.triangle;
-        let sniff::Start { forced_header, rows_if_sized, .. } = *start;
-        let ending = Ending::BlankLine { is_bare, forced_header, rows_if_sized };
+        let opening = match start.opening {
+            // A triangle cannot go on with a row of one cell.
+            _ if options.blank_lines.is_some() || options.needs.triangle => Opening::Settled,
+            _ if record.id.is_some() || record.expected.is_some() => Opening::Header,
+            opening => opening,
+        };
+        let ending = Ending::BlankLine { opening, text_lines, rows_if_sized: start.rows_if_sized };
         Self::new(DelimitedRows::new(dialect, options), ending)
     }
 
     /// The rows that share an id.
     pub fn of_one_id(
         dialect: Dialect,
+        is_under_header: bool,
         cursor: &mut Cursor<'_>,
         options: &'a ReadOptions,
         record: &mut Record,
     ) -> Result<Self> {
         let rows = DelimitedRows::with_id_at(cursor, dialect, options)?.across_blank_lines();
         record.id = Id::string(rows.id()).ok();
-        record.clues.boundary = record.id.as_ref().map(|id| Boundary::change_of_id(&id.text));
+        if let Some(id) = record.id.as_ref().filter(|_| options.repeated_ids != Some(true)) {
+            record.boundary = Boundary::change_of_id(&id.text, is_under_header);
+        }
         Ok(Self::new(rows, Ending::ChangeOfId))
     }
 
@@ -89,30 +94,64 @@ impl<'a> Block<'a> {
     }
 
     /// Plotting tools set a blank line between the rows of a long table.
-    pub fn read_long_table(
-        self,
-        cursor: &mut Cursor<'_>,
-        intake: &mut Intake,
-        record: &mut Record,
-    ) -> Result<()> {
+    pub fn read_long_table(self, cursor: &mut Cursor<'_>, intake: &mut Intake) -> Result<()> {
         let rows = self.rows.across_blank_lines();
-        let read = unless_fatal(long::read(&rows, cursor, intake, record))?;
+        let read = unless_fatal(long::read(&rows, cursor, intake))?;
         skip_rows(&rows, cursor, usize::MAX).and(read)
+    }
+
+    /// Call with the cursor at the first row.
+    pub fn start(&self, cursor: &Cursor<'_>, intake: &mut Intake) {
+        intake.start(cursor);
+        if self.may_have_totals() {
+            intake.column_sums = Some(Box::default());
+            // A row that has left in a strip could not be taken back.
+            intake.keeps_whole |= self.rows.options().totals == Some(true);
+        }
+    }
+
+    fn may_have_totals(&self) -> bool {
+        let totals = self.rows.options().totals;
+        totals.unwrap_or(self.rows.dialect().labels > 0) && !self.rows.is_triangle()
+    }
+
+    /// Passes the rest of a grid that has this shape so far. Returns the error, or a worse one.
+    #[cold]
+    pub fn abandon(
+        &self,
+        error: Error,
+        cursor: &mut Cursor<'_>,
+        (rows, cols): (usize, usize),
+        record: &mut Record,
+    ) -> Error {
+        let mut pass = || {
+            let first_row = unless_fatal(cursor.line_at(0))?.ok().flatten().filter(|_| rows == 0);
+            let count =
+                |line: LineSpan| self.rows.dialect().cells(&cursor.bytes()[..line.end]).count();
+            let cols = first_row.map_or(cols, count);
+            let skipped = skip_rows(&self.rows, cursor, self.max_rows() - rows)?;
+            self.note_shape(rows + skipped, cols, record);
+            Ok(error.clone())
+        };
+        pass().unwrap_or_else(|worse| worse)
+    }
+
+    fn note_shape(&self, rows: usize, cols: usize, record: &mut Record) {
+        if let Ending::BlankLine { opening, text_lines, .. } = self.ending {
+            let (rows, cols, names) = (rows as u32, cols as u32, self.rows.dialect().names() as u8);
+            record.boundary =
+                Boundary::BlankLine(BlockShape { opening, text_lines, rows, cols, names });
+        }
     }
 
     fn max_rows(&self) -> usize {
         if let Ending::Size { rows, .. } = self.ending { rows } else { usize::MAX }
     }
 
-    fn read_rows(
-        &mut self,
-        cursor: &mut Cursor<'_>,
-        intake: &mut Intake,
-        record: &mut Record,
-    ) -> Result<Pause> {
+    fn read_rows(&mut self, cursor: &mut Cursor<'_>, intake: &mut Intake) -> Result<Pause> {
         let (rows, max_rows) = (&self.rows, self.max_rows());
         while intake.rows() < max_rows
-            && let Some(line) = rows.seek_row(cursor, intake.buffer.known_cols(), record)?
+            && let Some(line) = rows.seek_row(cursor, intake.buffer.known_cols())?
         {
             if line.end as u64 > cursor.sizes.job_bytes
                 && intake.rows() == 0
@@ -130,11 +169,6 @@ impl<'a> Block<'a> {
                 return Err(Error::input(format!("row {} has no cells", intake.rows() + 1)));
             }
             intake.end_listed_row()?;
-            match rows.total_in(&cursor.bytes()[..line.end]) {
-                Some(Total::Anywhere) => record.warn(total_warning(intake.rows())),
-                Some(Total::IfLast) => self.total_row = Some(intake.rows()),
-                None => {}
-            }
             cursor.consume_line(line);
             let most = intake.rows_to_next_strip().min(max_rows - intake.rows());
             rows.read_short_rows(cursor, &mut intake.buffer, most, usize::MAX);
@@ -152,29 +186,26 @@ impl<'a> Block<'a> {
     }
 
     /// Holds a whole grid against what was said above it.
-    fn finish(&self, rows: usize, cols: usize, record: &mut Record) -> Result<()> {
-        if self.total_row == Some(rows) {
-            record.warn(total_warning(rows));
-        }
+    fn finish(&self, intake: &mut Intake, record: &Record) -> Result<()> {
+        let (rows, cols) = (intake.rows(), intake.cols());
         match self.ending {
             Ending::BlankLine { rows_if_sized, .. } if rows_if_sized == Some(rows) => {
-                let fact = "the first line could be the grid's size, and was read as a row";
-                record.warn(Warning::new(fact, "say `format=sized` or `format=csv`"));
+                return Err(Error::doubt(
+                    "the first line could be the grid's size, or its first row",
+                    "say `format=sized` for a size, or `format=csv` for a row",
+                ));
             }
             Ending::BlankLine { .. } => {}
             Ending::ChangeOfId => {
                 let dialect = self.rows.dialect();
-                if dialect.header_width.is_some_and(|names| cols + dialect.names() < names)
-                    && !self.rows.is_triangle()
-                {
-                    let fact = "this grid has fewer columns than the header";
-                    record
-                        .warn(Warning::new(fact, "if its rows were cut short, its cost is wrong"));
-                }
-                if rows == 1 && self.rows.has_id_of_total() {
-                    let fact = "this row's id names a total, and it was read as a grid";
-                    record
-                        .warn(Warning::new(fact, "remove it, or name the column with `id_column`"));
+                // Several rows of one width were not cut short.
+                let is_short =
+                    rows == 1 && dialect.header_width.is_some_and(|it| cols + dialect.names() < it);
+                if is_short && !self.rows.is_triangle() && self.rows.options().header.is_none() {
+                    return Err(Error::doubt(
+                        "this row is shorter than the header, so it could be a narrow grid, or cut short",
+                        "say `header=true` for a narrow grid",
+                    ));
                 }
                 if record.id.as_ref().ok_or_else(Id::too_long)?.text.is_empty() {
                     return Err(Error::input("these rows have nothing in the id column"));
@@ -189,6 +220,27 @@ impl<'a> Block<'a> {
                 }
             }
         }
+        match intake.column_sums.take() {
+            Some(sums) => self.look_for_totals(*sums, intake),
+            None => Ok(()),
+        }
+    }
+
+    /// `sums` are those of the rows that have left the intake.
+    fn look_for_totals(&self, mut sums: ColumnSums, intake: &mut Intake) -> Result<()> {
+        sums.add(intake.buffer.strip());
+        let leaves_out = self.rows.options().totals == Some(true);
+        if totals::is_last_row(&sums, self.rows.dialect().has_numbered_labels && !leaves_out) {
+            if !leaves_out {
+                let fact =
+                    "the last row holds the sums of the others, so it could be cells or totals";
+                return Err(Error::doubt(fact, totals::SAY_TOTALS));
+            }
+            intake.buffer.remove_last_row();
+        } else if totals::is_first_row(&sums) {
+            let fact = "the first row holds the sums of the others, so it could be cells or totals";
+            return Err(Error::doubt(fact, "say `totals=false` for cells, or remove it"));
+        }
         Ok(())
     }
 }
@@ -200,24 +252,15 @@ impl OpenGrid for Block<'_> {
         intake: &mut Intake,
         record: &mut Record,
     ) -> Result<Pause> {
-        // A size line vouches for the rows, so a comment among them raises no doubt.
-        let read = match self.ending {
-            Ending::Size { .. } => self.read_rows(cursor, intake, &mut Record::default()),
-            _ => self.read_rows(cursor, intake, record),
-        };
+        let read = unless_fatal(self.read_rows(cursor, intake))?;
         let (rows, cols) = (intake.rows(), intake.cols());
-        if let Ending::BlankLine { is_bare, forced_header, .. } = self.ending {
-            let (cols, labels) = (cols as u32, self.rows.dialect().names() as u8);
-            record.clues.boundary =
-                Some(Boundary::BlankLine { cols, labels, is_bare, forced_header });
-        }
-        match unless_fatal(read)? {
+        match read {
             Ok(Pause::Strip) => Ok(Pause::Strip),
-            Ok(Pause::End) => self.finish(rows, cols, record).map(|()| Pause::End),
-            Err(error) => {
-                let error = error.at(cursor.line);
-                skip_rows(&self.rows, cursor, self.max_rows() - rows).and(Err(error))
+            Ok(Pause::End) => {
+                self.note_shape(rows, cols, record);
+                self.finish(intake, record).map(|()| Pause::End)
             }
+            Err(error) => Err(self.abandon(error.at(cursor.line), cursor, (rows, cols), record)),
         }
     }
 
@@ -230,23 +273,19 @@ impl OpenGrid for Block<'_> {
     }
 }
 
-fn total_warning(row: usize) -> Warning {
-    let fact = format!("row {row} is named as a total, and was read as data");
-    Warning::new(fact, "remove it, or say `row_labels=true`")
-}
-
+/// Returns how many there were.
 pub(super) fn skip_rows(
     rows: &DelimitedRows<'_>,
     cursor: &mut Cursor<'_>,
-    count: usize,
-) -> Result<()> {
-    for _ in 0..count {
-        match unless_fatal(rows.seek_row(cursor, None, &mut Record::default()))? {
+    most: usize,
+) -> Result<usize> {
+    for count in 0..most {
+        match unless_fatal(rows.seek_row(cursor, None))? {
             Ok(Some(line)) => cursor.consume_line(line),
-            Ok(None) => break,
+            Ok(None) => return Ok(count),
             // A line that is too long to look at is a row.
             Err(_) => drop(cursor.skip_line()?),
         }
     }
-    Ok(())
+    Ok(most)
 }

@@ -23,11 +23,13 @@ pub(super) struct Dialect {
     pub trailing: usize,
     pub mark: DecimalMark,
     pub id_column: Option<usize>,
+    pub expected_column: Option<usize>,
+    pub total_column: Option<usize>,
     pub kept: KeptColumns,
-    /// How many of the first columns, not counting the id's and the kept ones, are labels.
+    /// How many of the first columns, not counting those that are set apart, are labels.
     pub labels: usize,
-    /// Whether all the first labels start with `#`, so that more such lines are plainly rows.
-    pub has_hash_labels: bool,
+    /// Whether every label has a digit, so that none looks like that of a total.
+    pub has_numbered_labels: bool,
     /// The number of names in a header that serves many grids.
     pub header_width: Option<usize>,
 }
@@ -52,9 +54,11 @@ impl Dialect {
             trailing: 0,
             mark: options.decimal.unwrap_or(DecimalMark::Point),
             id_column: None,
+            expected_column: None,
+            total_column: None,
             kept: KeptColumns::default(),
             labels: 0,
-            has_hash_labels: false,
+            has_numbered_labels: false,
             header_width: None,
         }
     }
@@ -62,20 +66,25 @@ impl Dialect {
     /// The number of fields in a row that are not cells.
     #[inline]
     pub fn names(&self) -> usize {
-        let has_own_id = self.id_column.is_some_and(|column| !self.kept.has(column));
-        self.labels + self.kept.count() + usize::from(has_own_id)
+        let own = self.named_columns().filter(|&column| !self.kept.has(column));
+        self.labels + self.kept.count() + own.count()
     }
 
-    /// Whether a column is the id's or a kept one.
+    #[inline]
+    fn named_columns(&self) -> impl Iterator<Item = usize> {
+        [self.id_column, self.expected_column, self.total_column].into_iter().flatten()
+    }
+
+    /// Whether the header gives a column another purpose than cells or labels.
     #[inline]
     pub fn is_set_apart(&self, column: usize) -> bool {
-        self.id_column == Some(column) || self.kept.has(column)
+        self.named_columns().any(|named| named == column) || self.kept.has(column)
     }
 
     /// Whether no cell comes before a field that is not one.
     #[inline]
     pub fn names_come_first(&self) -> bool {
-        self.id_column.max(self.kept.last()).is_none_or(|last| last < self.names())
+        self.named_columns().max().max(self.kept.last()).is_none_or(|last| last < self.names())
     }
 
     /// Empty when there is no id column.

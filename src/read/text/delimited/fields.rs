@@ -47,13 +47,8 @@ impl Field<'_> {
         self.text().is_empty()
     }
 
-    /// Letter case and word breaks do not matter: `Grid ID` is `grid_id`.
     pub fn is_named(&self, name: &str) -> bool {
-        fn letters(text: &[u8]) -> impl Iterator<Item = u8> {
-            let inner_break = |index| index > 0 && b" _-.".contains(&text[index]);
-            (0..text.len()).filter(move |&i| !inner_break(i)).map(|i| text[i].to_ascii_lowercase())
-        }
-        letters(self.text()).eq(letters(name.as_bytes()))
+        is_named(self.text(), name)
     }
 
     pub fn is_among(&self, names: &[&str]) -> bool {
@@ -198,4 +193,13 @@ pub(super) fn across_quotes(
         }
     }
     Ok(first)
+}
+
+/// Letter case and word breaks do not matter: `Grid ID` is `grid_id`.
+pub(super) fn is_named(text: &[u8], name: &str) -> bool {
+    fn letters(text: &[u8]) -> impl Iterator<Item = u8> {
+        let inner_break = |index| index > 0 && b" _-.".contains(&text[index]);
+        (0..text.len()).filter(move |&i| !inner_break(i)).map(|i| text[i].to_ascii_lowercase())
+    }
+    letters(text).eq(letters(name.as_bytes()))
 }

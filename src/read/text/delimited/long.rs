@@ -9,7 +9,6 @@ use crate::read::bytes::Cursor;
 use crate::read::cell::blocked::Blocked;
 use crate::read::cell::number::Grammar;
 use crate::read::intake::{Intake, check_cols};
-use crate::read::record::Record;
 
 const PURPOSE: &str = "holding this long table";
 
@@ -46,10 +45,9 @@ pub(super) fn read(
     rows: &DelimitedRows<'_>,
     cursor: &mut Cursor<'_>,
     intake: &mut Intake,
-    record: &mut Record,
 ) -> Result<()> {
     let mut entries = Vec::new();
-    while let Some(line) = rows.seek_row(cursor, Some(3), record)? {
+    while let Some(line) = rows.seek_row(cursor, Some(3))? {
         let entry = entry(rows, &cursor.bytes()[..line.end], cursor.line);
         entries.push(entry.map_err(|error| error.at(cursor.line))?);
         cursor.memory.check(2 * size_of_val(&entries[..]), PURPOSE)?;

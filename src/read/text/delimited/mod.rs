@@ -11,16 +11,18 @@ mod rows;
 mod sample;
 mod sniff;
 mod table;
+mod totals;
 
-#[cfg(feature = "parquet")]
-pub(crate) use sniff::COORDINATE_NAMES;
 pub(crate) use sniff::is_row;
+#[cfg(feature = "parquet")]
+pub(crate) use sniff::{NamedColumns, Numbers};
 
 use block::{Block, skip_rows};
 use dialect::{Dialect, Layout};
 use fields::Fields;
 use kept::KeptColumns;
 use line::Line;
+use preamble::Preamble;
 use rows::DelimitedRows;
 
 use crate::error::unless_fatal;
@@ -30,6 +32,7 @@ use crate::read::cell::number::DecimalMark;
 use crate::read::intake::{Intake, Progress, begin};
 use crate::read::options::{InputFormat, ReadOptions};
 use crate::read::record::Record;
+use crate::read::sequence::{Boundary, Opening};
 use crate::read::usage::Usage;
 
 pub(crate) fn names_grid_column(line: &[u8], options: &ReadOptions) -> bool {
@@ -42,6 +45,8 @@ pub(crate) struct Reader {
     declared_separator: Option<u8>,
     /// A layout that lasts beyond one grid.
     lasting: Option<Layout>,
+    /// It goes for every grid of that layout.
+    lasting_doubt: Option<Error>,
     /// The kept columns of the latest header, and the number of fields in its rows.
     kept_above: Option<Box<(KeptColumns, usize)>>,
 }
@@ -72,12 +77,8 @@ impl Reader {
         record: &mut Record,
     ) -> Result<Progress<'a>> {
         record.usage = Usage::ROWS;
-        let start = match unless_fatal(self.read_preamble(cursor, options, record))? {
-            Ok(Some(start)) => start,
-            Ok(None) if record.id.is_none() && record.expected.is_none() => {
-                return Ok(Progress::NoGrid);
-            }
-            Ok(None) => return Err(Error::input("no rows follow this grid's comment")),
+        let mut preamble = match unless_fatal(self.read_preamble(cursor, options, record))? {
+            Ok(preamble) => preamble,
             Err(error) => {
                 let (error, dialect) = (error.at(cursor.line), Dialect::plain(b',', options));
                 cursor.skip_line()?;
@@ -85,6 +86,11 @@ impl Reader {
                     .and(Err(error));
             }
         };
+        if options.format.is_some() {
+            // The user has vouched that this is a grid, however much text is around it.
+            preamble.text_lines = 0;
+        }
+        let Some(start) = &preamble.start else { return without_rows(preamble, record) };
         record.line = Some(cursor.line);
         let block = match start.layout {
             Layout::Table(table) => {
@@ -97,24 +103,30 @@ impl Reader {
             }
             Layout::Rows(mut dialect) => {
                 if !options.keep.is_empty() && dialect.id_column.is_none() {
-                    self.carry_kept_columns(&mut dialect, start.has_header, cursor)?;
+                    self.carry_kept_columns(
+                        &mut dialect,
+                        start.opening != Opening::Bare && start.opening != Opening::Title,
+                        cursor,
+                    )?;
                 }
                 record.has_decimal_commas = dialect.mark == DecimalMark::Comma;
                 if dialect.id_column.is_some() {
                     self.lasting = Some(start.layout);
-                    Block::of_one_id(dialect, cursor, options, record)?
+                    self.lasting_doubt.clone_from(&preamble.doubt);
+                    Block::of_one_id(dialect, preamble.is_new_layout, cursor, options, record)?
                 } else {
-                    Block::up_to_blank_line(dialect, &start, options, record)
+                    Block::up_to_blank_line(dialect, start, preamble.text_lines, options, record)
                 }
             }
         };
-        if let Err(error) = block.rows().keep_from_next(cursor, record) {
-            return skip_rows(block.rows(), cursor, usize::MAX).and(Err(error));
+        let copied = block.rows().copy_from_next(cursor, record);
+        if let Err(error) = preamble.doubt.map_or(copied, Err) {
+            return Err(block.abandon(error, cursor, (0, 0), record));
         }
         if options.format == Some(InputFormat::Long) {
-            return block.read_long_table(cursor, intake, record).map(|()| Progress::Grid);
+            return block.read_long_table(cursor, intake).map(|()| Progress::Grid);
         }
-        intake.start(cursor);
+        block.start(cursor, intake);
         begin(block, cursor, intake, record)
     }
 
@@ -158,10 +170,21 @@ impl Reader {
         // The rest of the grid that the cursor fell into is passed.
         let rows = DelimitedRows::with_id_at(cursor, dialect, options)?;
         while cursor.offset() < until
-            && let Some(line) = rows.seek_row(cursor, None, &mut Record::default())?
+            && let Some(line) = rows.seek_row(cursor, None)?
         {
             cursor.consume_line(line);
         }
         Ok(cursor.offset() < until)
     }
+}
+
+fn without_rows(preamble: Preamble, record: &mut Record) -> Result<Progress<'static>> {
+    if record.id.is_some() || record.expected.is_some() {
+        return Err(Error::input("no rows follow this grid's comment"));
+    }
+    if let Some(doubt) = preamble.doubt {
+        return Err(doubt);
+    }
+    record.boundary = Boundary::Text(preamble.text_lines);
+    Ok(Progress::NoGrid)
 }

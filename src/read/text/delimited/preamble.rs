@@ -3,82 +3,102 @@
 use super::Reader;
 use super::dialect::{Dialect, Layout};
 use super::line::Line;
-use super::sample::{Sample, SampleEnd};
-use super::sniff::{self, CommentRole, Start, sniff};
-use crate::error::Result;
+use super::sample::{Lookahead, SampleEnd};
+use super::sniff::{self, Start, sniff};
+use crate::error::{Error, Result};
 use crate::read::bytes::Cursor;
 use crate::read::expected::Expected;
 use crate::read::options::{InputFormat, ReadOptions};
 use crate::read::record::{Id, Record};
 
+/// What was found above a grid.
+#[derive(Default)]
+pub(super) struct Preamble {
+    /// `None` if no grid comes of it.
+    pub start: Option<Start>,
+    pub doubt: Option<Error>,
+    /// The lines that were skipped as titles or headers.
+    pub text_lines: u32,
+    /// Whether the layout was guessed afresh, and is not that of the grid before.
+    pub is_new_layout: bool,
+}
+
 impl Reader {
-    /// Consumes all that stands above the next grid. `None` if no grid comes of it.
+    /// Consumes all that stands above the next grid.
     pub(super) fn read_preamble(
         &mut self,
         cursor: &mut Cursor<'_>,
         options: &ReadOptions,
         record: &mut Record,
-    ) -> Result<Option<Start>> {
+    ) -> Result<Preamble> {
         // Lines before this offset are known to be no rows.
         let mut guessed_until = 0;
-        let mut start = None;
+        let mut preamble = Preamble::default();
         while let Some(line) = cursor.line_at(0)? {
             let text = &cursor.bytes()[..line.end];
             match Line::of(text, None, options) {
                 Line::Blank => {}
                 Line::Separator(separator) => self.declared_separator = Some(separator),
-                Line::Id(_) if record.id.is_some() => return Ok(None),
-                Line::Expected(_) if record.expected.is_some() => return Ok(None),
+                Line::Id(_) if record.id.is_some() => break,
+                Line::Expected(_) if record.expected.is_some() => break,
                 Line::Id(id) => record.id = Some(Id::string(id)?),
                 Line::Expected(cost) => record.expected = Some(Expected::parse(cost)),
                 kind if cursor.offset() < guessed_until => {
-                    record.clues.text_lines += u32::from(kind == Line::Fields);
+                    preamble.text_lines += u32::from(kind == Line::Fields);
                 }
-                _ if start.is_some() => return Ok(start),
-                kind => {
-                    let Some(layout) = self.standing_layout(text, options) else {
-                        (start, guessed_until) = self.guess(cursor, options, record)?;
-                        continue;
-                    };
-                    match role_in(layout, kind, text, options) {
-                        CommentRole::Prose => {}
-                        CommentRole::Doubtful(warning) => record.warn(warning),
-                        CommentRole::Row(_) => return Ok(Some(Start::of(layout))),
+                _ if preamble.start.is_some() => return Ok(preamble),
+                kind => match self.standing_layout(text, options) {
+                    Some(layout) if starts_record(layout, kind, text, options) => {
+                        let doubt = preamble.doubt.or_else(|| self.lasting_doubt.clone());
+                        return Ok(Preamble { start: Some(Start::of(layout)), doubt, ..preamble });
                     }
-                }
+                    Some(_) => {}
+                    None => {
+                        guessed_until = self.guess(cursor, options, record, &mut preamble)?;
+                        continue;
+                    }
+                },
             }
             cursor.consume_line(line);
         }
-        Ok(None)
+        Ok(Preamble { start: None, ..preamble })
     }
 
-    /// Also returns the offset before which there is no row.
+    /// Returns the offset before which there is no row.
     fn guess(
         &mut self,
         cursor: &mut Cursor<'_>,
         options: &ReadOptions,
-        record: &mut Record,
-    ) -> Result<(Option<Start>, u64)> {
-        let mut sample = Sample::new(cursor, self.declared_separator, options);
+        record: &Record,
+        preamble: &mut Preamble,
+    ) -> Result<u64> {
+        let mut sample = Lookahead::new(cursor, self.declared_separator, options);
         loop {
             sample.extend(cursor, options)?;
-            let (lines, is_whole) = (sample.lines(cursor, options), sample.end != SampleEnd::Limit);
-            let text = cursor.first(sample.start_of(sample.len()));
-            let guess = sniff(text, &lines, is_whole, self.declared_separator, options)?;
+            let guess = sniff(
+                &sniff::Sample {
+                    text: cursor.first(sample.start_of(sample.len())),
+                    lines: &sample.lines(cursor, options),
+                    is_whole: sample.end != SampleEnd::Limit,
+                    separator: self.declared_separator,
+                    is_generated: has_comments_of_generate(record),
+                },
+                options,
+            );
             let lines_above = match (&guess.start, sample.end) {
                 (None, SampleEnd::Block) => continue,
                 // The header may be among the later lines, so those are looked at again.
                 (None, SampleEnd::Limit) => sample.len().div_ceil(2),
                 _ => guess.lines_above,
             };
-            guess.warnings.into_iter().for_each(|warning| record.warn(warning));
-            record.clues.has_new_header = true;
-            let first_row = cursor.offset() + sample.start_of(lines_above) as u64;
-            if let Some(Start { layout: table @ Layout::Table(_), .. }) = guess.start {
-                self.lasting = Some(table);
-                return Ok((None, first_row));
+            preamble.doubt = preamble.doubt.take().or(guess.doubt);
+            preamble.is_new_layout = true;
+            self.lasting_doubt = None;
+            match guess.start {
+                Some(Start { layout: table @ Layout::Table(_), .. }) => self.lasting = Some(table),
+                start => preamble.start = start,
             }
-            return Ok((guess.start, first_row));
+            return Ok(cursor.offset() + sample.start_of(lines_above) as u64);
         }
     }
 
@@ -100,12 +120,19 @@ impl Reader {
     }
 }
 
-fn role_in(layout: Layout, kind: Line<'_>, line: &[u8], options: &ReadOptions) -> CommentRole {
+fn starts_record(layout: Layout, kind: Line<'_>, line: &[u8], options: &ReadOptions) -> bool {
     match layout {
-        _ if kind == Line::Fields => CommentRole::Row(None),
-        Layout::Rows(dialect) => sniff::comment_role(line, &dialect, None, options),
-        Layout::Table(table) => sniff::table_comment_role(line, &table),
+        _ if kind == Line::Fields => true,
+        Layout::Rows(dialect) => sniff::comment_is_row(line, &dialect, None, options),
+        Layout::Table(table) => sniff::comment_is_record(line, &table),
         // The size line vouches for the rows.
-        Layout::Sized => CommentRole::Prose,
+        Layout::Sized => false,
     }
+}
+
+/// `# id: g7`, or for a lone grid only `# expected: 12`.
+fn has_comments_of_generate(record: &Record) -> bool {
+    let is_numbered =
+        |id: &Id| id.text.strip_prefix('g').is_some_and(|it| it.parse::<u64>().is_ok());
+    record.id.as_ref().map_or(record.expected.is_some(), is_numbered)
 }

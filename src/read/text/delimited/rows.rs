@@ -4,13 +4,14 @@ use super::dialect::{Dialect, without_trailing};
 use super::fields::{self, Field, Fields};
 use super::line::Line;
 use super::sample::row_across_quotes;
-use super::sniff::{self, CommentRole, Total};
+use super::sniff;
 use crate::error::CellFault;
 use crate::error::{Error, Result};
 use crate::grid::{Cell, RowBuffer};
 use crate::read::bytes::{Cursor, LineSpan};
 use crate::read::cell::number::{Grammar, trim};
 use crate::read::cell::scan::{Scanner, Stop};
+use crate::read::expected::Expected;
 use crate::read::intake::RowReader;
 use crate::read::options::{BlankLines, InputFormat, ReadOptions};
 use crate::read::record::Record;
@@ -66,17 +67,24 @@ impl<'a> DelimitedRows<'a> {
         self.scanner.grammar
     }
 
-    /// Copies the kept values of the row at the cursor.
+    /// Copies the kept values and the expected cost of the row at the cursor.
     #[inline]
-    pub fn keep_from_next(&self, cursor: &mut Cursor<'_>, record: &mut Record) -> Result<()> {
-        if self.dialect.kept.count() == 0 {
+    pub fn copy_from_next(&self, cursor: &mut Cursor<'_>, record: &mut Record) -> Result<()> {
+        if self.dialect.kept.count() == 0 && self.dialect.expected_column.is_none() {
             return Ok(());
         }
         let line = cursor.line_at(0)?.unwrap_or_default();
         let line = self.whole_row(cursor, line)?;
-        self.dialect
-            .kept
-            .copy(&Fields::new(&cursor.bytes()[..line.end], self.dialect.separator), record)
+        let fields = Fields::new(&cursor.bytes()[..line.end], self.dialect.separator);
+        let expected = self.dialect.expected_column.map(|column| fields.get(column));
+        if let Some(cost) = expected.filter(|cost| !cost.is_empty()) {
+            record.expect(Expected::parse(cost.text()));
+        }
+        self.dialect.kept.copy(&fields, record)
+    }
+
+    pub fn options(&self) -> &'a ReadOptions {
+        self.options
     }
 
     pub fn id(&self) -> &[u8] {
@@ -94,28 +102,20 @@ impl<'a> DelimitedRows<'a> {
         &self,
         cursor: &mut Cursor<'_>,
         cols: Option<usize>,
-        record: &mut Record,
     ) -> Result<Option<LineSpan>> {
         while let Some(line) = cursor.line_at(0)? {
             let text = &cursor.bytes()[..line.end];
-            let role = match Line::of(text, Some(self.dialect.separator), self.options) {
+            let is_row = match Line::of(text, Some(self.dialect.separator), self.options) {
                 Line::Fields if self.dialect.names() == 0 => return Ok(Some(line)),
-                Line::Fields => CommentRole::Row(None),
-                Line::Comment => sniff::comment_role(text, &self.dialect, cols, self.options),
-                Line::Blank if self.skips_blank_lines => CommentRole::Prose,
+                Line::Fields => true,
+                Line::Comment => sniff::comment_is_row(text, &self.dialect, cols, self.options),
+                Line::Blank if self.skips_blank_lines => false,
                 _ => break,
             };
-            match role {
-                CommentRole::Prose => {}
-                CommentRole::Doubtful(warning) => record.warn(warning),
-                CommentRole::Row(warning) => {
-                    let row = self.whole_row(cursor, line)?;
-                    if self.dialect.id_of(&cursor.bytes()[..row.end]).text() != self.id {
-                        break;
-                    }
-                    warning.into_iter().for_each(|warning| record.warn(warning));
-                    return Ok(Some(row));
-                }
+            if is_row {
+                let row = self.whole_row(cursor, line)?;
+                let has_same_id = self.dialect.id_of(&cursor.bytes()[..row.end]).text() == self.id;
+                return Ok(has_same_id.then_some(row));
             }
             cursor.consume_line(line);
         }
@@ -124,21 +124,6 @@ impl<'a> DelimitedRows<'a> {
 
     fn whole_row(&self, cursor: &mut Cursor<'_>, line: LineSpan) -> Result<LineSpan> {
         row_across_quotes(cursor, 0, line, self.dialect.separator)
-    }
-
-    /// Whether a row's label names a total, unless the user has vouched for the labels.
-    #[inline]
-    pub fn total_in(&self, row: &[u8]) -> Option<Total> {
-        if self.dialect.labels == 0 || self.options.row_labels.is_some() {
-            return None;
-        }
-        self.dialect.fields(row).take(self.dialect.labels).find_map(|label| sniff::total_in(&label))
-    }
-
-    /// The same for the id, unless the user has vouched for the ids.
-    pub fn has_id_of_total(&self) -> bool {
-        let id = Fields::new(&self.id, self.dialect.separator).get(0);
-        self.options.id_column.is_none() && sniff::total_in(&id) == Some(Total::Anywhere)
     }
 
     /// Appends the cells of the line that `bytes` starts with and that ends at `end`.
@@ -235,6 +220,9 @@ impl<'a> DelimitedRows<'a> {
         };
         let error = Error::bad_cell(fault, trim(text), row, buffer.row_len());
         let hint = match (fault, row, buffer.row_len()) {
+            (CellFault::NotANumber, _, 0) if trim(text).starts_with(b"#") => {
+                "a line with the width of a row is no comment, so remove it if it is meant as one"
+            }
             (CellFault::NotANumber, 0, 0) => {
                 "for a label or a header, see `row_labels=true`, `header=true` and `skip_rows`"
             }
@@ -280,13 +268,7 @@ impl RowReader for DelimitedRows<'_> {
     }
 
     fn read_row(&self, cursor: &mut Cursor<'_>, buffer: &mut RowBuffer) -> Result<bool> {
-        let mut record = Record::default();
-        let Some(line) = self.seek_row(cursor, buffer.known_cols(), &mut record)? else {
-            return Ok(false);
-        };
-        if !record.warnings.is_empty() || self.total_in(&cursor.bytes()[..line.end]).is_some() {
-            return Ok(false);
-        }
+        let Some(line) = self.seek_row(cursor, buffer.known_cols())? else { return Ok(false) };
         self.read_cells(cursor.bytes(), line.end, 0, buffer)?;
         cursor.consume_line(line);
         Ok(true)

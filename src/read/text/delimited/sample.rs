@@ -25,7 +25,8 @@ const MAX_PLAIN_BYTES: usize = 16 << 10;
 /// The sample of a plain file then takes no allocation.
 type PerLine<T> = smallvec::SmallVec<[T; 2]>;
 
-pub(super) struct Sample {
+/// Where the lines of a sample lie, ahead of the cursor.
+pub(super) struct Lookahead {
     max_lines: usize,
     /// Each line starts where the one before ends.
     spans: PerLine<LineSpan>,
@@ -39,7 +40,7 @@ pub(super) enum SampleEnd {
     Input,
 }
 
-impl Sample {
+impl Lookahead {
     /// `separator` is one that was declared.
     pub fn new(cursor: &Cursor<'_>, separator: Option<u8>, options: &ReadOptions) -> Self {
         let may_have_header = options.header == Some(true)
@@ -123,8 +124,9 @@ impl Sample {
     }
 }
 
-/// Whether all the rest is one small grid of digits and commas, with no cell empty. Its later rows
-/// then have nothing to tell, and passing them saves a tenth of the time on small files.
+/// Whether all the rest is one small grid of digits and commas, with no cell empty and no start of
+/// a pattern. Its later rows then have nothing to tell, and passing them saves a tenth of the time
+/// on small files.
 fn is_plain_to_end(cursor: &Cursor<'_>) -> bool {
     let bytes = cursor.bytes();
     let is_all = cursor.known_len() == Some(cursor.offset() + bytes.len() as u64);
@@ -134,7 +136,7 @@ fn is_plain_to_end(cursor: &Cursor<'_>) -> bool {
     let is_plain = |all: bool, (&before, &byte): (&u8, &u8)| {
         all & (byte.is_ascii_digit() | ((byte == b',') | (byte == b'\n')) & before.is_ascii_digit())
     };
-    bytes.iter().find(|byte| !byte.is_ascii_digit()) == Some(&b',')
+    sniff::starts_without_pattern(bytes)
         && dispatch!(simd::level(), _ => bytes.iter().zip(&bytes[1..]).fold(true, is_plain))
 }
 

@@ -9,7 +9,7 @@ pub(crate) use header::starts_header;
 use header::{Header, is_text, seek_line};
 
 use crate::error::unless_fatal;
-use crate::error::{Error, Result, Warning, counted};
+use crate::error::{Error, Result, counted};
 use crate::grid::RowBuffer;
 use crate::read::bytes::Cursor;
 use crate::read::cell::blocked::Blocked;
@@ -107,7 +107,7 @@ impl Raster {
         if is_oblong && options.needs.square_cells {
             let fact =
                 "the raster's cells are oblong, but steps were weighted as if they were square";
-            record.warn(Warning::new(fact, "say `cell_size=raster`"));
+            return Err(Error::doubt(fact, "say `cell_size=raster`"));
         }
         let sample = sample(cursor, &options.blocked)?;
         record.has_decimal_commas = sample.contains(&b',') && !sample.contains(&b'.');
@@ -140,8 +140,7 @@ impl Raster {
             if let Some(value) = self.near_nodata(&intake.buffer, first) {
                 let fact =
                     format!("the cell {value:e} nearly matches NODATA, and was read as a cost");
-                record.warn(Warning::new(fact, "if it means no data, name it with `blocked`"));
-                self.near_nodata = None;
+                return Err(Error::doubt(fact, "if it means no data, name it with `blocked`"));
             }
             cursor.consume_line(line);
             intake.buffer.end_rows(length / self.cols);
@@ -196,7 +195,7 @@ impl OpenGrid for Raster {
         let read = read.map_err(|error| error.at(cursor.line));
         if read != Ok(Pause::Strip) && skip_to_header(cursor, &self.blocked)? && read.is_ok() {
             let fact = "numbers follow the raster's last row, and were skipped as notes";
-            record.warn(Warning::new(fact, "if they are a raster too, give it a header"));
+            return Err(Error::doubt(fact, "if they are a raster too, give it a header"));
         }
         read
     }

@@ -2,8 +2,9 @@
 
 use memchr::{memchr, memchr3};
 
-use super::dropped::starts_like_label;
-use super::{SampleLine, Sniffer};
+use super::comments::starts_like_label;
+use super::header::Block;
+use super::{Sample, SampleLine};
 use crate::error::CellFault;
 use crate::read::cell::number::DecimalMark;
 use crate::read::cell::number::{Grammar, is_grouped, trim};
@@ -12,8 +13,14 @@ use crate::read::text::delimited::dialect::{Dialect, without_trailing};
 use crate::read::text::delimited::fields::{Field, Fields};
 use crate::read::text::delimited::line::{Line, SEPARATORS};
 
+pub(super) fn separator(sample: &Sample<'_>, options: &ReadOptions) -> u8 {
+    (options.delimiter.or(sample.separator))
+        .or_else(|| separator_beside_kept_name(sample.lines, options))
+        .unwrap_or_else(|| separator_of_rows(sample.text, sample.lines, options))
+}
+
 /// The separator of the lines that are surely rows, or failing that of all the text.
-pub(super) fn separator(text: &[u8], lines: &[SampleLine<'_>], options: &ReadOptions) -> u8 {
+fn separator_of_rows(text: &[u8], lines: &[SampleLine<'_>], options: &ReadOptions) -> u8 {
     if memchr3(b';', b'\t', b'|', text).is_none() && memchr(b' ', text).is_none() {
         return b',';
     }
@@ -33,10 +40,7 @@ pub(super) fn separator(text: &[u8], lines: &[SampleLine<'_>], options: &ReadOpt
 }
 
 /// Kept text may hold any separator, so only the header can tell which is meant.
-pub(super) fn separator_beside_kept_name(
-    lines: &[SampleLine<'_>],
-    options: &ReadOptions,
-) -> Option<u8> {
+fn separator_beside_kept_name(lines: &[SampleLine<'_>], options: &ReadOptions) -> Option<u8> {
     let is_kept = |field: Field<'_>| options.keep.iter().any(|name| field.is_named(name));
     let of_header = |line: &SampleLine<'_>| {
         let separator = separator_of(&[line.text]);
@@ -98,58 +102,55 @@ pub(crate) fn size_line(line: &[u8]) -> Option<(usize, usize)> {
     numbers.next().is_none().then_some(size)
 }
 
-impl Sniffer<'_> {
-    /// How many separators end every row.
-    pub(super) fn trailing_separators(&self) -> usize {
-        let count = |row: &[u8]| {
-            std::iter::successors(Some(row), |row| without_trailing(row, self.separator)).count()
-                - 1
-        };
-        match count(self.rows[0]) {
-            0 => 0,
-            first => self.rows.iter().map(|row| count(row)).fold(first, usize::min),
-        }
+/// How many separators end every row.
+pub(super) fn trailing_separators(block: &Block<'_>) -> usize {
+    let count = |row: &[u8]| {
+        std::iter::successors(Some(row), |row| without_trailing(row, block.separator)).count() - 1
+    };
+    match count(block.rows[0]) {
+        0 => 0,
+        first => block.rows.iter().map(|row| count(row)).fold(first, usize::min),
     }
+}
 
-    /// A comma, if some cell has one that cannot be grouping thousands.
-    pub(super) fn decimal_mark(&self, dialect: &Dialect) -> DecimalMark {
-        let telltale = if self.separator == b',' { b'"' } else { b',' };
-        let has_decimal_comma = |cell: Field<'_>| {
-            let text = cell.text();
-            text.contains(&b',')
-                && !is_grouped(text, b',')
-                && self.grammar().cell(text) == Err(CellFault::UnclearMarks)
-        };
-        let mut rows = self.rows.iter().filter(|row| memchr(telltale, row).is_some());
-        if memchr(telltale, self.text).is_some()
-            && rows.any(|row| dialect.cells(row).any(has_decimal_comma))
-        {
-            DecimalMark::Comma
-        } else {
-            DecimalMark::Point
-        }
+/// A comma, if some cell has one that cannot be grouping thousands.
+pub(super) fn decimal_mark(block: &Block<'_>, dialect: &Dialect) -> DecimalMark {
+    let telltale = if block.separator == b',' { b'"' } else { b',' };
+    let has_decimal_comma = |cell: Field<'_>| {
+        let text = cell.text();
+        text.contains(&b',')
+            && !is_grouped(text, b',')
+            && Grammar::new(&block.options.blocked).cell(text) == Err(CellFault::UnclearMarks)
+    };
+    let mut rows = block.rows.iter().filter(|row| memchr(telltale, row).is_some());
+    if memchr(telltale, block.text).is_some()
+        && rows.any(|row| dialect.cells(row).any(has_decimal_comma))
+    {
+        DecimalMark::Comma
+    } else {
+        DecimalMark::Point
     }
+}
 
-    fn stated_size(&self) -> Option<(usize, usize)> {
-        let is_open = self.options.format.is_none() && self.options.header != Some(true);
-        if is_open && self.separator == b' ' { size_line(self.rows[0]) } else { None }
-    }
+fn stated_size(block: &Block<'_>) -> Option<(usize, usize)> {
+    let is_open = block.options.format.is_none() && block.options.header != Some(true);
+    if is_open && block.separator == b' ' { size_line(block.rows[0]) } else { None }
+}
 
-    pub(super) fn starts_with_size(&self) -> bool {
-        let Some(((_, cols), row)) = self.stated_size().zip(self.rows.get(1)) else { return false };
-        cols != 2 && self.fields(row).count() == cols
-    }
+pub(super) fn starts_with_size(block: &Block<'_>) -> bool {
+    let Some(((_, cols), row)) = stated_size(block).zip(block.rows.get(1)) else { return false };
+    cols != 2 && block.fields(row).count() == cols
+}
 
-    /// A grid that is two wide looks like its size line, so only its number of rows can tell.
-    pub(super) fn rows_if_sized(&self) -> Option<usize> {
-        let (rows @ 1.., 2) = self.stated_size()? else { return None };
-        // Several sized grids may follow each other without a blank line.
-        let next_size_line = |&at: &usize| match size_line(self.rows.get(at)?)? {
-            (rows, 2) => rows.checked_add(at + 1),
-            _ => None,
-        };
-        let last = std::iter::successors(Some(0), next_size_line).last();
-        let is_chain = self.is_whole && last == Some(self.rows.len());
-        Some(if is_chain { self.rows.len() } else { rows.saturating_add(1) })
-    }
+/// A grid that is two wide looks like its size line, so only its number of rows can tell.
+pub(super) fn rows_if_sized(block: &Block<'_>) -> Option<usize> {
+    let (rows @ 1.., 2) = stated_size(block)? else { return None };
+    // Several sized grids may follow each other without a blank line.
+    let next_size_line = |&at: &usize| match size_line(block.rows.get(at)?)? {
+        (rows, 2) => rows.checked_add(at + 1),
+        _ => None,
+    };
+    let last = std::iter::successors(Some(0), next_size_line).last();
+    let is_chain = block.is_whole && last == Some(block.rows.len());
+    Some(if is_chain { block.rows.len() } else { rows.saturating_add(1) })
 }

@@ -1,0 +1,550 @@
+//! The second readings that would give a grid another cost. Each rule stands alone, and says which
+//! flags settle it.
+
+use std::cell::OnceCell;
+
+use memchr::memchr;
+
+use super::columns::{self, is_one_short, is_text};
+use super::comments::comment_is_row;
+use super::header::{Block, HeadingKind, count_up, first_alone_quoted};
+use super::names::{Series, has_digit, is_id_name, is_label_name};
+use super::numbers::{Edge, NamedColumns, Numbers, ORDINARY_ODDS, Values};
+use super::{SampleLine, separator_of};
+use crate::error::{Error, ErrorKind, quoted};
+use crate::grid::Cell;
+use crate::read::cell::number::{DecimalMark, Grammar, is_grouped, trim};
+use crate::read::options::InputFormat;
+use crate::read::text::delimited::dialect::Dialect;
+use crate::read::text::delimited::fields::{Field, Fields, Quotes};
+use crate::read::text::delimited::line::Line;
+
+const SAY_HEADER: &str = "say `header=true` for a header, or `header=false` for cells";
+const SAY_LABELS: &str = "say `row_labels=true` for labels, or `row_labels=false` for cells";
+const SAY_MARK: &str = "say `decimal=point` or `decimal=comma`";
+
+/// A block as it would be read.
+struct Reading<'a, 'b> {
+    block: &'b Block<'a>,
+    dialect: &'b Dialect,
+    numbers: &'b Numbers<'b>,
+    /// The names above the cells, if there is a header.
+    names: OnceCell<Option<Vec<Field<'a>>>>,
+}
+
+type Rule = fn(&Reading<'_, '_>) -> Option<Error>;
+
+/// The more exact of two rules comes first.
+const RULES: [Rule; 18] = [
+    id_column_is_absent,
+    cells_in_text_above,
+    one_cell_a_line,
+    first_row_counts,
+    first_row_stands_out,
+    header_is_one_short,
+    first_column_has_no_name,
+    labels_may_be_ids,
+    labels_may_be_numbers,
+    list_of_labels,
+    column_of_text,
+    expected_cost_varies,
+    first_column_stands_out,
+    numbers_under_names,
+    subtotals,
+    rows_of_digits,
+    points_may_group_thousands,
+    comma_may_be_decimal,
+];
+
+const RULES_FOR_LONG_TABLES: [Rule; 4] = [
+    id_column_is_absent,
+    cells_in_text_above,
+    long_header_is_in_another_order,
+    points_may_group_thousands,
+];
+
+pub(super) fn first(block: &Block<'_>, dialect: &Dialect) -> Option<Error> {
+    let is_long = block.options.format == Some(InputFormat::Long);
+    let rules = if is_long { &RULES_FOR_LONG_TABLES[..] } else { &RULES };
+    with_reading(block, dialect, |reading| rules.iter().find_map(|rule| rule(reading)))
+}
+
+/// Whether bare rows of digits and commas can raise no doubt, going by their first few cells.
+pub(crate) fn starts_without_pattern(text: &[u8]) -> bool {
+    let Some(end) = memchr(b'\n', text) else { return false };
+    let mut top = Fields::new(&text[..end], b',');
+    let mut next_number = || top.next().and_then(|field| field.whole_number());
+    let (corner, beside, _, fourth) = (next_number(), next_number(), next_number(), next_number());
+    let below = Fields::new(&text[end + 1..], b',').get(0).whole_number();
+    let after_corner = corner.and_then(|corner| corner.checked_add(1));
+    fourth.is_some() && beside != after_corner && below != after_corner
+}
+
+pub(super) fn ends_with_total_column(block: &Block<'_>, dialect: &Dialect) -> bool {
+    with_reading(block, dialect, |reading| reading.with_named_columns(|it| it.ends_with_totals()))
+        == Some(true)
+}
+
+/// For text with no rows after it.
+pub(super) fn in_text_alone(block: &Block<'_>) -> Option<Error> {
+    block.above.iter().find_map(|line| {
+        let dialect = Dialect::plain(separator_of(&[line.text]), block.options);
+        let cols = dialect.cells(line.text).count();
+        (cols > 1).then(|| cells_in_line(block, line, &dialect, cols))?
+    })
+}
+
+fn with_reading<T>(
+    block: &Block<'_>,
+    dialect: &Dialect,
+    ask: impl FnOnce(&Reading<'_, '_>) -> T,
+) -> T {
+    with_numbers(block, dialect, |numbers| {
+        ask(&Reading { block, dialect, numbers, names: OnceCell::new() })
+    })
+}
+
+fn with_numbers<T>(block: &Block<'_>, dialect: &Dialect, ask: impl FnOnce(&Numbers<'_>) -> T) -> T {
+    let (blocked, grouping) = (&block.options.blocked, block.options.decimal.is_some());
+    let number = |cell: Field<'_>| match (Grammar { blocked, mark: dialect.mark, grouping })
+        .cell(cell.text())
+    {
+        Ok(Cell::Int(value)) => value as f64,
+        Ok(Cell::Decimal(value)) => value,
+        _ => f64::NAN,
+    };
+    let row = |row: usize, most| {
+        dialect.cells(block.rows[row]).take(most).map(number).collect::<Values>()
+    };
+    let id = |row: usize| dialect.id_of(block.rows[row]);
+    let starts_grid = |row: usize| row > 0 && id(row).text() != id(row - 1).text();
+    ask(&Numbers {
+        rows: block.rows.len(),
+        is_whole: block.is_whole,
+        row: &row,
+        starts_grid: &starts_grid,
+    })
+}
+
+impl<'a> Reading<'a, '_> {
+    fn names(&self) -> Option<&[Field<'a>]> {
+        let Self { block, dialect, .. } = *self;
+        let names = || {
+            let header = block.header()?;
+            let unnamed = is_one_short(block, header, dialect).then(Field::default);
+            let names = unnamed.into_iter().chain(block.fields(header.text)).enumerate();
+            let names = names.filter(|(column, _)| !dialect.is_set_apart(*column));
+            let cols = dialect.cells(block.rows[0]).count();
+            Some(names.skip(dialect.labels).take(cols).map(|(_, name)| name).collect())
+        };
+        self.names.get_or_init(names).as_deref()
+    }
+
+    fn with_named_columns<T>(&self, ask: impl FnOnce(&NamedColumns<'_>) -> T) -> Option<T> {
+        let names: Vec<_> = self.names()?.iter().map(Field::text).collect();
+        Some(ask(&NamedColumns {
+            names: &names,
+            numbers: self.numbers,
+            options: self.block.options,
+        }))
+    }
+
+    fn asks_of_header(&self) -> bool {
+        self.block.options.header.is_none() && !self.block.has_adjacent_header()
+    }
+
+    fn asks_of_labels(&self) -> bool {
+        self.block.options.row_labels.is_none()
+    }
+
+    fn has_guessed_labels(&self) -> bool {
+        self.asks_of_labels() && self.dialect.labels > 0
+    }
+
+    /// The name above the first column that is not set apart.
+    fn corner(&self) -> Field<'a> {
+        let corner = |heading: super::header::Heading<'a>| self.dialect.fields(heading.text).next();
+        self.block.heading.and_then(corner).unwrap_or_default()
+    }
+
+    fn labels(&self) -> impl Iterator<Item = Field<'a>> + Clone {
+        columns::labels(self.block, self.dialect)
+    }
+
+    fn cells(&self) -> impl Iterator<Item = Field<'a>> + Clone {
+        self.block.rows.iter().flat_map(|row| self.dialect.cells(row))
+    }
+
+    fn has_cols(&self, cols: usize) -> bool {
+        self.dialect.cells(self.block.rows[0]).take(cols + 1).count() == cols
+    }
+}
+
+fn id_column_is_absent(reading: &Reading<'_, '_>) -> Option<Error> {
+    let name =
+        reading.block.options.id_column.as_ref().filter(|_| reading.dialect.id_column.is_none())?;
+    Some(Error::bad_setting(ErrorKind::Input, "id_column", format!("{name} is in no header")))
+}
+
+/// `1950 kg,2010 kg`, `X,X,X` or `# 5,6` above the rows.
+fn cells_in_text_above(reading: &Reading<'_, '_>) -> Option<Error> {
+    let Reading { block, dialect, .. } = *reading;
+    if block.above.iter().all(|line| !matches!(line.kind, Line::Fields | Line::Comment)) {
+        return None;
+    }
+    let cols = dialect.cells(block.rows[0]).count();
+    block.above.iter().find_map(|line| cells_in_line(block, line, dialect, cols))
+}
+
+fn cells_in_line<'a>(
+    block: &Block<'a>,
+    line: &SampleLine<'a>,
+    dialect: &Dialect,
+    cols: usize,
+) -> Option<Error> {
+    let is_header = block.heading.is_some_and(|it| {
+        it.kind == HeadingKind::Header && trim(line.text).ends_with(trim(it.text))
+    });
+    let has_blank_corner = dialect.labels > 0 && block.fields(line.text).get(0).is_empty();
+    if block.options.header == Some(true) || is_header || has_blank_corner {
+        return None;
+    }
+    let mut cells = dialect.cells(line.text).filter(|field| !field.is_empty());
+    let (first, count) = (cells.clone().next().unwrap_or_default(), cells.clone().count());
+    let what = match line.kind {
+        // A lone `#` up here is an empty comment.
+        Line::Comment
+            if trim(line.text) != b"#"
+                && comment_is_row(line.text, dialect, Some(cols), block.options) =>
+        {
+            "a comment or a row"
+        }
+        Line::Fields if count < cols.min(2) || block.is_rule(line.text) => return None,
+        Line::Fields if Series::of(cells.clone()).is_some_and(|it| !it.counts_after_name()) => {
+            "text, or numbers with text around them"
+        }
+        Line::Fields
+            if count > 1
+                && count == cols
+                && dialect.id_column.is_none()
+                && cells.all(|it| it.text() == first.text()) =>
+        {
+            "text, or a row of blocked cells"
+        }
+        _ => return None,
+    };
+    let hint = match str::from_utf8(line.text) {
+        Ok(_) => {
+            "say `header=true` to skip it; for a row, write plain numbers, or name a blocked cell with `blocked`"
+        }
+        Err(_) => "it is not UTF-8, so name its encoding with `encoding`",
+    };
+    Some(Error::doubt(format!("the line {} could be {what}", quoted(trim(line.text))), hint))
+}
+
+/// `row,col,value`
+fn one_cell_a_line(reading: &Reading<'_, '_>) -> Option<Error> {
+    let Reading { block, dialect, .. } = *reading;
+    // A coordinate may have been taken for a label.
+    let labels = dialect.labels.saturating_sub(usize::from(reading.has_cols(2)));
+    let is_long = block.options.format.is_none()
+        && with_numbers(block, &Dialect { labels, ..*dialect }, |numbers| numbers.lists_places());
+    is_long.then(|| {
+        Error::doubt(
+            "each line could be a row of the grid, or one cell with its row and column",
+            "say `format=csv` for rows, or `format=long` for cells",
+        )
+    })
+}
+
+fn long_header_is_in_another_order(reading: &Reading<'_, '_>) -> Option<Error> {
+    let [first, second, third] = reading.names()? else { return None };
+    let is_misordered = first.is_among(&["col", "column"])
+        || second.is_named("row")
+        || third.is_among(&["row", "col", "column", "x", "y"]);
+    (is_misordered && reading.block.options.header.is_none()).then(|| {
+        Error::doubt(
+            "the columns could be row, column and value, but the header suggests another order",
+            "say `header=true` to read them as they stand, or reorder them",
+        )
+    })
+}
+
+/// `0,1,2`, as pandas names columns, or `2021,2022,2023`.
+fn first_row_counts(reading: &Reading<'_, '_>) -> Option<Error> {
+    let Reading { block, dialect, numbers, .. } = *reading;
+    // Labelled rows seldom come without a header.
+    let odds_from_one = (dialect.labels > 0).then_some(ORDINARY_ODDS);
+    let counts_after_gap = || {
+        let mut fields = block.fields(block.rows[0]).peekable();
+        fields.next_if(Field::is_empty)?;
+        let from = fields.peek()?.whole_number()?;
+        Some(count_up(&mut fields, from) >= if from <= 1 { 2 } else { 3 })
+    };
+    let counts = numbers.counts_up(Edge::Top, odds_from_one)
+        || block.options.blocked.missing && counts_after_gap() == Some(true)
+        || count_up(&mut block.fields(block.rows[0]), 0) > 0 && block.has_only_decimals_below();
+    let is_open = block.options.numbered_header.is_none() || !block.rows[0].starts_with(b"0");
+    (counts && is_open && reading.asks_of_header()).then(|| {
+        Error::doubt("the first row counts up, so it could be a header or cells", SAY_HEADER)
+    })
+}
+
+/// The first row alone is quoted, or alone has a word for its label.
+fn first_row_stands_out(reading: &Reading<'_, '_>) -> Option<Error> {
+    let block = reading.block;
+    let (first, others @ [_, ..]) = block.rows.split_first()? else { return None };
+    let ends_quoted = |row: &&[u8]| trim(row).ends_with(b"\"");
+    let is_quoted_number =
+        |it: Field<'_>| it.quotes == Quotes::Closed && it.whole_number().is_some();
+    let is_quoted = ends_quoted(first)
+        && !others.iter().any(ends_quoted)
+        && reading.dialect.cells(first).all(is_quoted_number);
+    let has_own_label = reading.dialect.labels > 0
+        && reading.labels().enumerate().all(|(row, label)| block.is_value(&label) == (row > 0));
+    ((is_quoted || has_own_label) && reading.asks_of_header()).then(|| {
+        Error::doubt(
+            "the first row is written unlike the others, so it could be a header or cells",
+            SAY_HEADER,
+        )
+    })
+}
+
+/// `a,b` over `8,1,2`, as R writes without quotes.
+fn header_is_one_short(reading: &Reading<'_, '_>) -> Option<Error> {
+    let Reading { block, dialect, .. } = *reading;
+    let is_short = reading.asks_of_labels() && dialect.labels == 0 && block.has_header_one_short();
+    is_short.then(|| {
+        Error::doubt(
+            "the header is one name short, so the first column could be labels or cells",
+            SAY_LABELS,
+        )
+    })
+}
+
+/// A header with gaps, or a second one that may only hold units.
+fn first_column_has_no_name(reading: &Reading<'_, '_>) -> Option<Error> {
+    let block = reading.block;
+    let heading =
+        block.heading.filter(|_| reading.asks_of_labels() && reading.corner().is_empty())?;
+    let (named, fields) = (block.fields(heading.text).width(), block.fields(block.rows[0]).width());
+    let is_unclear = if reading.dialect.labels == 0 {
+        fields > 1 && (named == fields || named > 2)
+    } else {
+        let names_it = |pair: &[SampleLine<'_>]| {
+            pair[0].kind == Line::Fields
+                && pair[1].text == heading.text
+                && block.names_every_field_of(pair[0].text, heading.text)
+        };
+        heading.kind != HeadingKind::Header && block.above.windows(2).any(names_it)
+    };
+    (is_unclear && !is_text(block, reading.labels())).then(|| {
+        Error::doubt(
+            "the header leaves it unclear whether the first column is labels or cells",
+            SAY_LABELS,
+        )
+    })
+}
+
+/// A first column that is named `id`, or has the same label for several rows.
+fn labels_may_be_ids(reading: &Reading<'_, '_>) -> Option<Error> {
+    let repeats = || {
+        reading
+            .labels()
+            .zip(reading.labels().skip(1))
+            .any(|(a, b)| a.text() == b.text() && a.quote_fault().is_none())
+    };
+    let may_be_ids = reading.has_guessed_labels()
+        && reading.dialect.id_column.is_none()
+        && (is_id_name(reading.corner().text()) || repeats());
+    may_be_ids.then(|| {
+        Error::doubt(
+            "the first column could label the rows of one grid, or tell several grids apart",
+            "say `row_labels=true` for one grid, or name the column with `id_column`",
+        )
+    })
+}
+
+/// A first column of `12 kg`, `15 kg`.
+fn labels_may_be_numbers(reading: &Reading<'_, '_>) -> Option<Error> {
+    let corner = reading.corner();
+    if !reading.has_guessed_labels()
+        || corner.is_empty()
+        || is_label_name(corner.text())
+        || !is_text(reading.block, reading.labels())
+    {
+        return None;
+    }
+    let first_grid =
+        (1..reading.numbers.rows).take_while(|&row| !(reading.numbers.starts_grid)(row));
+    let series = Series::of(reading.labels().take(1 + first_grid.count()))?;
+    (!series.counts_after_name() && !series.are_codes()).then(|| {
+        let first = quoted(reading.labels().next().unwrap_or_default().text());
+        Error::doubt(
+            format!("the first column could be labels, or numbers with text around them, such as {first}"),
+            "say `row_labels=true` for labels; for cells, write plain numbers",
+        )
+    })
+}
+
+/// `filename,label`
+fn list_of_labels(reading: &Reading<'_, '_>) -> Option<Error> {
+    let is_list = reading.has_guessed_labels()
+        && reading.dialect.id_column.is_none()
+        && reading.has_cols(1)
+        && is_text(reading.block, reading.labels());
+    is_list.then(|| {
+        Error::doubt(
+            "one column of numbers beside one of text could be a grid, but is more often a list of labels",
+            "say `row_labels=true` for a grid, or leave the file out with `glob`",
+        )
+    })
+}
+
+fn column_of_text(reading: &Reading<'_, '_>) -> Option<Error> {
+    let Reading { block, dialect, .. } = *reading;
+    let names = reading.names()?;
+    let column = |col: usize| {
+        block.rows.iter().map(move |row| dialect.cells(row).nth(col).unwrap_or_default())
+    };
+    let is_number = |cell: &Field<'_>| has_digit(cell.text()) && block.is_value(cell);
+    let mut suspects =
+        dialect.cells(block.rows[0]).zip(0..names.len()).filter(|(cell, _)| !is_number(cell));
+    // A few are enough: any other still fails as a bad cell.
+    let (_, col) = suspects.by_ref().take(8).find(|&(_, col)| is_text(block, column(col)))?;
+    Some(Error::doubt(
+        format!(
+            "the column {} holds text, which could be notes or blocked cells",
+            quoted(names[col].text())
+        ),
+        "take it out of the grid with `keep`, or name what blocks a cell with `blocked`",
+    ))
+}
+
+fn expected_cost_varies(reading: &Reading<'_, '_>) -> Option<Error> {
+    let Reading { block, dialect, numbers, .. } = *reading;
+    let costs: Vec<_> = block.column(dialect.expected_column?).collect();
+    let varies = |row: usize| {
+        !(numbers.starts_grid)(row)
+            && !costs[row].is_empty()
+            && costs[row].text() != costs[row - 1].text()
+    };
+    (1..costs.len()).any(varies).then(|| {
+        Error::doubt(
+            "a column is named as the expected cost, but varies within a grid, so it could be cells",
+            "say `row_labels=false` for cells, or give each grid one expected cost",
+        )
+    })
+}
+
+/// With no header, the first column counts up or alone is quoted.
+fn first_column_stands_out(reading: &Reading<'_, '_>) -> Option<Error> {
+    let Reading { block, dialect, numbers, .. } = *reading;
+    let is_quoted = |row: &&[u8]| {
+        let fields = Fields::new(row, block.separator);
+        row.starts_with(b"\"")
+            && fields.get(0).whole_number().is_some()
+            && first_alone_quoted(fields)
+    };
+    // Between spaces, a header that starts with `#` looks just like a comment.
+    let is_under_hash = block.above.last().is_some_and(|line| {
+        let names = Fields::new(line.text, block.separator);
+        names.get(0).text() == b"#" && names.width() == block.fields(block.rows[0]).width()
+    });
+    let stands_out = reading.asks_of_labels()
+        && dialect.names() == 0
+        && reading.names().is_none()
+        && (block.rows.len() > 1 && block.rows.iter().all(is_quoted) && !reading.has_cols(1)
+            || numbers.counts_up(Edge::Left, is_under_hash.then_some(ORDINARY_ODDS)));
+    stands_out.then(|| {
+        Error::doubt("the first column could number the rows, or could be cells", SAY_LABELS)
+    })
+}
+
+fn numbers_under_names(reading: &Reading<'_, '_>) -> Option<Error> {
+    reading.with_named_columns(|columns| columns.doubt())?
+}
+
+fn subtotals(reading: &Reading<'_, '_>) -> Option<Error> {
+    let Reading { block, dialect, numbers, .. } = *reading;
+    let may_have =
+        dialect.labels > 0 && !dialect.has_numbered_labels && block.options.totals != Some(false);
+    let row = may_have.then(|| numbers.subtotal_row())??;
+    Some(Error::doubt(
+        format!(
+            "row {} holds the sums of the rows above, so it could be cells or subtotals",
+            row + 1
+        ),
+        "say `totals=false` for cells, or remove it",
+    ))
+}
+
+/// `21974` over `13852`, or `0110` over `1001`.
+fn rows_of_digits(reading: &Reading<'_, '_>) -> Option<Error> {
+    let block = reading.block;
+    let rows = || block.rows.iter().map(|row| row.trim_ascii());
+    let length = rows().next()?.len();
+    let are_digits = block.options.format.is_none()
+        && block.rows.len() > 1
+        && rows().all(|row| row.len() == length && row.iter().all(u8::is_ascii_digit))
+        && (length >= 5 || length >= 2 && rows().any(|row| row[0] == b'0'));
+    (are_digits && !block.has_adjacent_header()).then(|| {
+        Error::doubt(
+            "each line could be one number, or a row with a digit for each cell",
+            "say `format=csv` for numbers, or `format=digits` for digits",
+        )
+    })
+}
+
+/// `1.200;900`
+fn points_may_group_thousands(reading: &Reading<'_, '_>) -> Option<Error> {
+    let Reading { block, dialect, .. } = *reading;
+    let is_open = block.options.decimal.is_none() && dialect.mark == DecimalMark::Point;
+    if !is_open
+        || block.separator == b',' && !reading.has_cols(1)
+        || memchr(b'.', block.text).is_none()
+    {
+        return None;
+    }
+    let numbers =
+        reading.cells().filter(|it| it.text().iter().any(|digit| matches!(digit, b'1'..=b'9')));
+    let with_point = numbers.clone().filter(|number| number.text().contains(&b'.'));
+    // Semicolons go with decimal commas. Elsewhere it takes a writer who pads only some numbers.
+    let is_likely = || {
+        block.separator == b';'
+            || with_point.clone().any(|number| number.text().ends_with(b"0"))
+                && with_point.clone().count() < numbers.clone().count()
+    };
+    let may_group = numbers.clone().all(|number| is_grouped(number.text(), b'.')) && is_likely();
+    let example = quoted(may_group.then(|| with_point.clone().next())??.text());
+    Some(Error::doubt(
+        format!("the point in {example} could be decimal, or group thousands"),
+        SAY_MARK,
+    ))
+}
+
+/// `1,05` or `1,5;` on a line of its own.
+fn comma_may_be_decimal(reading: &Reading<'_, '_>) -> Option<Error> {
+    let Reading { block, dialect, .. } = *reading;
+    let is_padded =
+        |col: usize| block.column(col).any(|it| matches!(it.text(), [b'0', b'0'..=b'9', ..]));
+    let is_unclear = match dialect.mark {
+        DecimalMark::Comma => {
+            block.options.decimal.is_none()
+                && dialect.trailing > 0
+                && block.fields(block.rows[0]).width() == 1
+        }
+        DecimalMark::Point => {
+            block.separator == b','
+                && block.fields(block.rows[0]).take(3).count() == 2
+                && is_padded(1)
+                && !is_padded(0)
+        }
+    };
+    (is_unclear && block.options.delimiter.is_none() && !block.has_adjacent_header()).then(|| {
+        Error::doubt(
+            "each line could be two cells, or one number with a decimal comma",
+            "say `delimiter=comma` for two cells, or `delimiter=semicolon` for one",
+        )
+    })
+}
