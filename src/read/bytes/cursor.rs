@@ -256,13 +256,23 @@ impl<'a> Cursor<'a> {
     }
 
     /// A quarter of the memory, because a line's cells and their sums take more than its text.
+    #[inline]
+    pub fn longest_line(&self) -> usize {
+        (self.memory.0 / 4).min(MAX_HELD_BYTES as u64) as usize
+    }
+
+    #[inline]
     pub fn check_line(&self, length: usize) -> Result<()> {
-        if length > MAX_HELD_BYTES {
-            return Err(self.too_long("a line or string is longer than the limit of 256 MiB"));
+        if length > self.longest_line() { Err(self.refuse_line()) } else { Ok(()) }
+    }
+
+    #[cold]
+    pub fn refuse_line(&self) -> Error {
+        if self.longest_line() == MAX_HELD_BYTES {
+            return Error::input("a line or string is longer than the limit of 256 MiB");
         }
-        self.memory
-            .check(length * 4, "a line this long")
-            .inspect_err(|_| self.has_refused_line.set(true))
+        self.has_refused_line.set(true);
+        self.memory.exceeded("a line this long")
     }
 
     /// The error for something past a limit on length. A file has an end to skip to, but a stream

@@ -1,5 +1,5 @@
-use super::{reads, reads_with};
-use crate::ReadOptions;
+use super::{assert_outcomes, reads, reads_with};
+use crate::{Batch, ReadOptions, Solver};
 
 #[test]
 fn layouts() {
@@ -36,6 +36,7 @@ fn keys() {
     reads(r#"{"input":[[[1,2]], 5]}"#, &["3"]);
     reads(r#"{"input":{"k":1,"grid":"m = [[2]]"}}"#, &["2"]);
     reads(r#"{"input":[[1]],"matrix":[[2]]}"#, &["error@1: *two grids*"]);
+    reads(r#"{"input":[[[1,null]], [[2]]]}"#, &["error@1: *two grids*--grid-key"]);
     reads(r#"{"id":"a","input":[[1],[2,3]]}"#, &["a=error@1: row 2*"]);
     reads(r#"{"grid":"[[1]] and more"}"#, &["error@1: *expected ','*"]);
     reads(r#"{"grid":null}"#, &["error@1: *holds no grid*"]);
@@ -105,4 +106,48 @@ fn limits() {
         &["error@1: *id is longer*", "2"],
     );
     reads(format!("[[0.{}]]\n[[2]]", "1".repeat(5000)), &["error@1: *4096 bytes*", "2"]);
+}
+
+/// For input that is too long to read a byte at a time.
+#[track_caller]
+fn file_and_pipe_read(options: &ReadOptions, memory: u64, input: String, wanted: &[&str]) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, &input).unwrap();
+    let batch =
+        || Batch::new().read_options(options.clone()).solver(Solver::new().max_memory(memory));
+    for batch in [batch().path(file.path()), batch().reader("-", std::io::Cursor::new(input))] {
+        assert_outcomes(&batch.collect().unwrap(), &[], wanted);
+    }
+}
+
+#[test]
+fn long_values_are_passed_or_refused_within_the_memory_limit() {
+    let (long, brackets) = ("k".repeat(3 << 20), "[],".repeat(1 << 20));
+    for (record, wanted) in [
+        (format!(r#"{{"{long}":1,"grid":[[1]],"a":{{"{long}":1}}}}"#), "1"),
+        (format!(r#"{{"id":"{long}","grid":[[1]]}}"#), "error@1: *id is longer*"),
+        (format!(r#"{{"grid":[["{long}"]]}}"#), "error@1: *4096 bytes*"),
+        (format!(r#"{{"grid":"{long}"}}"#), "error@1: *--max-memory*"),
+        (format!(r#"{{"id":[{brackets}[]],"grid":[[1]]}}"#), "error@1: *--max-memory*"),
+    ] {
+        for options in [ReadOptions::new(), ReadOptions::new().keep("b")] {
+            file_and_pipe_read(&options, 4 << 20, format!("{record}\n[[2]]\n"), &[wanted, "2"]);
+        }
+    }
+}
+
+#[test]
+fn a_pipe_recovers_from_a_long_broken_line_as_a_file_does() {
+    let long = "1".repeat(6 << 20);
+    for broken in [
+        format!(r#"{{"grid":"{long}"#),
+        format!(r#"{{"grid":"{long}\x"}}"#),
+        format!(r#"{{"id":["{long}"#),
+        format!(r#"{{"{long}"#),
+        format!(r#"[["{long}"#),
+    ] {
+        let input = format!("[[1]]\n{broken}\n[[2]]\n[[x]]");
+        let wanted = ["1", "error@2: invalid JSON*", "2", "error@4: *"];
+        file_and_pipe_read(&ReadOptions::new(), 1 << 30, input, &wanted);
+    }
 }

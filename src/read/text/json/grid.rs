@@ -5,7 +5,7 @@ use crate::error::CellFault;
 use crate::error::{Error, Result};
 use crate::grid::RowBuffer;
 use crate::read::bytes::Cursor;
-use crate::read::cell::number::Grammar;
+use crate::read::cell::number::{Grammar, MAX_CELL_BYTES};
 use crate::read::cell::scan::{Scanner, Stop};
 use crate::read::intake::{Intake, RowReader, check_cols};
 use crate::read::options::ReadOptions;
@@ -181,7 +181,14 @@ impl<'a> JsonRows<'a> {
         depth: usize,
     ) -> Result<Result<()>> {
         let col = buffer.row_len();
-        let (length, is_string) = match lexer::skip_space(cursor)? {
+        let read = |text: &[u8]| {
+            self.0.grammar.cell(text).map_err(|fault| match fault {
+                // JSON has no decimal comma to settle.
+                CellFault::UnclearMarks => Error::bad_cell(CellFault::NotANumber, text, row, col),
+                fault => Error::bad_cell(fault, text, row, col),
+            })
+        };
+        let cell = match lexer::skip_space(cursor)? {
             Some(b'[' | b'{') => {
                 Skipper::new(cursor, true).value(cursor, depth)?;
                 let place = format!("row {}, column {}", row + 1, col + 1);
@@ -189,23 +196,20 @@ impl<'a> JsonRows<'a> {
                     "{place} is nested too deeply; {NOT_A_GRID}"
                 ))));
             }
-            Some(b'"') => (lexer::string_length(cursor)?, true),
-            _ => (lexer::word_length(cursor, "a number")?, false),
-        };
-        let token = &cursor.bytes()[..length];
-        let text = if is_string { lexer::unescaped(token)? } else { token.into() };
-        let cell = match self.0.grammar.cell(&text) {
-            // The word was cut, so the place is lost.
-            Err(CellFault::TooLong) if !is_string => {
-                return Err(Error::bad_cell(CellFault::TooLong, &text, row, col));
+            Some(b'"') => lexer::short_string(cursor, read)?
+                .unwrap_or_else(|| Err(Error::bad_cell(CellFault::TooLong, b"...", row, col))),
+            _ => {
+                let length = lexer::word_length(cursor, "a number")?;
+                match read(&cursor.bytes()[..length]) {
+                    // The word was cut, so the place is lost.
+                    Err(fault) if length > MAX_CELL_BYTES => return Err(fault),
+                    cell => {
+                        cursor.consume(length);
+                        cell
+                    }
+                }
             }
-            // JSON has no decimal comma to settle.
-            Err(CellFault::UnclearMarks) => {
-                Err(Error::bad_cell(CellFault::NotANumber, &text, row, col))
-            }
-            cell => cell.map_err(|fault| Error::bad_cell(fault, &text, row, col)),
         };
-        cursor.consume(length);
         Ok(cell.map(|cell| buffer.push(cell)))
     }
 }

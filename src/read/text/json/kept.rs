@@ -20,6 +20,18 @@ pub(crate) fn read_kept(
     keep_within(cursor, 0, 0, &patterns, record)?
 }
 
+/// The values that a dotted path leads to in some JSON, which may be as loose as Python's.
+#[cfg(feature = "parquet")]
+pub(crate) fn values_at(cursor: &mut Cursor<'_>, path: &str) -> Result<Vec<Id>> {
+    let (pattern, mut found) = (Pattern { slot: 0, rest: path, is_exact: true }, Vec::new());
+    select(cursor, 0, &[pattern], &Items::new(), &mut found)?;
+    let values = found.iter().map(|found| {
+        cursor.seek(found.span.start);
+        value_of(&Skipper::copy_value(cursor, 0)?)
+    });
+    values.collect()
+}
+
 /// The names to keep that go through a key of a record.
 pub(super) fn patterns_under<'a>(
     key: &[u8],

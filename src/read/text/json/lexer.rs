@@ -5,13 +5,18 @@
 
 use std::borrow::Cow;
 
+use serde::Deserializer;
+
 use crate::error::{Error, Result, quoted};
 use crate::read::bytes::Cursor;
 use crate::read::cell::number::MAX_CELL_BYTES;
+use crate::read::record::MAX_ID_BYTES;
 
 pub(crate) const MAX_DEPTH: usize = 128;
 /// How far ahead the brackets that tell a grid from a list of grids are looked for.
 const MAX_LOOKAHEAD: usize = 4096;
+/// No key, id or cell is longer, even with a six-byte escape for each of its bytes.
+const MAX_SHORT_STRING: usize = 6 * MAX_ID_BYTES + 2;
 
 /// Consumes white space, and returns the byte after it.
 #[inline(always)]
@@ -124,15 +129,46 @@ pub(super) fn word_length(cursor: &mut Cursor<'_>, wanted: &str) -> Result<usize
     if length == 0 { Err(unexpected(cursor, wanted)) } else { Ok(length) }
 }
 
-/// Buffers the string at the cursor, and returns its length with its quotes.
+/// Consumes the string at the cursor, and gives its text to `read`.
+pub(super) fn string<T>(
+    cursor: &mut Cursor<'_>,
+    read: impl FnOnce(Cow<'_, [u8]>, &Cursor<'_>) -> T,
+) -> Result<T> {
+    let length = hold_string(cursor)?;
+    let value = unescaped(&cursor.bytes()[..length]).map(|text| read(text, cursor));
+    cursor.consume(length);
+    value
+}
+
+/// The same for a key, an id or a cell. One too long for any of those is not held, and gives `None`.
 #[inline(always)]
-pub(super) fn string_length(cursor: &mut Cursor<'_>) -> Result<usize> {
-    short_string_length(cursor.bytes()).map_or_else(|| cross_string(cursor, true), Ok)
+pub(super) fn short_string<T>(
+    cursor: &mut Cursor<'_>,
+    read: impl FnOnce(&[u8]) -> T,
+) -> Result<Option<T>> {
+    let length = match one_word_length(cursor.bytes()) {
+        Some(length) => length,
+        None => match cross_string(cursor, MAX_SHORT_STRING)? {
+            Crossed::Held(length) => length,
+            Crossed::Passed => return Ok(None),
+        },
+    };
+    let value = unescaped(&cursor.bytes()[..length]).map(|text| Some(read(&text)));
+    cursor.consume(length);
+    value
+}
+
+/// Consumes a member's key and its colon. `None` for a key too long to be one that is looked for.
+#[inline(always)]
+pub(super) fn key<T>(cursor: &mut Cursor<'_>, read: impl FnOnce(&[u8]) -> T) -> Result<Option<T>> {
+    expect_key(cursor)?;
+    let value = short_string(cursor, read)?;
+    expect(cursor, b':', "':'").map(|()| value)
 }
 
 /// Keys and most ids end within one word, which takes no loop to search.
 #[inline(always)]
-fn short_string_length(bytes: &[u8]) -> Option<usize> {
+fn one_word_length(bytes: &[u8]) -> Option<usize> {
     const ONES: u128 = u128::MAX / 0xff;
     let word = u128::from_le_bytes(*bytes.get(1..)?.first_chunk()?);
     let below = |word: u128, limit: u8| word.wrapping_sub(ONES * u128::from(limit)) & !word;
@@ -142,28 +178,48 @@ fn short_string_length(bytes: &[u8]) -> Option<usize> {
     (marks != 0 && bytes[end] == b'"').then_some(end + 1)
 }
 
-/// The length of the part of the string that is still buffered: all of it, if `hold`.
-fn cross_string(cursor: &mut Cursor<'_>, hold: bool) -> Result<usize> {
+/// Buffers the string at the cursor, and returns its length with its quotes.
+fn hold_string(cursor: &mut Cursor<'_>) -> Result<usize> {
+    match cross_string(cursor, cursor.longest_line())? {
+        Crossed::Held(length) => Ok(length),
+        Crossed::Passed => Err(cursor.refuse_line()),
+    }
+}
+
+enum Crossed {
+    /// It is buffered, and this long with its quotes.
+    Held(usize),
+    Passed,
+}
+
+/// Buffers the string at the cursor if it is at most `most` bytes long, and otherwise passes it.
+///
+/// A broken one is passed too. Reading resumes by going back from the cursor, which a stream allows
+/// only if the cursor is near the last byte that was read.
+fn cross_string(cursor: &mut Cursor<'_>, most: usize) -> Result<Crossed> {
     let (start, mut index, mut escaped) = (cursor.offset(), 1, false);
-    loop {
+    let is_closed = 'string: loop {
         for &byte in &cursor.bytes()[index..] {
-            index += 1;
             match byte {
-                b'\n' | b'\r' => return Err(unclosed_string()),
-                b'"' if !escaped => return Ok(index),
+                b'\n' | b'\r' => break 'string false,
+                b'"' if !escaped => break 'string true,
                 _ => escaped = byte == b'\\' && !escaped,
             }
+            index += 1;
         }
-        if hold {
-            cursor.check_line(index)?;
-        } else {
+        if index > most || cursor.offset() > start {
             cursor.consume(std::mem::take(&mut index));
             cursor.check_skipped(start)?;
         }
         if !cursor.fill()? {
-            return Err(unclosed_string());
+            break false;
         }
+    };
+    if is_closed && index < most && cursor.offset() == start {
+        return Ok(Crossed::Held(index + 1));
     }
+    cursor.consume(index + usize::from(is_closed));
+    if is_closed { Ok(Crossed::Passed) } else { Err(unclosed_string()) }
 }
 
 fn unclosed_string() -> Error {
@@ -178,8 +234,21 @@ pub(super) fn unescaped(string: &[u8]) -> Result<Cow<'_, [u8]>> {
 }
 
 fn without_escapes(string: &[u8]) -> Result<Cow<'_, [u8]>> {
-    match serde_json::from_str::<String>(&String::from_utf8_lossy(string)) {
-        Ok(text) => Ok(text.into_bytes().into()),
+    // Bytes that are not UTF-8 are left for whoever reads the text, as they are without escapes.
+    struct Bytes;
+    impl serde::de::Visitor<'_> for Bytes {
+        type Value = Vec<u8>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("a string")
+        }
+
+        fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Vec<u8>, E> {
+            Ok(bytes.to_vec())
+        }
+    }
+    match serde_json::Deserializer::from_slice(string).deserialize_bytes(Bytes) {
+        Ok(text) => Ok(text.into()),
         Err(_) => Err(Error::input(format!("invalid JSON: bad escape in {}", quoted(string)))),
     }
 }
@@ -231,7 +300,8 @@ impl Skipper {
         }
         let length = match first_byte {
             Some(opener @ (b'[' | b'{')) => return self.container(cursor, opener, depth + 1),
-            Some(b'"') => cross_string(cursor, self.copy.is_some())?,
+            Some(b'"') if self.copy.is_none() => return cross_string(cursor, 0).map(drop),
+            Some(b'"') => hold_string(cursor)?,
             _ => {
                 let length = word_length(cursor, "a value")?;
                 let word = &cursor.bytes()[..length];
@@ -248,10 +318,13 @@ impl Skipper {
         };
         if let Some(copy) = &mut self.copy {
             copy.extend_from_slice(&cursor.bytes()[..length]);
-            cursor.check_line(copy.len())?;
         }
         cursor.consume(length);
-        Ok(())
+        self.check_copy(cursor)
+    }
+
+    fn check_copy(&self, cursor: &Cursor<'_>) -> Result<()> {
+        self.copy.as_ref().map_or(Ok(()), |copy| cursor.check_line(copy.len()))
     }
 
     fn container(&mut self, cursor: &mut Cursor<'_>, opener: u8, depth: usize) -> Result<()> {
@@ -273,7 +346,7 @@ impl Skipper {
             }
         }
         self.note(closer);
-        Ok(())
+        self.check_copy(cursor)
     }
 
     /// Passes the items that follow the one just read, and the end of their array.
@@ -292,7 +365,7 @@ impl Skipper {
 }
 
 #[inline]
-pub(super) fn expect_key(cursor: &mut Cursor<'_>) -> Result<()> {
+fn expect_key(cursor: &mut Cursor<'_>) -> Result<()> {
     if skip_space(cursor)? == Some(b'"') {
         Ok(())
     } else {

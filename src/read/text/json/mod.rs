@@ -20,7 +20,7 @@ pub(crate) use keys::{EXPECTED_KEYS, GRID_KEYS, ID_KEYS};
 use object::Object;
 #[cfg(feature = "parquet")]
 pub(crate) use {
-    kept::read_kept,
+    kept::{read_kept, values_at},
     keys::{Role, Scope, after_key},
     lexer::MAX_DEPTH,
     object::read_object,

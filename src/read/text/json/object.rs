@@ -23,6 +23,10 @@ pub(super) struct Object<'a> {
     /// The grid that is being read, and whether its key must hold one.
     open_grid: Option<(JsonGrid, bool)>,
     has_grid: bool,
+    /// Whether a key that must hold the grid holds one. Without that, any array of arrays may be it.
+    is_grid_named: bool,
+    /// How many of those there are, faulty ones included.
+    candidates: usize,
     fault: Option<Error>,
     /// Why a value that might have been the grid is not, in case no other is.
     near_miss: Option<Error>,
@@ -48,8 +52,10 @@ pub(crate) fn read_object(
     record: &mut Record,
 ) -> Result<()> {
     record.usage = Usage::JSON;
-    let (mut object, rows) =
-        (Object { has_grid, ..Object::new(options, 0) }, JsonRows::new(options));
+    let (mut object, rows) = (
+        Object { has_grid, is_grid_named: has_grid, ..Object::new(options, 0) },
+        JsonRows::new(options),
+    );
     loop {
         if let Parsed::Done(result) = object.read(cursor, &rows, intake, record)? {
             return result;
@@ -77,6 +83,8 @@ impl<'a> Object<'a> {
             outer: Vec::new(),
             open_grid: None,
             has_grid: false,
+            is_grid_named: false,
+            candidates: 0,
             fault: None,
             near_miss: None,
             loose: Vec::new(),
@@ -125,19 +133,17 @@ impl<'a> Object<'a> {
         }
     }
 
-    /// Keeps what is wanted of the member at the cursor. False if that has failed, and passed it.
+    /// Keeps what is wanted of the member at the cursor. False if the member has been passed.
     fn keep(&mut self, cursor: &mut Cursor<'_>, record: &mut Record) -> Result<bool> {
-        lexer::expect_key(cursor)?;
-        let length = lexer::string_length(cursor)?;
-        let patterns =
-            kept::patterns_under(&lexer::unescaped(&cursor.bytes()[..length])?, self.options);
-        if patterns.is_empty() {
-            return Ok(true);
-        }
-        let (start, line) = (cursor.offset(), cursor.line);
-        cursor.consume(length);
-        lexer::expect(cursor, b':', "':'")?;
-        if let Err(fault) = kept::keep_within(cursor, start, self.inner.depth, &patterns, record)? {
+        lexer::skip_space(cursor)?;
+        let (start, line, depth) = (cursor.offset(), cursor.line, self.inner.depth);
+        let Some(patterns) = lexer::key(cursor, |key| kept::patterns_under(key, self.options))?
+        else {
+            return Skipper::new(cursor, false).value(cursor, depth).map(|()| false);
+        };
+        if !patterns.is_empty()
+            && let Err(fault) = kept::keep_within(cursor, start, depth, &patterns, record)?
+        {
             self.fail(fault);
             return Ok(false);
         }
@@ -156,12 +162,7 @@ impl<'a> Object<'a> {
                 role => role,
             });
         }
-        lexer::expect_key(cursor)?;
-        let length = lexer::string_length(cursor)?;
-        let role = scope.role(&lexer::unescaped(&cursor.bytes()[..length])?, self.options);
-        cursor.consume(length);
-        lexer::expect(cursor, b':', "':'")?;
-        Ok(role)
+        Ok(lexer::key(cursor, |key| scope.role(key, self.options))?.unwrap_or(Role::Skip))
     }
 
     /// Reads a value, or enters it.
@@ -205,6 +206,7 @@ impl<'a> Object<'a> {
             }
             (Role::Path(key), _) if record.paths.len() < MAX_PATH_KEYS => {
                 record.paths.push((key, Skipper::copy_value(cursor, depth)?));
+                cursor.check_line(record.paths.iter().map(|(_, text)| text.len()).sum())?;
             }
             (Role::Path(_), _) => {
                 return Err(Error::input("the record repeats the keys of its path"));
@@ -235,20 +237,24 @@ impl<'a> Object<'a> {
                 return Ok(());
             }
             (0, Some(b'"')) => {
-                let length = lexer::string_length(cursor)?;
-                let text = lexer::unescaped(&cursor.bytes()[..length])?;
-                let mut spare = Intake::new(self.options.needs);
-                let intake = if self.has_grid { &mut spare } else { intake };
-                let read = grid::is_grid_text(&text)
-                    .then(|| grid::read_grid_text(&text, cursor, self.options, intake));
-                if !self.has_grid && read != Some(Ok(())) && in_string::may_hold_grid(&text) {
-                    let fault = read.and_then(Result::err).filter(|_| must);
-                    self.loose.push(Loose { text: text.into_owned(), line: cursor.line, fault });
-                    self.loose.truncate(2);
-                    cursor.consume(length);
+                let (read, is_loose) = lexer::string(cursor, |text, cursor| {
+                    let mut spare = Intake::new(self.options.needs);
+                    let intake = if self.has_grid { &mut spare } else { intake };
+                    let read = grid::is_grid_text(&text)
+                        .then(|| grid::read_grid_text(&text, cursor, self.options, intake));
+                    let is_loose =
+                        !self.has_grid && read != Some(Ok(())) && in_string::may_hold_grid(&text);
+                    if is_loose && self.loose.len() < 2 {
+                        // Two are an error, whatever the second says.
+                        let text = if self.loose.is_empty() { text.into() } else { Vec::new() };
+                        let fault = read.clone().and_then(Result::err).filter(|_| must);
+                        self.loose.push(Loose { text, line: cursor.line, fault });
+                    }
+                    (read, is_loose)
+                })?;
+                if is_loose {
                     return Ok(());
                 }
-                cursor.consume(length);
                 read
             }
             _ => Skipper::new(cursor, false).value(cursor, depth).map(|()| None)?,
@@ -265,6 +271,8 @@ impl<'a> Object<'a> {
     }
 
     fn note_grid(&mut self, read: Result<()>, must: bool) {
+        self.is_grid_named |= must && read.is_ok();
+        self.candidates += 1;
         match read {
             Ok(()) if self.has_grid => self.fail(two_grids()),
             Ok(()) => self.has_grid = true,
@@ -280,6 +288,10 @@ impl<'a> Object<'a> {
     fn verdict(&mut self, cursor: &Cursor<'_>, intake: &mut Intake) -> Result<()> {
         self.fault.take().map_or(Ok(()), Err)?;
         match &self.loose[..] {
+            // A fault in the real grid must not make another argument pass for it.
+            _ if self.has_grid && !self.is_grid_named && self.candidates > 1 => {
+                return Err(two_grids());
+            }
             loose if self.has_grid => {
                 return loose.iter().find_map(|it| it.fault.clone()).map_or(Ok(()), Err);
             }
@@ -308,10 +320,8 @@ fn two_grids() -> Error {
 #[inline(always)]
 fn read_id(cursor: &mut Cursor<'_>, depth: usize) -> Result<Result<Option<Id>>> {
     if cursor.peek()? == Some(b'"') {
-        let length = lexer::string_length(cursor)?;
-        let id = Id::string(&lexer::unescaped(&cursor.bytes()[..length])?);
-        cursor.consume(length);
-        return Ok(id.map(Some));
+        let id = lexer::short_string(cursor, Id::string)?;
+        return Ok(id.unwrap_or_else(|| Err(Id::too_long())).map(Some));
     }
     let text = Skipper::copy_value(cursor, depth)?;
     if text.len() > MAX_ID_BYTES {

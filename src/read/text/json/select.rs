@@ -58,14 +58,18 @@ pub(super) fn select<'a>(
             let closer = if opener == b'[' { b']' } else { b'}' };
             let (mut has_item, mut index) = (lexer::open(cursor, closer)?, 0);
             while has_item {
-                let key = if opener == b'[' { index.to_string().into() } else { key(cursor)? };
+                let key = match opener {
+                    b'[' => Some(index.to_string().into()),
+                    _ => lexer::key(cursor, <[u8]>::to_vec)?,
+                };
                 let after_star = |it: &Pattern<'a>| it.after(b"*").filter(|_| opener == b'[');
                 let mut items = items.clone();
                 if patterns.iter().any(|it| after_star(it).is_some()) {
                     items.push(index);
                 }
-                let inner =
-                    patterns.iter().filter_map(|it| after_star(it).or_else(|| it.after(&key)));
+                let inner = patterns
+                    .iter()
+                    .filter_map(|it| after_star(it).or_else(|| it.after(key.as_ref()?)));
                 select(cursor, depth + 1, &inner.collect::<SmallVec<[_; 8]>>(), &items, found)?;
                 has_item = lexer::more(cursor, closer)?;
                 index += 1;
@@ -84,12 +88,4 @@ pub(super) fn select<'a>(
         });
     }
     cursor.memory.check(2 * size_of_val(&found[..]), "a record with this many cases")
-}
-
-fn key(cursor: &mut Cursor<'_>) -> Result<Vec<u8>> {
-    lexer::expect_key(cursor)?;
-    let length = lexer::string_length(cursor)?;
-    let key = lexer::unescaped(&cursor.bytes()[..length])?.into_owned();
-    cursor.consume(length);
-    lexer::expect(cursor, b':', "':'").map(|()| key)
 }
