@@ -16,7 +16,7 @@ pub(crate) const PARQUET_MAGIC: &[u8] = b"PAR1\x15";
 pub(crate) const TAR_MAGIC: (usize, &[u8]) = (257, b"ustar");
 
 const MAGIC_BYTES: usize = 4;
-/// An archive can contain itself.
+/// Around one file or member. An archive can contain itself.
 const MAX_LAYERS: usize = 4;
 /// What `zstd --long=31` needs.
 const MAX_WINDOW_LOG: u32 = if cfg!(target_pointer_width = "64") { 31 } else { 30 };
@@ -65,7 +65,7 @@ impl Decoding {
 
     pub fn apply(self, mut stream: Stream) -> io::Result<Stream> {
         let head_bytes = self.encoding.map_or(MAGIC_BYTES, |_| TAR_MAGIC.0 + TAR_MAGIC.1.len());
-        for _ in 0..MAX_LAYERS {
+        for _ in 0..=MAX_LAYERS {
             let (head, failure) = read_head(&mut stream, head_bytes);
             let (wrapping, encoding) = (Wrapping::of(&head), self.encoding_of(&head));
             stream = Box::new(io::Cursor::new(head).chain(FailOnce(failure)).chain(stream));
@@ -76,7 +76,9 @@ impl Decoding {
             };
             stream = Box::new(Archive::new(wrapping, stream));
         }
-        Err(io::Error::other("the archives are nested too deeply"))
+        Err(io::Error::other(format!(
+            "there are more layers of gzip or zstd than the limit of {MAX_LAYERS}"
+        )))
     }
 }
 
@@ -120,12 +122,14 @@ impl Read for FailOnce {
 /// Every member of an archive in turn.
 ///
 /// A checksum comes after its data, so the data is released a block at a time, and a block in which
-/// damage shows is dropped. The last grid of a damaged member thus never gets a cost.
+/// a fault shows is dropped. That goes for an early end too, which is how some damage shows. A
+/// member's first block is large, so that nothing of a small member is released unchecked.
 struct Archive {
     format: Wrapping,
     member: Option<Member>,
     block: io::Cursor<Vec<u8>>,
-    failure: Option<io::Error>,
+    /// Whether some of this member has been released.
+    is_unchecked: bool,
 }
 
 enum Member {
@@ -136,19 +140,23 @@ enum Member {
 }
 
 impl Archive {
-    const BLOCK_BYTES: u64 = 256 << 10;
+    const FIRST_BLOCK_BYTES: usize = 4 << 20;
+    const BLOCK_BYTES: usize = 256 << 10;
 
     fn new(format: Wrapping, stream: Stream) -> Self {
         let member = Some(Member::Boundary(BufReader::with_capacity(64 << 10, stream)));
-        Self { format, member, block: io::Cursor::default(), failure: None }
+        Self { format, member, block: io::Cursor::default(), is_unchecked: false }
     }
 
     fn next_block(&mut self) -> io::Result<()> {
         self.block.set_position(0);
         let block = self.block.get_mut();
         block.clear();
-        let mut fill = |member: &mut dyn Read| {
-            member.take(Self::BLOCK_BYTES).read_to_end(block).map(|n| n as u64 == Self::BLOCK_BYTES)
+        let most = if self.is_unchecked { Self::BLOCK_BYTES } else { Self::FIRST_BLOCK_BYTES };
+        let mut fill = |member: &mut dyn Read| -> io::Result<bool> {
+            // With one byte more, a member of just that size is read to its checksum.
+            self.is_unchecked = member.take(most as u64 + 1).read_to_end(block)? > most;
+            Ok(self.is_unchecked)
         };
         self.member = match self.member.take() {
             Some(Member::Gzip(mut member)) => Some(match fill(&mut member)? {
@@ -181,26 +189,24 @@ impl Archive {
         Ok(Some(Member::Zstd(decoder)))
     }
 
-    fn explain(&mut self, cause: &io::Error) -> io::Error {
+    fn explain(&self, cause: &io::Error) -> io::Error {
         let name = if let Wrapping::Gzip = self.format { "gzip" } else { "zstd" };
-        if cause.kind() == ErrorKind::UnexpectedEof {
-            return io::Error::new(cause.kind(), format!("the {name} data is cut short"));
-        }
-        self.block.get_mut().clear();
-        io::Error::other(format!(
-            "the {name} data is damaged ({cause}), so distrust earlier results from it too"
-        ))
+        let fault = match cause.kind() {
+            ErrorKind::UnexpectedEof => "cut short".into(),
+            _ => format!("damaged ({cause})"),
+        };
+        let advice =
+            if self.is_unchecked { ", so distrust all earlier results from it" } else { "" };
+        io::Error::new(cause.kind(), format!("the {name} data is {fault}{advice}"))
     }
 }
 
 impl Read for Archive {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.block.fill_buf()?.is_empty() {
-            if self.member.is_none() {
-                return FailOnce(self.failure.take()).read(buffer);
-            }
+        while self.block.fill_buf()?.is_empty() && self.member.is_some() {
             if let Err(cause) = self.next_block() {
-                self.failure = Some(self.explain(&cause));
+                self.block.get_mut().clear();
+                return Err(self.explain(&cause));
             }
         }
         self.block.read(buffer)

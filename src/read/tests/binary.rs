@@ -1,8 +1,9 @@
 use std::io::Write;
 
-use super::{brief, reads, reads_with};
+use super::containers::zip;
+use super::{assert_outcomes, brief, file_reads, reads, reads_with};
 use crate::testing::read_every_way;
-use crate::{ReadOptions, Solver};
+use crate::{Batch, ReadOptions, Solver};
 
 pub(super) fn npy(
     descr: &str,
@@ -134,17 +135,42 @@ fn a_cut_or_damaged_archive_never_gives_a_wrong_cost() {
                     .iter()
                     .map(brief)
                     .collect();
-            let (last, answers) = found.split_last().unwrap();
-            assert!(
-                last.contains("cut short") && answers == &["10", "50"][..answers.len()],
-                "{found:?}"
-            );
+            assert!(matches!(&found[..], [only] if only.ends_with("cut short")), "{found:?}");
         }
     }
     let mut damaged = gzip(b"[[10]]\n");
     let digit = damaged.iter().position(|&byte| byte == b'1').unwrap();
     damaged[digit] = b'7';
     reads([gzip(b"[[1]]\n"), damaged].concat(), &["1", "error@2: *damaged*"]);
+}
+
+#[test]
+fn a_small_member_is_checked_first_and_a_long_one_says_what_to_distrust() {
+    for (padding, wanted) in [
+        (3 << 20, &["error@0: *damaged (*)"][..]),
+        (5 << 20, &["70", "error@*distrust all earlier*"]),
+    ] {
+        let mut damaged = gzip(format!("[[10]]\n#{}\n[[2]]", " ".repeat(padding)).as_bytes());
+        let digit = damaged.windows(3).position(|it| it == b"10]").unwrap();
+        damaged[digit] = b'7';
+        let outcomes = Batch::new().reader("-", std::io::Cursor::new(damaged)).collect().unwrap();
+        assert_outcomes(&outcomes, &[], wanted);
+    }
+}
+
+#[test]
+fn any_mix_of_compression_has_a_limit_of_four_layers() {
+    for mix in 0..32 {
+        let wrap = |inner: Vec<u8>, layer: u32| match mix >> layer & 1 {
+            0 => gzip(&inner),
+            _ => zstd::encode_all(&inner[..], 1).unwrap(),
+        };
+        for (layers, wanted) in [(4, "3"), (5, "error@0: *layers*limit of 4")] {
+            let input = (0..layers).fold(b"1,2".to_vec(), wrap);
+            file_reads(&ReadOptions::new(), &zip(&[("a.csv", &input)]), &[wanted]);
+            reads(input, &[wanted]);
+        }
+    }
 }
 
 #[test]
