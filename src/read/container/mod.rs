@@ -152,7 +152,7 @@ impl Member {
         match &self.content {
             Content::Bytes(bytes) => Source::from_bytes(bytes.clone(), decoding, sizes),
             // Read whole, it is checked before any of its grids is answered.
-            Content::Packed(_, open) if self.size <= sizes.job_bytes => {
+            Content::Packed(_, open) if self.size <= sizes.max_job_bytes() => {
                 Source::from_bytes(read_all(open()?)?, decoding, sizes)
             }
             Content::Packed(_, open) => Source::unpacked(open()?, self.size, decoding, sizes),

@@ -90,7 +90,7 @@ fn a_cut_archive_costs_one_error_and_no_wrong_cost() {
 
 #[test]
 fn a_bad_member_costs_only_itself() {
-    let mut archive = zip(&[("a.csv", "111"), ("b.csv", &"222\n".repeat(300)), ("c.csv", "5")]);
+    let mut archive = zip(&[("a.csv", "111"), ("b.csv", &"222\n".repeat(3000)), ("c.csv", "5")]);
     for text in [b"111", b"222"] {
         let digit = archive.windows(3).position(|it| it == text).unwrap();
         archive[digit] = b'7';
