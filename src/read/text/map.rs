@@ -3,12 +3,16 @@
 use crate::error::{Error, Result, counted, quoted, unless_fatal};
 use crate::grid::Cell;
 use crate::read::bytes::{Cursor, LineSpan};
+use crate::read::cell::number::Grammar;
 use crate::read::intake::{Intake, LaterRows, OpenGrid, Pause, Progress, begin, check_cols};
+use crate::read::options::ReadOptions;
 use crate::read::record::Record;
 use crate::read::usage::Usage;
 
-/// Ground, ground again and swamp. Trees, water and all else are blocked.
+/// Ground, ground again and swamp.
 const OPEN: &[u8] = b".GS";
+/// Out of bounds in two spellings, trees and water.
+const WALLS: &[u8] = b"@OTW";
 
 pub(crate) fn starts_header(line: &[u8]) -> bool {
     line.strip_prefix(b"type").is_some_and(|rest| rest.trim_ascii() == b"octile")
@@ -21,11 +25,12 @@ pub(crate) fn seek_record(cursor: &mut Cursor<'_>) -> Result<bool> {
 
 pub(crate) fn read<'a>(
     cursor: &mut Cursor<'_>,
+    options: &ReadOptions,
     intake: &mut Intake,
     record: &mut Record,
 ) -> Result<Progress<'a>> {
     record.usage = Usage::RASTER;
-    match unless_fatal(Map::read_header(cursor))? {
+    match unless_fatal(Map::read_header(cursor, options))? {
         Ok(map) => {
             intake.start(cursor);
             begin(map, cursor, intake, record)
@@ -60,10 +65,22 @@ fn give_up<T>(cursor: &mut Cursor<'_>, error: Error) -> Result<T> {
 struct Map {
     rows: usize,
     cols: usize,
+    /// The cell that each byte stands for.
+    legend: [Option<Cell>; 256],
+}
+
+fn legend(options: &ReadOptions) -> [Option<Cell>; 256] {
+    let grammar = Grammar::new(&options.blocked);
+    std::array::from_fn(|index| match index as u8 {
+        byte if WALLS.contains(&byte) || grammar.cell(&[byte]) == Ok(Cell::Blocked) => {
+            Some(Cell::Blocked)
+        }
+        byte => OPEN.contains(&byte).then_some(Cell::Int(1)),
+    })
 }
 
 impl Map {
-    fn read_header(cursor: &mut Cursor<'_>) -> Result<Self> {
+    fn read_header(cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<Self> {
         let (mut rows, mut cols) = (None, None);
         while let Some(line) = seek_line(cursor)? {
             let text = cursor.bytes()[..line.end].trim_ascii();
@@ -76,7 +93,7 @@ impl Map {
                 (b"width", Some(1..), _) => cols = count,
                 (b"map", _, Some((rows, cols))) => {
                     cursor.consume_line(line);
-                    return check_cols(cols).map(|()| Self { rows, cols });
+                    return check_cols(cols).map(|()| Self { rows, cols, legend: legend(options) });
                 }
                 _ => {
                     let wanted = "'height N', 'width N' and then 'map'";
@@ -102,8 +119,13 @@ impl Map {
             } else if text.len() != self.cols {
                 return Err(mismatch(format!("row {} has {}", intake.rows() + 1, text.len())));
             }
-            for byte in text {
-                intake.buffer.push(if OPEN.contains(byte) { Cell::Int(1) } else { Cell::Blocked });
+            for (col, &byte) in text.iter().enumerate() {
+                let Some(cell) = self.legend[usize::from(byte)] else {
+                    let error = Error::input(format!("{} is no known terrain", quoted(&[byte])));
+                    let hint = "if it marks a blocked cell, name it with `blocked`";
+                    return Err(error.in_cell(intake.rows(), Some(col)).with_hint(hint));
+                };
+                intake.buffer.push(cell);
             }
             intake.end_row()?;
             cursor.consume_line(line);

@@ -28,7 +28,7 @@ enum Keyword {
 }
 
 /// ESRI's keywords, then those of GRASS.
-const KEYWORDS: [(&str, Keyword); 20] = [
+const KEYWORDS: [(&str, Keyword); 24] = [
     ("ncols", Keyword::Cols),
     ("nrows", Keyword::Rows),
     ("nodata_value", Keyword::Nodata),
@@ -40,6 +40,8 @@ const KEYWORDS: [(&str, Keyword); 20] = [
     ("yllcorner", Keyword::Other),
     ("xllcenter", Keyword::Other),
     ("yllcenter", Keyword::Other),
+    ("xllcentre", Keyword::Other),
+    ("yllcentre", Keyword::Other),
     ("cols:", Keyword::Cols),
     ("rows:", Keyword::Rows),
     ("null:", Keyword::Nodata),
@@ -49,6 +51,8 @@ const KEYWORDS: [(&str, Keyword); 20] = [
     ("west:", Keyword::West),
     ("multiplier:", Keyword::Multiplier),
     ("type:", Keyword::Other),
+    ("proj:", Keyword::Other),
+    ("zone:", Keyword::Other),
 ];
 
 pub(super) struct Header {
@@ -71,9 +75,13 @@ pub(super) fn seek_line(cursor: &mut Cursor<'_>) -> Result<Option<LineSpan>> {
     Ok(None)
 }
 
+/// A colon ends a keyword, but not the degrees of an angle.
 fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let words = line.split_inclusive(|&byte| byte == b':' || byte.is_ascii_whitespace());
-    words.map(<[u8]>::trim_ascii).filter(|word| !word.is_empty())
+    let pieces = line.split(u8::is_ascii_whitespace).flat_map(|word| {
+        let colon = memchr::memchr(b':', word).filter(|_| word[0].is_ascii_alphabetic());
+        <[_; 2]>::from(word.split_at(colon.map_or(0, |at| at + 1)))
+    });
+    pieces.filter(|word| !word.is_empty())
 }
 
 fn keyword(word: &[u8]) -> Option<Keyword> {
@@ -85,7 +93,7 @@ fn keyword(word: &[u8]) -> Option<Keyword> {
 pub(crate) fn starts_header(line: &[u8]) -> bool {
     let mut words = words(line);
     let Some(first) = words.next().filter(|word| keyword(word).is_some()) else { return false };
-    let is_value = |word| Grammar::new(&Blocked::default()).is_value(word);
+    let is_value = |word| Grammar::new(&Blocked::default()).is_value(word) || angle(word).is_some();
     let may_open = !first.ends_with(b":") || keyword(first) == Some(Keyword::North);
     may_open && words.next().map_or(keyword(first) == Some(Keyword::Cols), is_value)
 }
@@ -100,6 +108,7 @@ impl Header {
     pub fn read(cursor: &mut Cursor<'_>, blocked: &Blocked) -> Result<Self> {
         let mut values: [Option<Vec<u8>>; Keyword::Other as usize + 1] = Default::default();
         let mut awaiting: Option<Keyword> = None;
+        let mut has_begun = false;
         while let Some(line) = seek_line(cursor)? {
             let text = &cursor.bytes()[..line.end];
             let nodata = values[Keyword::Nodata as usize].as_deref();
@@ -108,7 +117,17 @@ impl Header {
             }
             for word in words(text).take_while(|word| !word.starts_with(b"# ") && *word != b"#") {
                 match awaiting.take() {
-                    Some(keyword) => values[keyword as usize] = Some(word.to_vec()),
+                    Some(keyword) => {
+                        let earlier = values[keyword as usize].replace(word.to_vec());
+                        if keyword != Keyword::Other && earlier.is_some_and(|it| it != word) {
+                            return Err(unclear(text, "repeats a keyword with another value"));
+                        }
+                        has_begun = true;
+                    }
+                    // It could be NODATA or a scale, under a name that is not known.
+                    None if has_begun && cell(word).is_ok() => {
+                        return Err(unclear(text, "has a number that no known keyword names"));
+                    }
                     None => awaiting = keyword(word),
                 }
             }
@@ -132,8 +151,14 @@ impl Header {
         if value(Keyword::Multiplier).is_some() && number(Keyword::Multiplier) != Some(1.0) {
             return Err(Error::input("the raster has a multiplier, which is not applied"));
         }
+        let extent = |from, to| {
+            let edge = |keyword| number(keyword).or_else(|| angle(value(keyword)?));
+            let extent = edge(to)? - edge(from)?;
+            let crosses_date_line = to == Keyword::East && number(to).is_none() && extent <= 0.0;
+            Some(if crosses_date_line { extent + 360.0 } else { extent })
+        };
         let length = |stated, from, to, cells: usize| {
-            let by_extent = || Some((number(to)? - number(from)?) / cells as f64);
+            let by_extent = || Some(extent(from, to)? / cells as f64);
             number(stated).or_else(|| number(Keyword::CellSize)).or_else(by_extent).map(f64::abs)
         };
         let width = length(Keyword::CellWidth, Keyword::West, Keyword::East, cols);
@@ -147,7 +172,8 @@ impl Header {
         })
     }
 
-    /// Blocks the NODATA value, and returns the other values that are suspiciously near it.
+    /// Blocks the NODATA value, and returns the other values that are suspiciously near it, unless
+    /// the user has named that very value.
     ///
     /// GDAL reads a raster that `has_decimals` as `f32`, so any cell that rounds alike matches.
     pub fn block_nodata(
@@ -173,6 +199,7 @@ impl Header {
                 return Ok(None);
             }
         };
+        let is_named = blocked.apply(cell) == Cell::Blocked;
         blocked.add_cell(cell);
         let single = value as f32;
         let is_i32 = matches!(cell, Cell::Int(whole) if i32::try_from(whole).is_ok());
@@ -184,14 +211,35 @@ impl Header {
         }
         let within = |reach: f64| value - reach..=value + reach;
         if value.abs() > 1e30 {
-            // The least `f32`, the usual choice, is often cut to six digits.
-            blocked.add_decimals(within(value.abs() * 1e-5));
-            return Ok(Some(within(value.abs() * 1e-2)));
+            // The least `f32`, the usual choice, is often cut to a few digits.
+            blocked.add_decimals(within(value.abs() * 1e-2));
+            return Ok(None);
         }
-        // Tools disagree on -32767 and -32768, and no cost lies that near a negative mark.
+        // Tools disagree on -32767 and -32768, and a cost seldom lies that near a negative mark.
         let reach = (value.abs() * 1e-5).max(if value <= -999.0 { 1.0 } else { 0.0 });
-        Ok((value != 0.0).then(|| within(reach)))
+        Ok((value != 0.0 && !is_named).then(|| within(reach)))
     }
+}
+
+fn unclear(line: &[u8], fault: &str) -> Error {
+    let error = Error::input(format!("the header line {} {fault}", quoted(line.trim_ascii())));
+    error.with_hint("correct it, or start it with '#' if it is a note")
+}
+
+/// GRASS's `36:00:30N` or `84W`, in degrees to the north or the east.
+fn angle(text: &[u8]) -> Option<f64> {
+    let (side, parts) = text.split_last()?;
+    let sign = match side.to_ascii_uppercase() {
+        b'N' | b'E' => 1.0,
+        b'S' | b'W' => -1.0,
+        _ => return None,
+    };
+    let (mut degrees, mut units) = (0.0, [1.0, 60.0, 3600.0].into_iter());
+    for part in parts.split(|&byte| byte == b':') {
+        part.first().filter(|byte| byte.is_ascii_digit())?;
+        degrees += fast_float2::parse::<f64, _>(part).ok()? / units.next()?;
+    }
+    Some(sign * degrees)
 }
 
 /// A header's number may have either decimal mark.

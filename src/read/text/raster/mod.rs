@@ -13,8 +13,7 @@ use crate::error::{Error, Result, counted};
 use crate::grid::RowBuffer;
 use crate::read::bytes::Cursor;
 use crate::read::cell::blocked::Blocked;
-use crate::read::cell::number::DecimalMark;
-use crate::read::cell::number::Grammar;
+use crate::read::cell::number::{DecimalMark, Grammar, is_grouped};
 use crate::read::cell::scan::{Scanner, Stop};
 use crate::read::intake::{Intake, LaterRows, OpenGrid, Pause, Progress, RowReader, begin};
 use crate::read::options::ReadOptions;
@@ -53,15 +52,17 @@ pub(crate) fn read<'a>(
     }
 }
 
-/// Rasters that were joined into one file each have a header. Returns whether cells were skipped.
-fn skip_to_header(cursor: &mut Cursor<'_>, blocked: &Blocked) -> Result<bool> {
-    let mut has_cells = false;
+/// Rasters that were joined into one file each have a header. Returns the first line of cells that
+/// was skipped.
+fn skip_to_header(cursor: &mut Cursor<'_>, blocked: &Blocked) -> Result<Option<u64>> {
+    let mut first_cells = None;
     loop {
         match unless_fatal(seek_line(cursor))? {
-            Ok(None) => return Ok(has_cells),
-            Ok(Some(line)) if starts_header(&cursor.bytes()[..line.end]) => return Ok(has_cells),
-            Ok(Some(line)) => has_cells |= starts_with_cell(&cursor.bytes()[..line.end], blocked),
-            Err(_) => {}
+            Ok(None) => return Ok(first_cells),
+            Ok(Some(line)) if starts_header(&cursor.bytes()[..line.end]) => return Ok(first_cells),
+            Ok(Some(line)) if !starts_with_cell(&cursor.bytes()[..line.end], blocked) => {}
+            // A line that is too long to look at is no note either.
+            _ => first_cells = first_cells.or(Some(cursor.line)),
         }
         cursor.skip_line()?;
     }
@@ -92,6 +93,7 @@ struct Raster {
     cols: usize,
     blocked: Blocked,
     mark: DecimalMark,
+    grouping: bool,
     near_nodata: Option<RangeInclusive<f64>>,
     /// Whether the latest line was just one row.
     has_row_per_line: bool,
@@ -100,31 +102,33 @@ struct Raster {
 impl Raster {
     /// Consumes the header.
     fn open(cursor: &mut Cursor<'_>, options: &ReadOptions, record: &mut Record) -> Result<Self> {
+        let first_line = cursor.line;
         let header = Header::read(cursor, &options.blocked)?;
         record.cell_size = header.cell_size;
-        let is_oblong =
-            header.cell_size.is_some_and(|(width, height)| (width / height - 1.0).abs() > 1e-6);
-        if is_oblong && options.needs.square_cells {
-            let fact =
-                "the raster's cells are oblong, but steps were weighted as if they were square";
-            return Err(Error::doubt(fact, "say `cell_size=raster`"));
+        if let Some((width, height)) = header.cell_size
+            && options.needs.square_cells
+            && (width / height - 1.0).abs() > 1e-6
+        {
+            let fact = format!("the raster's cells are oblong, {width} wide and {height} high");
+            let hint = "say `cell_size=raster` to weigh steps by that, or `cell_size=1,1` for square cells";
+            return Err(Error::input(fact).with_hint(hint).at(first_line));
         }
         let sample = sample(cursor, &options.blocked)?;
-        record.has_decimal_commas = sample.contains(&b',') && !sample.contains(&b'.');
+        // A comma that could group thousands tells nothing, and its cell is then refused.
+        let is_decimal = |word: &[u8]| word.contains(&b',') && !is_grouped(word, b',');
+        record.has_decimal_commas = sample.contains(&b',')
+            && !sample.contains(&b'.')
+            && (options.decimal.is_some() || sample.split(u8::is_ascii_whitespace).any(is_decimal));
         let has_decimals = sample.iter().any(|byte| b".,eE".contains(byte));
         let mut blocked = options.blocked.clone();
         let near_nodata = header.block_nodata(has_decimals, &mut blocked)?;
         let found = if record.has_decimal_commas { DecimalMark::Comma } else { DecimalMark::Point };
         let (Header { rows, cols, .. }, mark) = (header, options.decimal.unwrap_or(found));
-        Ok(Self { rows, cols, blocked, mark, near_nodata, has_row_per_line: false })
+        let grouping = options.decimal.is_some();
+        Ok(Self { rows, cols, blocked, mark, grouping, near_nodata, has_row_per_line: false })
     }
 
-    fn read_lines(
-        &mut self,
-        cursor: &mut Cursor<'_>,
-        intake: &mut Intake,
-        record: &mut Record,
-    ) -> Result<Pause> {
+    fn read_lines(&mut self, cursor: &mut Cursor<'_>, intake: &mut Intake) -> Result<Pause> {
         while let Some(line) = seek_line(cursor)? {
             let (text, rows_left) = (&cursor.bytes()[..line.end], self.rows - intake.rows());
             if starts_header(text) || rows_left == 0 && !starts_with_cell(text, &self.blocked) {
@@ -136,12 +140,13 @@ impl Raster {
             if length.div_ceil(self.cols) > rows_left {
                 return Err(self.mismatch("more"));
             }
-            intake.check_cells(first)?;
-            if let Some(value) = self.near_nodata(&intake.buffer, first) {
-                let fact =
-                    format!("the cell {value:e} nearly matches NODATA, and was read as a cost");
-                return Err(Error::doubt(fact, "if it means no data, name it with `blocked`"));
+            if let Some((index, value)) = self.near_nodata(&intake.buffer, first) {
+                let error = Error::input(format!("{value} nearly matches NODATA"));
+                let hint = "if it means no data, name it with `blocked`; if it is a cost, name the NODATA value with `blocked`";
+                let row = intake.rows_taken + index / self.cols;
+                return Err(error.in_cell(row, Some(index % self.cols)).with_hint(hint));
             }
+            intake.check_cells(first)?;
             cursor.consume_line(line);
             intake.buffer.end_rows(length / self.cols);
             self.has_row_per_line = length == self.cols;
@@ -167,7 +172,7 @@ impl Raster {
         rows_above: usize,
         buffer: &mut RowBuffer,
     ) -> Result<()> {
-        let grammar = Grammar { mark: self.mark, ..Grammar::new(&self.blocked) };
+        let grammar = Grammar { blocked: &self.blocked, mark: self.mark, grouping: self.grouping };
         let scanner = Scanner { separator: b' ', bracketed: false, grammar };
         let Stop::BeforeCell(scanned) = scanner.scan(bytes, buffer) else { return Ok(()) };
         let words = bytes[scanned..end].split(u8::is_ascii_whitespace);
@@ -179,8 +184,8 @@ impl Raster {
         Ok(())
     }
 
-    fn near_nodata(&self, buffer: &RowBuffer, first: usize) -> Option<f64> {
-        buffer.find(first, self.near_nodata.as_ref()?).map(|(_, value)| value)
+    fn near_nodata(&self, buffer: &RowBuffer, first: usize) -> Option<(usize, f64)> {
+        buffer.find(first, self.near_nodata.as_ref()?)
     }
 }
 
@@ -189,13 +194,18 @@ impl OpenGrid for Raster {
         &mut self,
         cursor: &mut Cursor<'_>,
         intake: &mut Intake,
-        record: &mut Record,
+        _: &mut Record,
     ) -> Result<Pause> {
-        let read = unless_fatal(self.read_lines(cursor, intake, record))?;
+        let read = unless_fatal(self.read_lines(cursor, intake))?;
         let read = read.map_err(|error| error.at(cursor.line));
-        if read != Ok(Pause::Strip) && skip_to_header(cursor, &self.blocked)? && read.is_ok() {
-            let fact = "numbers follow the raster's last row, and were skipped as notes";
-            return Err(Error::doubt(fact, "if they are a raster too, give it a header"));
+        if read != Ok(Pause::Strip)
+            && let Some(line) = skip_to_header(cursor, &self.blocked)?
+            && read.is_ok()
+        {
+            let error = Error::input("numbers follow the raster's last row").at(line);
+            return Err(error.with_hint(
+                "if they are cells, give them a header or correct nrows; if they are notes, start them with '#'",
+            ));
         }
         read
     }
