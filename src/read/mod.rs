@@ -105,7 +105,7 @@ impl Reader {
             Self::Json(reader) => reader.read(cursor, options, intake, record),
             Self::Npy(reader) => reader.read(cursor, intake, record),
             Self::Raster => raster::read(cursor, options, intake, record),
-            Self::Map => map::read(cursor, intake, record),
+            Self::Map => map::read(cursor, options, intake, record),
         }
     }
 
