@@ -1,36 +1,75 @@
-//! Finds the columns that Parquet stores as plain integers, though their writer knew better.
+//! What Arrow's writers know about a column, and Parquet's own schema does not say.
 //!
-//! Arrow's writers add their own schema to a file, as a FlatBuffer in Base64. Only two of its facts
-//! matter here, which does not repay the build time of the crates that read it.
+//! They add their schema to a file, as a FlatBuffer in Base64. Only a few of its facts matter here,
+//! which does not repay the build time of the crates that read it.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 /// The places of fields in the tables of Arrow's `Message.fbs` and `Schema.fbs`.
 const MESSAGE_HEADER: usize = 2;
 const SCHEMA_FIELDS: usize = 1;
+const SCHEMA_METADATA: usize = 2;
 const FIELD_NAME: usize = 0;
 const FIELD_TYPE: usize = 2;
+const FIELD_CHILDREN: usize = 5;
 const FIELD_METADATA: usize = 6;
+const METADATA_KEY: usize = 0;
 const METADATA_VALUE: usize = 1;
 const DURATION: u8 = 18;
+/// Fields may share their notes, so without a limit a small file could take very long.
+const MAX_NOTES: usize = 64;
 
-/// The names of the top-level columns of durations and of pandas' periods.
-pub(super) fn spans_of_time(encoded: &str) -> Option<Vec<String>> {
-    let message = BASE64_STANDARD.decode(encoded).ok()?;
-    // A length comes first, and in all but the oldest files a marker before that.
-    let buffer = Buffer(message.strip_prefix(&[0xff; 4]).unwrap_or(&message).get(4..)?);
-    let schema = buffer.follow(buffer.field(buffer.follow(0)?, MESSAGE_HEADER)?)?;
-    let is_span = |&field: &usize| {
-        let kind = buffer.field(field, FIELD_TYPE).and_then(|at| buffer.0.get(at));
-        // An extension type has two entries: its name and its settings.
-        let mut notes = buffer.tables(field, FIELD_METADATA).take(8);
-        kind == Some(&DURATION)
-            || notes.any(|it| buffer.text(it, METADATA_VALUE) == Some(b"pandas.period"))
-    };
-    let spans = buffer.tables(schema, SCHEMA_FIELDS).filter(is_span);
-    let names =
-        spans.filter_map(|field| buffer.text(field, FIELD_NAME).filter(|it| it.len() < 1024));
-    Some(names.map(|name| String::from_utf8_lossy(name).into()).collect())
+/// Empty if the file has none that can be read.
+#[derive(Default)]
+pub(super) struct ArrowSchema(Vec<u8>);
+
+#[derive(Clone, Copy)]
+pub(super) struct ArrowField<'a> {
+    buffer: Buffer<'a>,
+    table: usize,
+}
+
+impl ArrowSchema {
+    pub fn decode(encoded: &str) -> Self {
+        Self(BASE64_STANDARD.decode(encoded).unwrap_or_default())
+    }
+
+    fn root(&self) -> Option<(Buffer<'_>, usize)> {
+        // A length comes first, and in all but the oldest files a marker before that.
+        let buffer = Buffer(self.0.strip_prefix(&[0xff; 4]).unwrap_or(&self.0).get(4..)?);
+        Some((buffer, buffer.follow(buffer.field(buffer.follow(0)?, MESSAGE_HEADER)?)?))
+    }
+
+    /// In the order of Parquet's.
+    pub fn fields(&self) -> impl Iterator<Item = ArrowField<'_>> {
+        self.root().into_iter().flat_map(|(buffer, schema)| buffer.fields(schema, SCHEMA_FIELDS))
+    }
+
+    pub fn note(&self, key: &str) -> Option<&[u8]> {
+        self.root().and_then(|(buffer, schema)| buffer.note(schema, SCHEMA_METADATA, key))
+    }
+}
+
+impl<'a> ArrowField<'a> {
+    pub fn is_named(self, name: &str) -> bool {
+        self.buffer.text(self.table, FIELD_NAME) == Some(name.as_bytes())
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        self.buffer.fields(self.table, FIELD_CHILDREN)
+    }
+
+    /// The name and the settings of its extension type.
+    pub fn extension(self) -> Option<(&'a [u8], &'a [u8])> {
+        let note = |key| self.buffer.note(self.table, FIELD_METADATA, key);
+        Some((note("ARROW:extension:name")?, note("ARROW:extension:metadata").unwrap_or_default()))
+    }
+
+    /// Parquet stores durations and pandas' periods as plain integers.
+    pub fn is_span_of_time(self) -> bool {
+        let kind = self.buffer.field(self.table, FIELD_TYPE).and_then(|at| self.buffer.0.get(at));
+        kind == Some(&DURATION) || matches!(self.extension(), Some((b"pandas.period", _)))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -71,6 +110,16 @@ impl<'a> Buffer<'a> {
         let (start, count) = start.and_then(|at| Some((at, self.number(at)?))).unwrap_or_default();
         (1..=count).map_while(move |item| self.follow(start + 4 * item))
     }
+
+    fn fields(self, table: usize, index: usize) -> impl Iterator<Item = ArrowField<'a>> {
+        self.tables(table, index).map(move |table| ArrowField { buffer: self, table })
+    }
+
+    fn note(self, table: usize, index: usize, key: &str) -> Option<&'a [u8]> {
+        let mut notes = self.tables(table, index).take(MAX_NOTES);
+        let note = notes.find(|&note| self.text(note, METADATA_KEY) == Some(key.as_bytes()))?;
+        self.text(note, METADATA_VALUE)
+    }
 }
 
 #[cfg(test)]
@@ -80,8 +129,11 @@ fn a_duration_is_told_from_an_integer() {
     let schema = "/////6gAAAAQAAAAAAAKAAwABgAFAAgACgAAAAABBAAMAAAACAAIAAAABAAIAAAABAAAAAIAAABEAAAA\
         BAAAANT///8AAAESEAAAABgAAAAEAAAAAAAAAAEAAAB0AAYACAAGAAYAAAAAAAAAEAAUAAgABgAHAAwA\
         AAAQABAAAAAAAAECEAAAABwAAAAEAAAAAAAAAAEAAABhAAAACAAMAAgABwAIAAAAAAAAAUAAAAA=";
-    assert_eq!(spans_of_time(schema), Some(vec!["t".into()]));
+    let spans = |text| -> Vec<_> {
+        ArrowSchema::decode(text).fields().map(ArrowField::is_span_of_time).collect()
+    };
+    assert_eq!(spans(schema), [false, true]);
     for length in (0..schema.len()).step_by(4) {
-        assert!(spans_of_time(&schema[..length]).is_none_or(|names| names.len() <= 1));
+        assert_ne!(spans(&schema[..length]).first(), Some(&true));
     }
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use fearless_simd::dispatch;
-use parquet::basic::{Compression, Type};
+use parquet::basic::Compression;
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
 use parquet::data_type as types;
 use parquet::data_type::DataType;
@@ -17,7 +17,7 @@ use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::serialized_reader::SerializedPageReader;
 
 use super::pages::{File, Pace, Pages};
-use super::value::{Meaning, Value};
+use super::value::{Meaning, Value, add_narrow_floats};
 use super::{FORMAT, failure, unsupported};
 use crate::error::{Error, Result};
 use crate::grid::RowBuffer;
@@ -121,11 +121,7 @@ impl Column {
             is_nested: column.max_rep_level() > 0,
         };
         let (meaning, mut blocked) = (Meaning::of(&column), blocked.clone());
-        match (column.physical_type(), meaning) {
-            (Type::FLOAT, _) => blocked.add_single_precision(),
-            (_, Meaning::Half) => blocked.add_half_precision(),
-            _ => {}
-        }
+        add_narrow_floats(&mut blocked, [&*column].into_iter());
         let values_per_row = (chunk.num_values().max(0) as usize / rows.max(1)).max(1);
         let (start, length) = chunk.byte_range();
         Ok(Self {

@@ -1,16 +1,15 @@
 //! A table of numbers as one grid, as `DataFrame.to_parquet` saves it.
 
 use parquet::file::metadata::FileMetaData;
-use serde_json::Value;
 
 use super::Table;
-use super::arrow_types::spans_of_time;
+use super::arrow_types::ArrowSchema;
 use super::column::Column;
 use super::rows::write_fields;
-use super::schema::{Field, Node};
+use super::schema::{Field, Node, note};
 use super::value::Meaning;
-use crate::error::{Error, Result, quoted};
-use crate::grid::{Cell, Strip};
+use crate::error::{Error, Result, Warning, quoted};
+use crate::memory::MemoryLimit;
 use crate::read::bytes::Cursor;
 use crate::read::intake::{Intake, Pause};
 use crate::read::options::{InputFormat, ReadOptions};
@@ -31,17 +30,21 @@ pub(super) struct FrameLayout {
 }
 
 impl FrameLayout {
-    pub fn of(fields: Vec<Field>, file: &FileMetaData, options: &ReadOptions) -> Result<Self> {
+    pub fn of(
+        fields: Vec<Field>,
+        file: &FileMetaData,
+        arrow: &ArrowSchema,
+        options: &ReadOptions,
+    ) -> Result<Self> {
         if options.format == Some(InputFormat::Long) || options.id_column.is_some() {
             let error = Error::input("a Parquet file of numbers is one grid");
             return Err(error.with_hint("for `format=long` or `id_column`, save it as CSV"));
         }
         let (index, mut layout) = (
-            pandas_index(file),
-            Self { leaves: Vec::new(), cols: 0, kept: Vec::new(), names: Vec::new() },
+            pandas_index(file, arrow)?,
+            Self { leaves: Vec::new(), cols: 0, kept: Vec::new(), warning: None },
         );
-        let spans = note(file, "ARROW:schema").and_then(spans_of_time).unwrap_or_default();
-        let mut has_labels = options.row_labels == Some(true);
+        let mut cell_names = Vec::new();
         for field in fields {
             let name = field.name.as_bytes();
             match field.node {
@@ -52,7 +55,7 @@ impl FrameLayout {
                 _ if std::mem::take(&mut has_labels) => {}
                 Node::Leaf(leaf)
                     if Meaning::is_number(&file.schema_descr().column(leaf))
-                        && !spans.contains(&field.name) =>
+                        && !field.is_span_of_time =>
                 {
                     layout.leaves.push(leaf);
                     layout.names.push(field.name);
@@ -114,18 +117,19 @@ impl FrameLayout {
     }
 }
 
-fn note<'a>(file: &'a FileMetaData, key: &str) -> Option<&'a str> {
-    file.key_value_metadata()?.iter().find(|entry| entry.key == key)?.value.as_deref()
-}
-
 /// The columns that pandas says are its index. A plain range is described there, and not stored.
-fn pandas_index(file: &FileMetaData) -> Vec<String> {
-    let names = || {
-        let description: Value = serde_json::from_str(note(file, "pandas")?).ok()?;
-        let columns = description.get("index_columns")?.as_array()?;
-        Some(columns.iter().filter_map(Value::as_str).map(String::from).collect())
+fn pandas_index(file: &FileMetaData, arrow: &ArrowSchema) -> Result<Vec<String>> {
+    // Some writers pass the note on only within Arrow's schema.
+    let Some(text) = note(file, "pandas").map(str::as_bytes).or(arrow.note("pandas")) else {
+        return Ok(Vec::new());
     };
-    names().unwrap_or_default()
+    let mut text = text.to_vec();
+    let mut cursor = Cursor::of_bytes(&mut text, MemoryLimit::default(), Default::default());
+    let names = json::values_at(&mut cursor, "index_columns.*").map_err(|_| {
+        Error::input("pandas' note cannot be read, so any column could be the frame's index")
+            .with_hint("save the frame again")
+    })?;
+    Ok(names.into_iter().filter(|name| name.is_string).map(|name| name.text.into()).collect())
 }
 
 pub(super) struct FrameReader<'a> {

@@ -1,7 +1,8 @@
-//! A list of lists of values, from its column straight to cells.
+//! A list of lists of values or a plain tensor, from its column straight to cells.
 
 use super::column::Column;
 use super::schema::GridLevels;
+use super::tensor::wrong_size;
 use crate::error::{Error, Result};
 use crate::read::bytes::Cursor;
 use crate::read::intake::{Intake, Pause, check_cols};
@@ -31,7 +32,11 @@ impl GridReader {
     ) -> Result<Pause> {
         intake.start(cursor);
         if column.definition()? == levels.grid {
-            return column.next_value().map(|_| Pause::End);
+            column.next_value()?;
+            return if levels.shape.is_some() { Err(wrong_size()) } else { Ok(Pause::End) };
+        }
+        if let Some(shape) = levels.shape {
+            return read_tensor(column, shape, cursor, intake);
         }
         // Most grids are like the one before, and can then be taken in one piece.
         let (rows, cols) = self.shape;
@@ -65,6 +70,9 @@ impl GridReader {
         cursor: &Cursor<'_>,
         intake: &mut Intake,
     ) -> Result<Pause> {
+        if let Some(shape) = levels.shape {
+            return read_tensor(column, shape, cursor, intake);
+        }
         loop {
             let level = column.definition()?;
             if level > levels.row {
@@ -89,17 +97,50 @@ impl GridReader {
 fn read_row(column: &mut Column, cursor: &Cursor<'_>, intake: &mut Intake) -> Result<()> {
     loop {
         let count = 1 + column.repetitions()[1..].iter().take_while(|&&it| it == SAME_ROW).count();
-        if !column.append_plain_cells(count, &mut intake.buffer) {
-            for _ in 0..count {
-                let (value, blocked) = column.next_value()?;
-                let cell = value.to_cell(blocked, (intake.rows(), intake.buffer.row_len()))?;
-                intake.buffer.push(cell);
-            }
-        }
+        read_cells(column, count, intake)?;
         if column.repetition()? != SAME_ROW {
             return Ok(());
         }
         check_cols(intake.buffer.row_len())?;
         cursor.memory.check(intake.buffer.bytes(), "a row this long")?;
     }
+}
+
+/// Reads from the start of a row. All of a tensor's cells are in one list.
+fn read_tensor(
+    column: &mut Column,
+    (rows, cols): (usize, usize),
+    cursor: &Cursor<'_>,
+    intake: &mut Intake,
+) -> Result<Pause> {
+    loop {
+        let later = column.repetitions()[1..].iter().take(cols - intake.buffer.row_len() - 1);
+        read_cells(column, 1 + later.take_while(|&&it| it != NEW_GRID).count(), intake)?;
+        cursor.memory.check(intake.buffer.bytes(), "a row this long")?;
+        let is_row_whole = intake.buffer.row_len() == cols;
+        if is_row_whole {
+            intake.end_row()?;
+        }
+        match (intake.rows() == rows, column.repetition()? == NEW_GRID) {
+            (true, true) => return Ok(Pause::End),
+            (false, false) if is_row_whole && intake.is_strip_due(cursor)? => {
+                return Ok(Pause::Strip);
+            }
+            (false, false) => {}
+            _ => return Err(wrong_size()),
+        }
+    }
+}
+
+/// Consumes `count` entries that are decoded.
+#[inline]
+fn read_cells(column: &mut Column, count: usize, intake: &mut Intake) -> Result<()> {
+    if !column.append_plain_cells(count, &mut intake.buffer) {
+        for _ in 0..count {
+            let (value, blocked) = column.next_value()?;
+            let cell = value.to_cell(blocked, (intake.rows(), intake.buffer.row_len()))?;
+            intake.buffer.push(cell);
+        }
+    }
+    Ok(())
 }

@@ -13,6 +13,7 @@ mod grid;
 mod pages;
 mod rows;
 mod schema;
+mod tensor;
 mod value;
 
 use std::ops::Range;
@@ -27,6 +28,7 @@ use self::frame::FrameReader;
 use self::pages::File;
 use self::rows::RowReader;
 use self::schema::Layout;
+use self::value::add_narrow_floats;
 use super::bytes::Package;
 use super::intake::{Intake, Pause};
 use super::options::ReadOptions;
@@ -95,7 +97,14 @@ impl Table {
         if columns_bytes as u64 > memory.0.max(pages::LEAST_BYTES) {
             return Err(memory.exceeded("a Parquet file this wide"));
         }
-        Ok(Self { package, metadata, layout, options: options.clone(), memory, sizes })
+        let mut options = options.clone();
+        if let Layout::Rows(rows) = &layout {
+            // The JSON reader cannot tell how narrow a float was.
+            let schema = metadata.file_metadata().schema_descr();
+            let columns = rows.leaves.iter().map(|&leaf| &*schema.columns()[leaf]);
+            add_narrow_floats(&mut options.blocked, columns.skip(usize::from(rows.grid.is_some())));
+        }
+        Ok(Self { package, metadata, layout, options, memory, sizes })
     }
 
     pub fn is_frame(&self) -> bool {

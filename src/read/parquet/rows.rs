@@ -177,6 +177,17 @@ fn write_node(
             columns[first].next_value()?.0.write_json(out);
             return Ok(());
         }
+        (Node::Tensor { tensor, storage }, _) => {
+            let mut write = |node| {
+                let mut list = Vec::new();
+                write_node(node, columns, &mut list, memory).map(|()| list)
+            };
+            let (values, shape) = match &**storage {
+                Node::Struct { fields, .. } => (write(&fields[0].node)?, write(&fields[1].node)?),
+                list => (write(list)?, Vec::new()),
+            };
+            return tensor.write_json(&values, &shape, out, memory);
+        }
         (Node::Struct { defined, .. } | Node::List { defined, .. }, level) if level < *defined => {
             b"null"
         }

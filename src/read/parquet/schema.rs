@@ -4,7 +4,9 @@ use parquet::basic::{ConvertedType, Repetition};
 use parquet::file::metadata::FileMetaData;
 use parquet::schema::types::Type;
 
+use super::arrow_types::{ArrowField, ArrowSchema};
 use super::frame::FrameLayout;
+use super::tensor::Tensor;
 use super::value::Meaning;
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::read::options::ReadOptions;
@@ -32,6 +34,8 @@ pub(super) struct GridLevels {
     /// The definition levels of an empty grid and of an empty row. Below each is a null.
     pub grid: i16,
     pub row: i16,
+    /// The rows and columns of a tensor, which is stored as one list.
+    pub shape: Option<(usize, usize)>,
 }
 
 pub(super) struct Field {
@@ -39,6 +43,7 @@ pub(super) struct Field {
     /// The name as JSON, and a colon.
     pub key: String,
     pub node: Node,
+    pub is_span_of_time: bool,
 }
 
 /// A part of the schema. It is null where the definition level is below `defined`.
@@ -46,6 +51,7 @@ pub(super) enum Node {
     Leaf(usize),
     Struct { defined: i16, fields: Vec<Field> },
     List { defined: i16, repeats: i16, item: Box<Node> },
+    Tensor { tensor: Tensor, storage: Box<Node> },
 }
 
 impl Layout {
@@ -53,6 +59,8 @@ impl Layout {
         let schema = file.schema_descr();
         let mut fields = fields_of(schema.root_schema(), (0, 0), &mut 0)?;
         let is_number = |leaf: usize| Meaning::is_number(&schema.column(leaf));
+        let arrow = note(file, "ARROW:schema").map(ArrowSchema::decode).unwrap_or_default();
+        add_arrow_types(&mut fields, arrow.fields(), &is_number);
         let scope = Scope::of_record(options);
         let may_hold_grid = |field: &Field| {
             let is_named = match &options.grid_key {
@@ -69,7 +77,7 @@ impl Layout {
                 let why = format!("{path} is no column of grids; {}", names(&fields));
                 return Err(Error::bad_setting(ErrorKind::Input, "grid_key", why));
             }
-            return FrameLayout::of(fields, file, options).map(Self::Frame);
+            return FrameLayout::of(fields, file, &arrow, options).map(Self::Frame);
         }
         let (mut grid, all_names) = (None, names(&fields));
         prune(&mut fields, scope, options, &mut grid);
@@ -95,6 +103,23 @@ impl Layout {
         match self {
             Self::Rows(layout) => &layout.leaves,
             Self::Frame(layout) => &layout.leaves,
+        }
+    }
+}
+
+pub(super) fn note<'a>(file: &'a FileMetaData, key: &str) -> Option<&'a str> {
+    file.key_value_metadata()?.iter().find(|entry| entry.key == key)?.value.as_deref()
+}
+
+fn add_arrow_types<'a>(
+    fields: &mut [Field],
+    arrow: impl Iterator<Item = ArrowField<'a>>,
+    is_number: &dyn Fn(usize) -> bool,
+) {
+    for (field, arrow) in fields.iter_mut().zip(arrow) {
+        if arrow.is_named(&field.name) {
+            field.is_span_of_time = arrow.is_span_of_time();
+            field.node.add_arrow_type(arrow, is_number);
         }
     }
 }
@@ -138,11 +163,30 @@ fn prune(
 }
 
 impl Node {
+    fn add_arrow_type(&mut self, arrow: ArrowField<'_>, is_number: &dyn Fn(usize) -> bool) {
+        if let Some(tensor) = Tensor::of(arrow, self).filter(|_| self.leaves().all(is_number)) {
+            let storage = std::mem::replace(self, Self::Leaf(0)).into();
+            *self = Self::Tensor { tensor, storage };
+        }
+        match (self, arrow.children().next()) {
+            (Self::Struct { fields, .. }, _) => {
+                add_arrow_types(fields, arrow.children(), is_number)
+            }
+            (Self::List { item, .. }, Some(child)) => item.add_arrow_type(child, is_number),
+            _ => {}
+        }
+    }
+
     fn grid_levels(&self) -> Option<GridLevels> {
+        if let Self::Tensor { tensor, storage } = self {
+            let Self::List { defined: grid, .. } = **storage else { return None };
+            let (leaf, shape) = (storage.leaves().start, Some(tensor.plain_shape()?));
+            return Some(GridLevels { leaf, grid, row: grid, shape });
+        }
         let Self::List { defined: grid, item, .. } = self else { return None };
         let Self::List { defined: row, item, .. } = &**item else { return None };
         let Self::Leaf(leaf) = **item else { return None };
-        Some(GridLevels { leaf, grid: *grid, row: *row })
+        Some(GridLevels { leaf, grid: *grid, row: *row, shape: None })
     }
 
     /// Adds its leaves to `leaves`, and numbers them by their places there.
@@ -152,7 +196,7 @@ impl Node {
             Self::Struct { fields, .. } => {
                 fields.iter_mut().for_each(|it| it.node.renumber(leaves))
             }
-            Self::List { item, .. } => item.renumber(leaves),
+            Self::List { item, .. } | Self::Tensor { storage: item, .. } => item.renumber(leaves),
         }
     }
 
@@ -163,7 +207,7 @@ impl Node {
             Self::Struct { fields, .. } => {
                 fields[0].node.leaves().start..fields[fields.len() - 1].node.leaves().end
             }
-            Self::List { item, .. } => item.leaves(),
+            Self::List { item, .. } | Self::Tensor { storage: item, .. } => item.leaves(),
         }
     }
 }
@@ -177,7 +221,7 @@ fn fields_of(group: &Type, levels: Levels, leaves: &mut usize) -> Result<Vec<Fie
     for field in group.get_fields() {
         if let Some(node) = node_of(field, levels, leaves)? {
             let key = format!("{}:", serde_json::Value::from(field.name()));
-            fields.push(Field { name: field.name().into(), key, node });
+            fields.push(Field { name: field.name().into(), key, node, is_span_of_time: false });
         }
     }
     Ok(fields)

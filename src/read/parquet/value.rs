@@ -120,6 +120,19 @@ impl Meaning {
     }
 }
 
+/// Also blocks each number as the 32-bit and 16-bit floats among these columns would store it.
+pub(super) fn add_narrow_floats<'a>(
+    blocked: &mut Blocked,
+    mut columns: impl Iterator<Item = &'a ColumnDescriptor> + Clone,
+) {
+    if columns.clone().any(|column| column.physical_type() == Type::FLOAT) {
+        blocked.add_single_precision();
+    }
+    if columns.any(|column| Meaning::of(column) == Meaning::Half) {
+        blocked.add_half_precision();
+    }
+}
+
 fn decimal(digits: i128, scale: i32) -> Value<'static> {
     let Ok(places @ 1..=80) = usize::try_from(scale) else {
         return if scale == 0 {

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use parquet::data_type::{ByteArrayType, DataType, DoubleType, Int64Type};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use parquet::data_type::{ByteArrayType, DataType, DoubleType, FloatType, Int64Type};
+use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{WriterProperties, WriterVersion};
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use parquet::schema::parser::parse_message_type;
@@ -25,8 +27,20 @@ fn file<T>(
     groups: impl IntoIterator<Item = T>,
     write: impl Fn(&mut Group<'_>, T),
 ) -> Vec<u8> {
+    file_with_note(schema, None, version, groups, write)
+}
+
+fn file_with_note<T>(
+    schema: &str,
+    note: Option<(&str, &str)>,
+    version: WriterVersion,
+    groups: impl IntoIterator<Item = T>,
+    write: impl Fn(&mut Group<'_>, T),
+) -> Vec<u8> {
+    let notes = note.map(|(key, value)| vec![KeyValue::new(key.into(), value.to_string())]);
     let schema = Arc::new(parse_message_type(&format!("message table {{ {schema} }}")).unwrap());
     let small_pages = WriterProperties::builder()
+        .set_key_value_metadata(notes)
         .set_writer_version(version)
         .set_write_batch_size(7)
         .set_data_page_row_count_limit(5);
@@ -148,6 +162,101 @@ fn a_frame_of_numbers_is_one_grid() {
     });
     file_reads(&ReadOptions::new().keep("site"), &input, &["<north>162.5"]);
     file_reads(&ReadOptions::new(), &input, &["error@0: *'site' does not hold numbers*--keep"]);
+}
+
+#[test]
+fn pandas_index_is_left_out_whatever_else_its_note_holds() {
+    for (note, wanted) in [
+        (r#"{"attributes": {"a": NaN, "b": [-Infinity]}, "index_columns": ["y"]}"#, "2"),
+        (r#"{"index_columns": [{"kind": "range", "name": NaN}]}"#, "102"),
+        (r#"{"index_columns": ["y"#, "error@0: pandas' note cannot be read*"),
+    ] {
+        let (schema, note) = ("required int64 a; required int64 y;", Some(("pandas", note)));
+        let input = file_with_note(schema, note, WriterVersion::PARQUET_1_0, [()], |group, ()| {
+            column::<Int64Type>(group, [(0, 0, Some(2))]);
+            column::<Int64Type>(group, [(0, 0, Some(100))]);
+        });
+        file_reads(&ReadOptions::new(), &input, &[wanted]);
+    }
+}
+
+/// PyArrow's schemas for a column `grid` of tensors. The first has shape 2x3 and permutation 0,1.
+const FIXED_TENSORS: &str = "/////3gBAAAQAAAAAAAKAAwABgAFAAgACgAAAAABBAAMAAAACAAIAAAABAAIAAAABAAAAAEAAAAYAAAAAAASABgACAAG\
+    AAcADAAAABAAFAASAAAAAAABEBgAAADUAAAACAAAABgAAAABAAAA3AAAAAQAAABncmlkAAAAAAIAAABYAAAABAAAALj/\
+    //8oAAAABAAAABgAAABhcnJvdy5maXhlZF9zaGFwZV90ZW5zb3IAAAAAFAAAAEFSUk9XOmV4dGVuc2lvbjpuYW1lAAAA\
+    AAgADAAEAAgACAAAADAAAAAEAAAAIwAAAHsic2hhcGUiOlsyLDNdLCJwZXJtdXRhdGlvbiI6WzAsMV19ABgAAABBUlJP\
+    VzpleHRlbnNpb246bWV0YWRhdGEAAAYACAAEAAYAAAAGAAAAEAAUAAgABgAHAAwAAAAQABAAAAAAAAECEAAAACAAAAAE\
+    AAAAAAAAAAQAAABpdGVtAAAAAAgADAAIAAcACAAAAAAAAAFAAAAA";
+const VARIABLE_TENSORS: &str = "/////+gBAAAQAAAAAAAKAAwABgAFAAgACgAAAAABBAAMAAAACAAIAAAABAAIAAAABAAAAAEAAAAYAAAAAAASABgACAAG\
+    AAcADAAAABAAFAASAAAAAAABDRwAAAC0AAAACAAAABwAAAACAAAADAEAAKQAAAAEAAAAZ3JpZAAAAAACAAAARAAAAAQA\
+    AADM////EAAAAAQAAAAAAAAAAAAAABgAAABBUlJPVzpleHRlbnNpb246bWV0YWRhdGEAAAAACAAMAAQACAAIAAAAKAAA\
+    AAQAAAAbAAAAYXJyb3cudmFyaWFibGVfc2hhcGVfdGVuc29yABQAAABBUlJPVzpleHRlbnNpb246bmFtZQAAAABw////\
+    bP///wAAARAUAAAAIAAAAAQAAAABAAAAHAAAAAUAAABzaGFwZQAGAAgABAAGAAAAAgAAAKD///8AAAECEAAAABgAAAAE\
+    AAAAAAAAAAQAAABpdGVtAAAAAJD///8AAAABIAAAAND///8AAAEMFAAAACAAAAAEAAAAAQAAACgAAAAEAAAAZGF0YQAA\
+    AAAEAAQABAAAABAAFAAIAAYABwAMAAAAEAAQAAAAAAABAhAAAAAgAAAABAAAAAAAAAAEAAAAaXRlbQAAAAAIAAwACAAH\
+    AAgAAAAAAAABQAAAAA==";
+
+/// A column of lists. An empty one stands for a null.
+fn lists(group: &mut Group<'_>, lists: &[&[i64]]) {
+    let entries = lists.iter().flat_map(|list| {
+        let items = list.iter().enumerate().map(|(at, &it)| (2, i16::from(at > 0), Some(it)));
+        items.chain(list.is_empty().then_some((0, 0, None)))
+    });
+    column::<Int64Type>(group, entries);
+}
+
+/// The settings take the place of PyArrow's, and must be no longer.
+fn fixed_tensors(settings: &str, tensors: &[&[i64]]) -> Vec<u8> {
+    let old = br#"{"shape":[2,3],"permutation":[0,1]}"#;
+    let mut arrow = BASE64_STANDARD.decode(FIXED_TENSORS).unwrap();
+    let start = arrow.windows(old.len()).position(|it| it == old).unwrap();
+    arrow[start..][..old.len()].copy_from_slice(format!("{settings:0$}", old.len()).as_bytes());
+    let schema = "optional group grid (LIST) { repeated group list { required int64 element; } }";
+    let note = Some(("ARROW:schema", &*BASE64_STANDARD.encode(arrow)));
+    file_with_note(schema, note, WriterVersion::PARQUET_1_0, [tensors], lists)
+}
+
+#[test]
+fn a_tensor_has_the_shape_that_its_type_gives() {
+    let (six, plain) = (&[1, 2, 3, 4, 5, 6][..], ReadOptions::new());
+    let wide = fixed_tensors(r#"{"shape":[2,3]}"#, &[six, &[], six]);
+    file_reads(&plain, &wide, &["12", "error@0: *null", "12"]);
+    file_reads(&plain, &fixed_tensors(r#"{"shape":[3,2]}"#, &[six]), &["13"]);
+    file_reads(&plain, &fixed_tensors(r#"{"shape":[90,7]}"#, &[&[1; 630][..]; 2]), &["96"; 2]);
+    let turned = fixed_tensors(r#"{"shape":[2,3],"permutation":[1,0]}"#, &[six]);
+    file_reads(&plain.clone().keep("grid"), &turned, &["<[[1,4],[2,5],[3,6]]>12"]);
+    let stack = fixed_tensors(r#"{"shape":[2,1,3]}"#, &[six]);
+    file_reads(&plain, &stack, &["error@0: *nested too deeply*"]);
+    file_reads(&plain.clone().grid_key("grid.*"), &stack, &["6", "15"]);
+    for bad in [
+        r#"{"shape":[2,2]}"#,
+        r#"{"shape":[2,4]}"#,
+        r#"{"shape":[0,6]}"#,
+        r#"{"shape":[2,3],"permutation":[1,1]}"#,
+    ] {
+        file_reads(&plain, &fixed_tensors(bad, &[six; 2]), &["error@0: *do not fit its shape"]);
+    }
+}
+
+#[test]
+fn a_tensor_may_have_a_shape_of_its_own() {
+    let schema = "optional group grid { repeated int64 data; repeated int64 shape; }";
+    let note = Some(("ARROW:schema", VARIABLE_TENSORS));
+    let input = file_with_note(schema, note, WriterVersion::PARQUET_1_0, [()], |group, ()| {
+        lists(group, &[&[1, 2, 3, 4], &[], &[1, 2, 3, 4]]);
+        lists(group, &[&[2, 2], &[], &[1, 4]]);
+    });
+    file_reads(&ReadOptions::new(), &input, &["7", "error@0: *no grid*", "10"]);
+}
+
+#[test]
+fn a_blocked_value_matches_a_narrow_float_in_a_grid_that_is_kept() {
+    let schema =
+        "required group grid (LIST) { repeated group array (LIST) { repeated float array; } }";
+    let input = file(schema, WriterVersion::PARQUET_1_0, [()], |group, ()| {
+        column::<FloatType>(group, [(2, 0, Some(1.0)), (2, 2, Some(-9999.9))]);
+    });
+    file_reads(&ReadOptions::new().blocked("-9999.9").keep("grid"), &input, &["<*>none"]);
 }
 
 #[test]
