@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use super::text::{
-    Spill, push_cells, push_cost, push_moves, push_number, push_position, push_seconds,
+    ESCAPED_LOG_COMMAND, LOG_COMMAND, Spill, push_cells, push_cost, push_moves, push_number,
+    push_position, push_seconds,
 };
 use super::{Columns, PathStyle, Row};
 use crate::read::Id;
@@ -44,13 +45,7 @@ impl Csv {
 
     pub fn row(&self, row: &Row<'_>, out: &mut Vec<u8>, spill: Spill<'_>) {
         let push_text = |out: &mut Vec<u8>, text: &str| self.push_quoted(out, &guarded(text));
-        let push_value = |out: &mut Vec<u8>, value: &Id| {
-            if value.is_string {
-                push_text(out, &value.text)
-            } else {
-                self.push_quoted(out, &value.text)
-            }
-        };
+        let push_value = |out: &mut Vec<u8>, value: &Id| push_text(out, &value.text);
         push_text(out, row.source);
         field(out, row.index, push_number);
         field(out, row.id, push_value);
@@ -120,23 +115,30 @@ fn field<T>(out: &mut Vec<u8>, value: Option<T>, push: impl FnOnce(&mut Vec<u8>,
 }
 
 /// A leading `'` keeps a spreadsheet from running a field, and GitHub from running a line of one.
+/// The older form of command runs anywhere in a line, so it is spelled another way.
 pub(crate) fn guarded(text: &str) -> Cow<'_, str> {
-    if !is_formula(text) && !text.contains("::") {
+    let is_harmless = !is_formula(text) && !text.contains([':', '#']);
+    if is_harmless || is_signed_number(text) {
         return text.into();
     }
     let guard = |(index, line)| [if needs_guard(index, line) { "'" } else { "" }, line];
-    text.split_inclusive(['\n', '\r']).enumerate().flat_map(guard).collect::<String>().into()
+    let lines = text.split_inclusive(['\n', '\r']).enumerate().flat_map(guard);
+    lines.collect::<String>().replace(LOG_COMMAND, ESCAPED_LOG_COMMAND).into()
 }
 
-/// A field as it was before [`guarded`].
+/// A field as it was before [`guarded`]. Saved results may have a `'` before a number too.
 pub(crate) fn unguarded(text: &str) -> Cow<'_, str> {
-    if !text.contains('\'') {
+    if !text.contains(['\'', '#']) {
         return text.into();
     }
     let lines = text.split_inclusive(['\n', '\r']).enumerate().map(|(index, line)| {
         line.strip_prefix('\'').filter(|rest| needs_guard(index, rest)).unwrap_or(line)
     });
-    lines.collect::<String>().into()
+    lines.collect::<String>().replace(ESCAPED_LOG_COMMAND, LOG_COMMAND).into()
+}
+
+fn is_signed_number(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'-' | b'+', b'0'..=b'9' | b'.', ..]) && text.parse::<f64>().is_ok()
 }
 
 fn needs_guard(index: usize, line: &str) -> bool {
@@ -145,4 +147,23 @@ fn needs_guard(index: usize, line: &str) -> bool {
 
 fn is_formula(text: &str) -> bool {
     text.starts_with(['=', '+', '-', '@', '\t', '\r'])
+}
+
+#[cfg(test)]
+#[test]
+fn only_what_could_run_is_guarded_and_all_reads_back() {
+    for (text, written) in [
+        ("-84.2", "-84.2"),
+        ("+7", "+7"),
+        ("-1e-5", "-1e-5"),
+        ("-1+2", "'-1+2"),
+        ("-inf", "'-inf"),
+        ("a: #1", "a: #1"),
+        ("=x ##[error]y", r"'=x ##\u{5b}error]y"),
+        ("a\n::b", "a\n'::b"),
+    ] {
+        assert_eq!((&*guarded(text), &*unguarded(written)), (written, text));
+    }
+    assert_eq!(unguarded("'-7"), "-7");
+    assert_eq!(unguarded("##[a]"), "##[a]");
 }

@@ -8,7 +8,6 @@ use tempfile::SpooledTempFile;
 
 use super::text::visible;
 use super::{Row, Status};
-use crate::read::Id;
 
 pub(super) const START: &str =
     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"pathsum\"";
@@ -20,9 +19,8 @@ pub(crate) struct Junit {
     tests: u64,
     failures: u64,
     errors: u64,
-    /// The current source, and the hashes of its ids so far.
-    source: String,
-    ids: HashSet<u64>,
+    /// The hash of each source and name so far.
+    names: HashSet<u64>,
 }
 
 impl Junit {
@@ -32,14 +30,14 @@ impl Junit {
             tests: 0,
             failures: 0,
             errors: 0,
-            source: String::new(),
-            ids: HashSet::new(),
+            names: HashSet::new(),
         }
     }
 
     pub fn row(&mut self, row: &Row<'_>) -> io::Result<()> {
         self.tests += 1;
-        let (source, name) = (escaped(row.source), escaped(&self.unique_name(row)));
+        let source = escaped(row.source);
+        let name = self.unique_name(&source, row);
         write!(
             self.cases,
             "    <testcase name=\"{name}\" classname=\"{source}\" file=\"{source}\""
@@ -67,18 +65,16 @@ impl Junit {
     }
 
     /// GitLab shows only the first case of a name, which could hide a failure.
-    fn unique_name(&mut self, row: &Row<'_>) -> String {
-        if self.source != row.source {
-            self.source = row.source.into();
-            self.ids.clear();
+    fn unique_name(&mut self, source: &str, row: &Row<'_>) -> String {
+        let hasher = BuildHasherDefault::<DefaultHasher>::new();
+        let (mut name, mut index) = (escaped(&row.name()), row.id.and(row.index));
+        while !self.names.insert(hasher.hash_one((source, &name))) {
+            name += &match index.take() {
+                Some(index) => format!(" (grid {index})"),
+                None => format!(" (test {})", self.tests),
+            };
         }
-        let hash = |id: &Id| BuildHasherDefault::<DefaultHasher>::new().hash_one(&id.text);
-        match (row.id, row.index) {
-            (Some(id), Some(index)) if !self.ids.insert(hash(id)) => {
-                format!("{} (grid {index})", id.text)
-            }
-            _ => row.name(),
-        }
+        name
     }
 
     pub fn finish(self, seconds: f64, out: &mut dyn Write) -> io::Result<()> {

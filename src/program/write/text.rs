@@ -9,6 +9,9 @@ use crate::solve::Route;
 pub(crate) type Spill<'a> = &'a mut dyn FnMut(&mut Vec<u8>);
 
 const SPILL_BYTES: usize = 1 << 20;
+/// What starts a command anywhere in a line of a CI log, and how it is shown instead.
+pub(super) const LOG_COMMAND: &str = "##[";
+pub(super) const ESCAPED_LOG_COMMAND: &str = r"##\u{5b}";
 
 #[inline]
 pub(super) fn push_number(out: &mut Vec<u8>, number: impl itoa::Integer) {
@@ -75,7 +78,7 @@ pub(crate) fn visible(text: &str) -> Cow<'_, str> {
             || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
     };
     let starts_command = text.trim_start().starts_with("::");
-    if !text.contains(is_hidden) && !starts_command && !text.contains("##[") {
+    if !text.contains(is_hidden) && !starts_command && !text.contains(LOG_COMMAND) {
         return text.into();
     }
     let mut shown = String::new();
@@ -85,7 +88,7 @@ pub(crate) fn visible(text: &str) -> Cow<'_, str> {
     if starts_command {
         shown = shown.replacen(':', r"\u{3a}", 1);
     }
-    shown.replace("##[", r"##\u{5b}").into()
+    shown.replace(LOG_COMMAND, ESCAPED_LOG_COMMAND).into()
 }
 
 /// `1,234,567`.
