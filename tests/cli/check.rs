@@ -233,6 +233,25 @@ fn junit_tells_apart_the_grids_of_one_id() {
 }
 
 #[test]
+fn junit_names_never_repeat() {
+    let ids = ["\"grid 1\"", "null", "\"x (grid 4)\"", "\"x\"", "\"x\""];
+    let records = ids.map(|id| format!("{{\"id\":{id},\"grid\":[[1]],\"expected\":1}}\n"));
+    let queries =
+        format!("id,from_row,from_col,to_row,to_col,expected\n{}", "q,0,0,0,0,1\n".repeat(3));
+    let sandbox =
+        Sandbox::with(&[("a", &records.concat()), ("b", "[[1]]\t1"), ("q.csv", &queries)]);
+    for (flags, count) in [("", 11), (" --queries q.csv", 33)] {
+        sandbox.run(&format!("check a b a --junit report.xml{flags}"), 0);
+        let xml = sandbox.text("report.xml");
+        let report = roxmltree::Document::parse(&xml).unwrap();
+        let names = report
+            .descendants()
+            .filter_map(|it| it.attribute("classname").zip(it.attribute("name")));
+        assert_eq!(names.collect::<std::collections::HashSet<_>>().len(), count);
+    }
+}
+
+#[test]
 fn every_claim_is_checked_and_one_that_cannot_be_read_is_an_error() {
     for (claims, status) in [
         (r#""path":[[0.0,0.0],[0.0,1.0],[1.0,1.0]]"#, "pass"),

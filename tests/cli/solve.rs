@@ -277,9 +277,9 @@ fn a_name_cannot_start_a_workflow_command() {
             sandbox.run(&format!("solve ::stop::x d --format {format}"), 3);
         let mut lines = stdout.lines().chain(stderr.lines());
         assert!(!lines.any(|line| line.trim_start().starts_with("::stop")), "{format}");
-        assert!(!stderr.contains("##["), "{format}");
+        assert!(!stdout.contains("##[") && !stderr.contains("##["), "{format}");
     }
-    let sandbox = Sandbox::with(&[("::a", "1"), ("d/b\n::c.csv", "2")]);
+    let sandbox = Sandbox::with(&[("::a", "1"), ("d/b\n::c##[.csv", "2")]);
     sandbox.run("solve ::a d -o key.csv", 0);
     sandbox.run("check ::a d --expected key.csv", 0);
 }

@@ -3,7 +3,7 @@
 //! The punctuation is written by hand because millions of small grids spend a tenth of their time here.
 
 use super::text::{
-    Spill, push_cells, push_cost, push_moves, push_number, push_position, push_seconds,
+    LOG_COMMAND, Spill, push_cells, push_cost, push_moves, push_number, push_position, push_seconds,
 };
 use super::{Attempt, Columns, PathStyle, Row, Status};
 use crate::batch::Asked;
@@ -140,20 +140,29 @@ fn push_kept(out: &mut Vec<u8>, row: &Row<'_>, names: &[String]) {
 
 #[inline]
 fn push_value(out: &mut Vec<u8>, value: &Id) {
-    if value.is_string {
-        push_string(out, &value.text)
+    if value.is_string { push_string(out, &value.text) } else { push_json(out, &value.text) }
+}
+
+/// What would start a command in a CI log can only be in a string, where an escape means the same.
+#[inline]
+fn push_json(out: &mut Vec<u8>, json: &str) {
+    if json.bytes().all(|byte| byte != b'#') {
+        out.extend_from_slice(json.as_bytes())
     } else {
-        out.extend_from_slice(value.text.as_bytes())
+        out.extend_from_slice(json.replace(LOG_COMMAND, r"##\u005b").as_bytes())
     }
 }
 
 #[inline]
 fn push_string(out: &mut Vec<u8>, text: &str) {
-    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte) && byte != b'"' && byte != b'\\') {
+    if text
+        .bytes()
+        .all(|byte| (b' '..=b'~').contains(&byte) && !matches!(byte, b'"' | b'#' | b'\\'))
+    {
         out.push(b'"');
         out.extend_from_slice(text.as_bytes());
         out.push(b'"');
     } else {
-        serde_json::to_writer(out, text).expect("a string always serialises into a Vec");
+        push_json(out, &serde_json::to_string(text).expect("a string always serialises"));
     }
 }
