@@ -384,7 +384,9 @@ impl Observer for Report<'_> {
 /// Results that were left among the inputs are read as bad grids.
 fn hint_at_results(row: &Row<'_>) -> &'static str {
     let path = Path::new(row.source);
-    if row.index == Some(0) && row.line.is_some() && path.is_file() && holds_results(path) {
+    // The look at the file is outside the memory limit, and may hold much of it.
+    let is_small = || path.metadata().is_ok_and(|it| it.is_file() && it.len() <= 8 << 20);
+    if row.index == Some(0) && row.line.is_some() && is_small() && holds_results(path) {
         " (if this file holds earlier results, move it or leave it out with --glob)"
     } else {
         ""
