@@ -8,7 +8,8 @@ use super::column::Column;
 use super::rows::write_fields;
 use super::schema::{Field, Node, note};
 use super::value::Meaning;
-use crate::error::{Error, Result, Warning, quoted};
+use crate::error::{Error, Result, quoted};
+use crate::grid::{Cell, Strip};
 use crate::memory::MemoryLimit;
 use crate::read::bytes::Cursor;
 use crate::read::intake::{Intake, Pause};
@@ -42,9 +43,9 @@ impl FrameLayout {
         }
         let (index, mut layout) = (
             pandas_index(file, arrow)?,
-            Self { leaves: Vec::new(), cols: 0, kept: Vec::new(), warning: None },
+            Self { leaves: Vec::new(), cols: 0, kept: Vec::new(), names: Vec::new() },
         );
-        let mut cell_names = Vec::new();
+        let mut has_labels = options.row_labels == Some(true);
         for field in fields {
             let name = field.name.as_bytes();
             match field.node {
