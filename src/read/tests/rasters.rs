@@ -85,6 +85,7 @@ fn a_header_that_is_not_understood_is_an_error() {
     for line in ["NODATA_value: -1", "NODATA_value = -1", "missing -1", "scale 0.1", "nrows 1"] {
         reads(format!("{HEADER}{line}\n1 -1 1\n2 3 4\n"), &["error@6: the header line*"]);
     }
+    reads("cellsize 1\nmissing -1\nncols 1\nnrows 1\n-1\n", &["error@2: the header line*"]);
     reads(format!("Survey of 2020\n{HEADER}# scale 1\n1 1 1\n2 3 4\n"), &["7"]);
 }
 

@@ -108,31 +108,42 @@ impl Header {
     pub fn read(cursor: &mut Cursor<'_>, blocked: &Blocked) -> Result<Self> {
         let mut values: [Option<Vec<u8>>; Keyword::Other as usize + 1] = Default::default();
         let mut awaiting: Option<Keyword> = None;
-        let mut has_begun = false;
+        // A fault waits for the header's end, or the lines after it could pass for another header.
+        let (mut has_begun, mut fault) = (false, None);
         while let Some(line) = seek_line(cursor)? {
             let text = &cursor.bytes()[..line.end];
             let nodata = values[Keyword::Nodata as usize].as_deref();
             if awaiting.is_none() && (!is_text(text, blocked) || words(text).next() == nodata) {
                 break;
             }
+            let unclear = |why| {
+                let fact = format!("the header line {} {why}", quoted(text.trim_ascii()));
+                Error::doubt(fact, "correct it, or start it with '#' if it is a note")
+                    .at(cursor.line)
+            };
             for word in words(text).take_while(|word| !word.starts_with(b"# ") && *word != b"#") {
                 match awaiting.take() {
                     Some(keyword) => {
                         let earlier = values[keyword as usize].replace(word.to_vec());
                         if keyword != Keyword::Other && earlier.is_some_and(|it| it != word) {
-                            return Err(unclear(text, "repeats a keyword with another value"));
+                            fault.get_or_insert_with(|| {
+                                unclear("repeats a keyword with another value")
+                            });
                         }
                         has_begun = true;
                     }
                     // It could be NODATA or a scale, under a name that is not known.
                     None if has_begun && cell(word).is_ok() => {
-                        return Err(unclear(text, "has a number that no known keyword names"));
+                        fault.get_or_insert_with(|| {
+                            unclear("has a number that no known keyword names")
+                        });
                     }
                     None => awaiting = keyword(word),
                 }
             }
             cursor.consume_line(line);
         }
+        fault.map_or(Ok(()), Err)?;
         let value = |keyword: Keyword| values[keyword as usize].as_deref();
         let number = |keyword: Keyword| match cell(value(keyword)?) {
             Ok(Cell::Int(value)) => Some(value as f64),
@@ -219,11 +230,6 @@ impl Header {
         let reach = (value.abs() * 1e-5).max(if value <= -999.0 { 1.0 } else { 0.0 });
         Ok((value != 0.0 && !is_named).then(|| within(reach)))
     }
-}
-
-fn unclear(line: &[u8], fault: &str) -> Error {
-    let error = Error::input(format!("the header line {} {fault}", quoted(line.trim_ascii())));
-    error.with_hint("correct it, or start it with '#' if it is a note")
 }
 
 /// GRASS's `36:00:30N` or `84W`, in degrees to the north or the east.

@@ -111,7 +111,7 @@ impl Raster {
         {
             let fact = format!("the raster's cells are oblong, {width} wide and {height} high");
             let hint = "say `cell_size=raster` to weigh steps by that, or `cell_size=1,1` for square cells";
-            return Err(Error::input(fact).with_hint(hint).at(first_line));
+            return Err(Error::doubt(fact, hint).at(first_line));
         }
         let sample = sample(cursor, &options.blocked)?;
         // A comma that could group thousands tells nothing, and its cell is then refused.
@@ -141,10 +141,10 @@ impl Raster {
                 return Err(self.mismatch("more"));
             }
             if let Some((index, value)) = self.near_nodata(&intake.buffer, first) {
-                let error = Error::input(format!("{value} nearly matches NODATA"));
+                let (row, col) = (intake.rows_taken + index / self.cols + 1, index % self.cols + 1);
+                let fact = format!("row {row}, column {col}: {value} nearly matches NODATA");
                 let hint = "if it means no data, name it with `blocked`; if it is a cost, name the NODATA value with `blocked`";
-                let row = intake.rows_taken + index / self.cols;
-                return Err(error.in_cell(row, Some(index % self.cols)).with_hint(hint));
+                return Err(Error::doubt(fact, hint));
             }
             intake.check_cells(first)?;
             cursor.consume_line(line);
@@ -202,10 +202,8 @@ impl OpenGrid for Raster {
             && let Some(line) = skip_to_header(cursor, &self.blocked)?
             && read.is_ok()
         {
-            let error = Error::input("numbers follow the raster's last row").at(line);
-            return Err(error.with_hint(
-                "if they are cells, give them a header or correct nrows; if they are notes, start them with '#'",
-            ));
+            let hint = "if they are cells, give them a header or correct nrows; if they are notes, start them with '#'";
+            return Err(Error::doubt("numbers follow the raster's last row", hint).at(line));
         }
         read
     }
