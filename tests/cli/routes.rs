@@ -97,7 +97,7 @@ fn a_cell_size_comes_from_each_rasters_header() {
     let run = sandbox.run(&format!("{solve} --cell-size raster --strict"), 3);
     assert_eq!(run.column("cost"), json!([60.0, 8.0, 60.0, null]));
     assert!(run.stderr.contains("--cell-size raster needs a raster"), "{}", run.stderr);
-    assert!(sandbox.run(solve, 0).stderr.contains("say --cell-size raster"));
+    assert!(sandbox.run(solve, 3).stderr.contains("say --cell-size raster"));
     sandbox.refuses(
         &format!("{solve} --cell-size 0,1"),
         "--cell-size cannot be 0.0,1.0; each side must be from 1e-50 to 1e50",
