@@ -5,7 +5,7 @@ use super::report::{Noun, Tally};
 use crate::batch::{FURTHER_EXTENSIONS, Summary};
 use crate::error::Bytes;
 use crate::error::counted;
-use crate::program::write::{Status, with_commas};
+use crate::program::write::{Status, guarded_json, with_commas};
 
 pub(super) struct Totals {
     pub read: Summary,
@@ -33,7 +33,8 @@ impl Totals {
     pub fn json(&self) -> String {
         let Self { read, tally, seconds, cached, .. } = self;
         let passed_over: u64 = read.passed_over.values().sum();
-        let by_extension = serde_json::json!(read.passed_over);
+        let by_extension =
+            guarded_json(&serde_json::json!(read.passed_over).to_string()).into_owned();
         let (cost_min, cost_max) = match tally.costs.0 {
             Some((low, high)) => (low.to_string(), high.to_string()),
             None => ("null".into(), "null".into()),

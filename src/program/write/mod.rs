@@ -20,7 +20,7 @@ pub(crate) use output::{Output, Scratch, WriteError, discard_unfinished, follow_
 pub(crate) use recognize::holds_only_results;
 pub(crate) use row::{Attempt, Fault, Row, Status};
 pub(crate) use table::{Screen, align};
-pub(crate) use text::{Spill, visible, with_commas};
+pub(crate) use text::{Spill, guarded_json, visible, with_commas};
 
 use std::path::Path;
 

@@ -3,7 +3,8 @@
 //! The punctuation is written by hand because millions of small grids spend a tenth of their time here.
 
 use super::text::{
-    LOG_COMMAND, Spill, push_cells, push_cost, push_moves, push_number, push_position, push_seconds,
+    Spill, guarded_json, push_cells, push_cost, push_moves, push_number, push_position,
+    push_seconds,
 };
 use super::{Attempt, Columns, PathStyle, Row, Status};
 use crate::batch::Asked;
@@ -140,16 +141,10 @@ fn push_kept(out: &mut Vec<u8>, row: &Row<'_>, names: &[String]) {
 
 #[inline]
 fn push_value(out: &mut Vec<u8>, value: &Id) {
-    if value.is_string { push_string(out, &value.text) } else { push_json(out, &value.text) }
-}
-
-/// What would start a command in a CI log can only be in a string, where an escape means the same.
-#[inline]
-fn push_json(out: &mut Vec<u8>, json: &str) {
-    if json.bytes().all(|byte| byte != b'#') {
-        out.extend_from_slice(json.as_bytes())
+    if value.is_string {
+        push_string(out, &value.text)
     } else {
-        out.extend_from_slice(json.replace(LOG_COMMAND, r"##\u005b").as_bytes())
+        out.extend_from_slice(guarded_json(&value.text).as_bytes())
     }
 }
 
@@ -163,6 +158,7 @@ fn push_string(out: &mut Vec<u8>, text: &str) {
         out.extend_from_slice(text.as_bytes());
         out.push(b'"');
     } else {
-        push_json(out, &serde_json::to_string(text).expect("a string always serialises"));
+        let json = serde_json::to_string(text).expect("a string always serialises");
+        out.extend_from_slice(guarded_json(&json).as_bytes());
     }
 }

@@ -91,6 +91,16 @@ pub(crate) fn visible(text: &str) -> Cow<'_, str> {
     shown.replace(LOG_COMMAND, ESCAPED_LOG_COMMAND).into()
 }
 
+/// JSON that starts no command in a log. One could only be in a string, where an escape means the same.
+#[inline]
+pub(crate) fn guarded_json(json: &str) -> Cow<'_, str> {
+    if json.bytes().all(|byte| byte != b'#') {
+        json.into()
+    } else {
+        json.replace(LOG_COMMAND, r"##\u005b").into()
+    }
+}
+
 /// `1,234,567`.
 pub(crate) fn with_commas(number: u64) -> String {
     indicatif::HumanCount(number).to_string()

@@ -12,7 +12,7 @@ use super::baseline::Baseline;
 use super::subject::{CellType, Contender, Method, Subject};
 use crate::cost::Cost;
 use crate::error::counted;
-use crate::program::write::{align, guarded, visible};
+use crate::program::write::{align, guarded, guarded_json, visible};
 use crate::simd;
 use crate::solve::{Moves, Problem, Weights};
 
@@ -222,7 +222,7 @@ enum Field {
 impl Field {
     fn json(&self) -> String {
         match self {
-            Self::Json(value) => value.to_string(),
+            Self::Json(value) => guarded_json(&value.to_string()).into(),
             Self::Number(text) => text.clone(),
         }
     }
