@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use globset::{Glob, GlobMatcher};
+use globset::{Glob, GlobSet};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -26,31 +28,61 @@ pub(crate) struct Placement {
     target: Option<OsString>,
 }
 
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "the program names and caches it"))]
 struct Config {
-    tables: Vec<(GlobMatcher, ReadOptions)>,
-    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the cache reads it"))]
-    text: String,
+    name: Arc<str>,
+    /// Of its text.
+    hash: u64,
+    /// One for each table. A set finds plain names by hashing, however many there are.
+    globs: GlobSet,
+    tables: Vec<Table>,
+    has_skips: bool,
+    /// Whether any table has been for a source.
+    has_applied: AtomicBool,
+}
+
+struct Table {
+    options: ReadOptions,
+    skip: Option<bool>,
 }
 
 impl Placement {
     /// The options for a file or a `member` of it, unless no table is for it. `stated` ones win.
     pub fn options(&self, file: &Path, member: &str, stated: &ReadOptions) -> Option<ReadOptions> {
-        // A glob may also name a directory or an archive that the file is in.
-        let mut path = self.folder.join(self.target.as_deref().or(file.file_name())?);
-        path.extend(member.split('/').filter(|part| !part.is_empty()));
-        let is_for_it = |glob: &GlobMatcher| {
-            path.ancestors().any(|part| part.file_name().is_some() && glob.is_match(part))
-        };
-        let mut tables =
-            self.config.tables.iter().rev().filter(|(glob, _)| is_for_it(glob)).peekable();
+        let mut tables = self.tables(file, member).peekable();
         tables.peek()?;
-        Some(tables.fold(stated.clone(), |options, (_, table)| options.or(table)))
+        Some(tables.fold(stated.clone(), |options, table| options.or(&table.options)))
+    }
+
+    pub fn may_skip(&self) -> bool {
+        self.config.has_skips
+    }
+
+    pub fn skips(&self, file: &Path, member: &str) -> bool {
+        self.may_skip() && self.tables(file, member).find_map(|table| table.skip) == Some(true)
+    }
+
+    /// Those for a file or a `member` of it, the last first.
+    fn tables(&self, file: &Path, member: &str) -> impl Iterator<Item = &Table> {
+        let Config { globs, tables, has_applied, .. } = &*self.config;
+        let name = self.target.as_deref().or(file.file_name()).unwrap_or_default();
+        let mut path = self.folder.join(name);
+        path.extend(member.split('/').filter(|part| !part.is_empty()));
+        // A glob may also name a directory or an archive that the file is in.
+        let parts = path.ancestors().filter(|part| part.file_name().is_some());
+        let mut numbers: Vec<_> = parts.flat_map(|part| globs.matches(part)).collect();
+        numbers.sort_unstable();
+        numbers.dedup();
+        if !numbers.is_empty() && !has_applied.load(Ordering::Relaxed) {
+            has_applied.store(true, Ordering::Relaxed);
+        }
+        numbers.into_iter().rev().map(|number| &tables[number])
     }
 
     /// All that decides the options.
     #[cfg(feature = "cli")]
     pub fn identity(&self) -> impl std::fmt::Debug {
-        (&self.config.text, &self.folder, &self.target)
+        (self.config.hash, &self.folder, &self.target)
     }
 }
 
@@ -59,9 +91,16 @@ impl Placement {
 pub(super) struct Finder {
     /// By the directories' real paths.
     known: HashMap<PathBuf, Option<Arc<Placement>>>,
+    loaded: Vec<Arc<Config>>,
 }
 
 impl Finder {
+    /// Each file's name, and whether any of its tables has applied.
+    #[cfg(feature = "cli")]
+    pub fn files(&self) -> impl Iterator<Item = (&str, bool)> {
+        self.loaded.iter().map(|it| (&*it.name, it.has_applied.load(Ordering::Relaxed)))
+    }
+
     pub fn placement(&mut self, folder: &Path) -> Result<Option<Arc<Placement>>> {
         // A directory that is not there has no files to read either.
         let real = Path::new(".").join(folder).canonicalize();
@@ -84,11 +123,11 @@ impl Finder {
         }
         let file = folder.join(FILE_NAME);
         let placement = match folder.parent().zip(folder.file_name()) {
-            _ if file.is_file() || file.is_symlink() => Some(Placement {
-                config: Arc::new(Config::load(&file)?),
-                folder: PathBuf::new(),
-                target: None,
-            }),
+            _ if file.is_file() || file.is_symlink() => {
+                let config = Arc::new(Config::load(&file)?);
+                self.loaded.push(Arc::clone(&config));
+                Some(Placement { config, folder: PathBuf::new(), target: None })
+            }
             Some((parent, name)) => self.of_real(parent)?.map(|above| Placement {
                 config: Arc::clone(&above.config),
                 folder: above.folder.join(name),
@@ -113,18 +152,28 @@ impl Config {
             0..=MAX_BYTES => tables(&text),
             _ => Err((0, "the file is longer than the limit of 16 MiB".into())),
         };
-        let tables = tables.map_err(|(offset, why)| {
+        let (globs, tables) = tables.map_err(|(offset, why)| {
             let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
             Error::new(ErrorKind::Usage, Cause::Malformed(format!("{name}:{line}: {why}")))
         })?;
-        Ok(Self { tables, text })
+        let mut hasher = DefaultHasher::new();
+        text.hash(&mut hasher);
+        let has_skips = tables.iter().any(|table| table.skip == Some(true));
+        Ok(Self {
+            name,
+            hash: hasher.finish(),
+            globs,
+            tables,
+            has_skips,
+            has_applied: false.into(),
+        })
     }
 }
 
-fn tables(text: &str) -> Result<Vec<(GlobMatcher, ReadOptions)>, Fault> {
+fn tables(text: &str) -> Result<(GlobSet, Vec<Table>), Fault> {
     let document = DeTable::parse(text)
         .map_err(|error| (error.span().map_or(0, |span| span.start), error.message().into()))?;
-    let mut tables = Vec::new();
+    let (mut globs, mut tables) = (GlobSet::builder(), Vec::new());
     for (key, value) in document.get_ref() {
         let Some(files) = value.get_ref().as_array().filter(|_| key.get_ref() == "files") else {
             let name = quoted(key.get_ref().as_bytes());
@@ -134,18 +183,30 @@ fn tables(text: &str) -> Result<Vec<(GlobMatcher, ReadOptions)>, Fault> {
             ));
         };
         for file in files {
-            tables.push(table(file)?);
+            let (glob, table) = table(file)?;
+            globs.add(glob);
+            tables.push(table);
         }
     }
-    Ok(tables)
+    Ok((globs.build().map_err(|cause| (0, cause.to_string()))?, tables))
 }
 
-fn table(table: &Spanned<DeValue<'_>>) -> Result<(GlobMatcher, ReadOptions), Fault> {
-    let (mut glob, mut options) = (None, ReadOptions::new());
-    for (key, value) in table.get_ref().as_table().into_iter().flatten() {
+fn table(table: &Spanned<DeValue<'_>>) -> Result<(Glob, Table), Fault> {
+    let (mut glob, mut skip, mut options) = (None, None, ReadOptions::new());
+    let mut entries: Vec<_> = table.get_ref().as_table().into_iter().flatten().collect();
+    entries.sort_by_key(|(key, _)| key.span().start);
+    let mut subjects = HashMap::new();
+    for (key, value) in entries {
         let (name, value) = (key.get_ref(), value.get_ref());
         let fault = |why: String| (key.span().start, why);
-        if name == "glob" {
+        let subject = name.replace('_', "-").trim_start_matches("no-").to_string();
+        if let Some(earlier) = subjects.insert(subject, name) {
+            return Err(fault(format!("a table cannot set both {earlier} and {name}")));
+        }
+        if name == "skip" {
+            skip =
+                Some(value.as_bool().ok_or_else(|| fault("skip: expected true or false".into()))?);
+        } else if name == "glob" {
             let pattern =
                 value.as_str().ok_or_else(|| fault("the glob must be a string".into()))?;
             if pattern.starts_with('!') {
@@ -155,22 +216,25 @@ fn table(table: &Spanned<DeValue<'_>>) -> Result<(GlobMatcher, ReadOptions), Fau
                 ));
             }
             let parsed = Glob::new(pattern.trim_start_matches("./").trim_matches('/'));
-            glob = Some(parsed.map_err(|cause| fault(cause.to_string()))?.compile_matcher());
+            glob = Some(parsed.map_err(|cause| fault(cause.to_string()))?);
         } else {
             options = set(options, name, value).map_err(fault)?;
             let spelled = |error: Error| error.worded(&|setting| setting.name().replace('_', "-"));
             options.validate().map_err(|error| fault(spelled(error)))?;
+            if options.has_numbered_header() && options.header == Some(false) {
+                return Err(fault("a table cannot set both numbered-header and no-header".into()));
+            }
         }
     }
     let no_glob = || (table.span().start, "each [[files]] table needs a glob".into());
-    Ok((glob.ok_or_else(no_glob)?, options))
+    Ok((glob.ok_or_else(no_glob)?, Table { options, skip }))
 }
 
 fn set(options: ReadOptions, name: &str, value: &DeValue<'_>) -> Result<ReadOptions, String> {
     let Some(flag) = FLAGS.iter().find(|flag| flag.name == name.replace('_', "-")) else {
         let known: Vec<_> = FLAGS.iter().map(|flag| flag.name).collect();
         return Err(format!(
-            "unknown key {}; the keys are glob, {}",
+            "unknown key {}; the keys are glob, skip, {}",
             quoted(name.as_bytes()),
             known.join(", ")
         ));

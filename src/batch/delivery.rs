@@ -73,9 +73,7 @@ impl<'a> Delivery<'a> {
                     observer.source_started(&self.inputs[input], &name);
                     self.source = name;
                 }
-                Event::PassedOver(extension) => {
-                    *summary.passed_over.entry(extension).or_default() += 1
-                }
+                Event::PassedOver(kind) => *summary.passed_over.entry(kind).or_default() += 1,
                 Event::Answer { index, answer } => {
                     summary.grids += 1;
                     summary.cells += answer.cells().unwrap_or(0);

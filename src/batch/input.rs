@@ -25,12 +25,11 @@ enum InputKind {
     /// `depth` is how far below a walked directory it lies, or 0 if it was named.
     File {
         path: PathBuf,
-        #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program reads it"))]
         depth: usize,
         is_regular: bool,
     },
     Stream(Mutex<Option<Stream>>),
-    /// Something that a walk could not look into.
+    /// Something that a walk could not look into, or would not.
     Unreadable(Error),
     /// A link to nothing, which may have led to a directory of inputs.
     Dangling,
@@ -74,7 +73,6 @@ impl Input {
             .then(|| Warning::new("the link leads nowhere", hint))
     }
 
-    #[cfg(feature = "cli")]
     pub fn was_walked(&self) -> bool {
         matches!(self.kind, InputKind::File { depth: 1.., .. })
     }
@@ -94,6 +92,16 @@ impl Input {
 
     pub fn path(&self) -> Option<&Path> {
         if let InputKind::File { path, .. } = &self.kind { Some(path) } else { None }
+    }
+
+    /// Where it lies, even if it cannot be read. `None` for a stream.
+    pub(super) fn location(&self) -> Option<&Path> {
+        (!matches!(self.kind, InputKind::Stream(_))).then(|| self.path_or_name().as_ref())
+    }
+
+    /// Whether a walk came upon it, readable or not.
+    pub(super) fn was_found(&self) -> bool {
+        !matches!(self.kind, InputKind::Stream(_) | InputKind::File { depth: 0, .. })
     }
 
     pub fn path_or_name(&self) -> &OsStr {

@@ -4,14 +4,14 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
+use super::choose::Chooser;
 use super::input::Input;
-use super::origin::Origin;
-use super::selection::{Choice, Selection};
+use super::origin::{Origin, Rules};
 use crate::error::{Error, Result};
 use crate::grid::Grid;
 use crate::read::{
-    Allowance, Boundary, Cursor, Intake, MemberRole, Packaged, Packaging, Progress, ReadOptions,
-    Reader, Record, Reviewed, Sequence,
+    Allowance, Boundary, Cursor, Intake, Packaged, Packaging, Progress, ReadOptions, Reader,
+    Record, Reviewed, Sequence,
 };
 use crate::solve::Solver;
 
@@ -26,20 +26,18 @@ pub(crate) struct Loaded {
 pub(crate) fn load_grid(
     input: &Input,
     member: Option<&str>,
-    stated: &ReadOptions,
-    solver: &Solver,
+    rules: Rules<'_>,
     wanted: &dyn Fn(u64, &Record) -> bool,
 ) -> Result<Option<Loaded>> {
     let mut loader =
-        Loader { stated, member, solver, wanted, index: 0, intake: Intake::new(stated.needs) };
+        Loader { rules, member, wanted, index: 0, intake: Intake::new(rules.stated.needs) };
     loader.intake.keeps_whole = true;
     loader.search(&Origin::of(input, 0, &AtomicU64::new(0)))
 }
 
 struct Loader<'a> {
-    stated: &'a ReadOptions,
+    rules: Rules<'a>,
     member: Option<&'a str>,
-    solver: &'a Solver,
     wanted: &'a dyn Fn(u64, &Record) -> bool,
     index: u64,
     intake: Intake,
@@ -47,7 +45,8 @@ struct Loader<'a> {
 
 impl Loader<'_> {
     fn search(&mut self, origin: &Origin<'_>) -> Result<Option<Loaded>> {
-        let (options, &Solver { memory, sizes, .. }) = (origin.options(self.stated), self.solver);
+        let (options, &Solver { memory, sizes, .. }) =
+            (origin.options(self.rules.stated), self.rules.solver);
         let mut text = Vec::new();
         let (source, buffered) = origin.open(&options, memory, sizes, &mut text)?;
         let mut cursor = Cursor::new(&source, &mut text, memory, sizes);
@@ -60,6 +59,11 @@ impl Loader<'_> {
             return self.search_packaged(origin, &options, packaged);
         }
         if self.member.is_some_and(|wanted| !Path::new(&*origin.name).starts_with(wanted)) {
+            return Ok(None);
+        }
+        if !self.names(origin)
+            && origin.reason_to_pass_over(&mut cursor, self.rules.selection)?.is_some()
+        {
             return Ok(None);
         }
         let (mut reader, mut sequence) =
@@ -85,6 +89,11 @@ impl Loader<'_> {
         doubt.map_or(Ok(found), Err)
     }
 
+    /// A source that is asked for by name is never passed over.
+    fn names(&self, origin: &Origin<'_>) -> bool {
+        self.member.is_some_and(|wanted| Path::new(wanted) == Path::new(&*origin.name))
+    }
+
     fn search_packaged(
         &mut self,
         origin: &Origin<'_>,
@@ -94,21 +103,17 @@ impl Loader<'_> {
         let package = packaged.package();
         match packaged {
             Packaged::Container(container) => {
-                container.with_members(self.solver.memory, |members| {
-                    for member in members {
-                        let member = origin.admit(member?)?;
-                        let is_file = member.role == MemberRole::File;
-                        if Selection::default().choice_of(&origin.name, &member.name, is_file)
-                            != Choice::Read
-                        {
-                            continue;
-                        }
+                container.with_members(self.rules.solver.memory, |members| {
+                    for chosen in Chooser::new((origin, &package), self.rules, members) {
+                        let (member, reason) = chosen?;
                         let (inner, first) = (origin.member(&member, &package), self.index);
                         let is_on_the_way = |wanted: &str| {
                             let (wanted, name) = (Path::new(wanted), Path::new(&*inner.name));
                             wanted.starts_with(name) || name.starts_with(wanted)
                         };
-                        if !self.member.is_none_or(is_on_the_way) {
+                        if !self.member.is_none_or(is_on_the_way)
+                            || reason.is_some() && !self.names(&inner)
+                        {
                             continue;
                         }
                         // A member that cannot be read at all counts as one bad grid.

@@ -6,17 +6,17 @@
 use std::cell::{Cell, RefCell};
 use std::mem;
 use std::ops::ControlFlow;
-use std::path::Path;
 use std::sync::Arc;
 
+use super::choose::Chooser;
 use super::origin::Origin;
 use super::outbox::{Address, Event};
 use super::packing::Packer;
+use super::passed_over::{Kind, Reason};
 use super::run::{Run, StopOnPanic};
-use super::selection::{Choice, extension_of, is_config};
-use crate::error::{Error, Result, Warning};
+use crate::error::{Error, Result};
 use crate::pool::Ticket;
-use crate::read::{Member, MemberRole, Members, Package};
+use crate::read::{Member, Members, Package};
 
 const MAX_UNIT_MEMBERS: usize = 64;
 const UNITS_PER_THREAD: usize = 8;
@@ -41,10 +41,7 @@ pub(super) struct Unit<'a> {
 
 enum Item {
     Read(Member),
-    /// A `pathsum.toml`, which comes too late to apply.
-    Config(Member),
-    /// With its extension.
-    PassedOver(String),
+    PassedOver(Kind),
 }
 
 /// Small members in units, and what came after them.
@@ -57,18 +54,19 @@ struct Round {
     is_last: bool,
 }
 
-/// Returns whether any member was a source.
+/// Returns whether any member was a source, or was left out on purpose.
 pub(super) fn read<'a, Lead: SourceReader<'a>>(
     run: &Run<'_>,
     (container, package): (&Origin<'_>, &Arc<Package>),
     members: Members<'_>,
     lead: &mut Lead,
 ) -> Result<bool> {
+    let mut members = Chooser::new((container, package), run.rules(), members);
     let (mut ahead, mut has_sources) = (None, false);
     loop {
         let may_share = lead.packer().may_share();
         let most_units = if may_share { UNITS_PER_THREAD * run.pool.team() } else { 1 };
-        let mut gather = || Round::gather(run, container, members, most_units);
+        let mut gather = || Round::gather(run, container, &mut members, most_units);
         let round = ahead.take().unwrap_or_else(&mut gather);
         has_sources |= round.has_sources;
         let units = round.units.iter().map(|items| Unit { container, package, items });
@@ -98,19 +96,7 @@ impl Unit<'_> {
                 Item::Read(member) => {
                     lead.read_source(&self.container.member(member, self.package))
                 }
-                Item::Config(member) => {
-                    let origin = self.container.member(member, self.package);
-                    lead.packer().start_source(origin.index, &origin.name);
-                    lead.packer().finish_source(|| {
-                        Warning::new(
-                            "options inside an archive are not applied",
-                            "put this file beside the archive",
-                        )
-                    });
-                }
-                Item::PassedOver(extension) => {
-                    lead.packer().push_event(Event::PassedOver(extension.clone()))
-                }
+                Item::PassedOver(kind) => lead.packer().push_event(Event::PassedOver(kind.clone())),
             }
         }
     }
@@ -120,31 +106,27 @@ impl Round {
     fn gather(
         run: &Run<'_>,
         container: &Origin<'_>,
-        members: Members<'_>,
+        members: &mut Chooser<'_>,
         most_units: usize,
     ) -> Self {
         let job_bytes = run.solver.sizes.job_bytes;
         let (mut round, mut unit, mut bytes) = (Self::default(), Vec::new(), 0);
         while round.units.len() < most_units && round.large.is_none() && !round.is_last {
-            let mut member = match members.next().map(|member| container.admit(member?)) {
-                Some(Ok(member)) => member,
+            let (mut member, reason) = match members.next() {
+                Some(Ok(chosen)) => chosen,
                 end => {
                     round.failure = end.and_then(Result::err);
                     round.is_last = true;
                     break;
                 }
             };
-            let (name, is_file) = (Path::new(&member.name), member.role == MemberRole::File);
-            match run.selection.choice_of(&container.name, &member.name, is_file) {
-                Choice::Hidden => {}
-                _ if is_file && name.file_name().is_some_and(is_config) => {
-                    unit.extend(run.uses_config.then_some(Item::Config(member)));
+            round.has_sources |= reason != Some(Reason::Extension);
+            match reason {
+                Some(reason) => {
+                    let source = format!("{}/{}", container.name, member.name);
+                    unit.push(Item::PassedOver(Kind::of(&source, reason)));
                 }
-                Choice::PassOver => {
-                    unit.extend(is_file.then(|| Item::PassedOver(extension_of(name))))
-                }
-                Choice::Read => {
-                    round.has_sources = true;
+                None => {
                     // Its reader will say so, and one error is enough.
                     round.is_last = member.is_cut;
                     if member.size > job_bytes {

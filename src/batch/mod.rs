@@ -1,12 +1,15 @@
 //! Many grids at once: finds the inputs, has the pool read and solve them, and reports in order.
 
 mod answers;
+mod choose;
 mod config;
 mod delivery;
 mod discover;
 mod fold;
 mod input;
 mod lead;
+#[cfg(feature = "cli")]
+mod listing;
 #[cfg(feature = "cli")]
 mod load;
 mod long_rows;
@@ -15,6 +18,8 @@ mod origin;
 mod outbox;
 mod outcome;
 mod packing;
+mod passed_over;
+mod recognize;
 mod records;
 #[cfg(feature = "parquet")]
 mod row_groups;
@@ -22,6 +27,7 @@ mod run;
 mod schedule;
 mod selection;
 mod strips;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod worker;
@@ -35,6 +41,7 @@ use std::sync::Arc;
 pub(crate) use delivery::Observer;
 pub(crate) use discover::Discovery;
 pub(crate) use input::Input;
+pub(crate) use origin::Rules;
 use outbox::Outbox;
 pub use outcome::{Outcome, Summary};
 pub(crate) use run::Hooks;
@@ -42,11 +49,14 @@ use run::Run;
 pub(crate) use selection::Selection;
 #[cfg(feature = "cli")]
 pub(crate) use {
+    listing::list_passed_over,
     load::{Loaded, load_grid},
     outbox::{Event, Printed},
     outcome::{Answer, Asked},
+    passed_over::{Kind as PassedOverKind, Reason},
+    recognize::{holds_results, with_cursor},
     run::{Inspector, Note, Printer, ResultCache},
-    selection::{Choice, FURTHER_EXTENSIONS},
+    selection::Choice,
 };
 
 use crate::cancel::Cancel;
@@ -110,9 +120,9 @@ impl Batch {
         self
     }
 
-    /// Also takes the Parquet files, archives, workbooks and maps under directories. One that is named is
-    /// read in any case.
-    pub fn all_formats(mut self, yes: bool) -> Self {
+    /// Also reads what is otherwise passed over: READMEs and licences, pathsum's own results, the files
+    /// in `_temporary`, hidden sheets, and an `.npz` file's arrays of fewer than two dimensions.
+    pub fn all(mut self, yes: bool) -> Self {
         self.takes_all = yes;
         self
     }
@@ -157,14 +167,11 @@ impl Batch {
                 Named::Stream(input) => discovery.inputs.push(input),
             }
         }
-        if !self.settings.ignores_config {
-            discovery.configure()?;
-        }
+        discovery.settle(self.settings.rules())?;
         let mut caller = Caller { each, warnings: Vec::new() };
         let mut summary = self.settings.run(&discovery.inputs, Hooks::default(), &mut caller);
         let unused = summary.usage.unused(&self.settings.options).into_iter().map(|it| (None, it));
         summary.warnings = caller.warnings.into_iter().chain(unused).collect();
-        summary.has_further_formats = discovery.has_further_formats;
         summary.add_passed_over(&discovery.passed_over);
         self.settings.solver.check_cancel().map(|()| summary)
     }
@@ -228,6 +235,11 @@ impl Settings {
 
     pub fn validate(&self) -> Result<()> {
         self.solver.problem.validate().and(self.options.validate())
+    }
+
+    pub fn rules(&self) -> Rules<'_> {
+        let Self { selection, options: stated, solver, .. } = self;
+        Rules { selection, uses_config: !self.ignores_config, stated, solver }
     }
 
     /// The options, with what the solver asks of a reader. `answers` are those that records state.

@@ -5,16 +5,40 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::input::Input;
+use super::passed_over::Reason;
+use super::recognize::{holds_results, is_flat_array};
+use super::selection::Selection;
 use crate::error::{Error, Result};
 use crate::memory::MemoryLimit;
-use crate::read::{Buffered, Member, MemberRole, Package, ReadOptions, Source};
+use crate::read::{
+    Allowance, Buffered, Cursor, Member, MemberRole, Package, Packaged, Packaging, ReadOptions,
+    Source,
+};
 use crate::sizes::Sizes;
+use crate::solve::Solver;
 
 /// Containers can hold each other without end.
 const MAX_DEPTH: usize = 3;
 const MAX_MEMBERS: u64 = 10_000_000;
 const MAX_NAME_BYTES: usize = 4096;
 const MAX_NAME_PARTS: usize = 64;
+
+/// The settings that decide which sources there are.
+#[derive(Clone, Copy)]
+pub(crate) struct Rules<'a> {
+    pub selection: &'a Selection,
+    pub uses_config: bool,
+    /// A source may have more options from a `pathsum.toml`.
+    pub stated: &'a ReadOptions,
+    pub solver: &'a Solver,
+}
+
+/// What a source turns out to be, once it is open.
+pub(super) enum Content {
+    Records,
+    Packaged(Packaged),
+    PassedOver(Reason),
+}
 
 pub(super) struct Origin<'a> {
     pub input: &'a Input,
@@ -33,7 +57,10 @@ impl<'a> Origin<'a> {
     }
 
     pub fn member(&self, member: &'a Member, package: &'a Arc<Package>) -> Self {
-        let name = format!("{}/{}", self.name, member.name).into();
+        let name = match member.name.is_empty() {
+            true => Arc::clone(&self.name),
+            false => format!("{}/{}", self.name, member.name).into(),
+        };
         Self { name, member: Some((member, package)), depth: self.depth + 1, ..*self }
     }
 
@@ -60,10 +87,65 @@ impl<'a> Origin<'a> {
     /// The `stated` options, over those of any `pathsum.toml`.
     pub fn options<'o>(&self, stated: &'o ReadOptions) -> Cow<'o, ReadOptions> {
         let configured = || {
-            let member = self.name[self.input.name.len()..].trim_start_matches('/');
-            self.input.placement.as_ref()?.options(self.input.path()?, member, stated)
+            self.input.placement.as_ref()?.options(self.input.path()?, self.inner_name(), stated)
         };
         configured().map_or(Cow::Borrowed(stated), Cow::Owned)
+    }
+
+    /// Whether a `pathsum.toml` skips a member of this container. One that it skips whole is open
+    /// only because it was named, and is then read whole.
+    pub fn skips(&self, member: &str) -> bool {
+        self.input.placement.as_ref().zip(self.input.path()).is_some_and(|(placement, file)| {
+            placement.may_skip()
+                && placement.skips(file, &format!("{}/{member}", self.inner_name()))
+                && !placement.skips(file, "")
+        })
+    }
+
+    /// Its name within its input.
+    fn inner_name(&self) -> &str {
+        self.name[self.input.name.len()..].trim_start_matches('/')
+    }
+
+    /// Why the source that starts at the cursor is not read. A file that was named always is.
+    pub fn reason_to_pass_over(
+        &self,
+        cursor: &mut Cursor<'_>,
+        selection: &Selection,
+    ) -> Result<Option<Reason>> {
+        Ok(match self.member.map(|(member, _)| member.role) {
+            _ if selection.takes_all => None,
+            None if !self.input.was_walked() => None,
+            None | Some(MemberRole::File) => holds_results(cursor)?.then_some(Reason::Results),
+            Some(MemberRole::Array) => is_flat_array(cursor)?.then_some(Reason::FewDimensions),
+            Some(_) => None,
+        })
+    }
+
+    /// Opens it only to see what it is.
+    pub fn content(&self, rules: Rules<'_>) -> Result<Content> {
+        let (options, &Solver { memory, sizes, .. }) = (self.options(rules.stated), rules.solver);
+        let mut text = Vec::new();
+        let (source, buffered) = self.open(&options, memory, sizes, &mut text)?;
+        let mut cursor = Cursor::new(&source, &mut text, memory, sizes);
+        cursor.lead(buffered, &|| Ok(()));
+        if self.may_be_packaged()
+            && let Some(packaging) = Packaging::of(&mut cursor)?
+        {
+            let allowance = Allowance { memory_now: memory, memory, sizes, cancel: None };
+            return packaging.open(source, &self.name, &options, allowance).map(Content::Packaged);
+        }
+        let reason = self.reason_to_pass_over(&mut cursor, rules.selection)?;
+        Ok(reason.map_or(Content::Records, Content::PassedOver))
+    }
+
+    /// Whether it is a Parquet file that is all one grid.
+    pub fn is_frame(&self, rules: Rules<'_>) -> bool {
+        match self.content(rules) {
+            #[cfg(feature = "parquet")]
+            Ok(Content::Packaged(Packaged::Table(table))) => table.is_frame(),
+            _ => false,
+        }
     }
 
     /// Whether it can be opened at any time, and again.

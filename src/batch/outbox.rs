@@ -7,6 +7,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::outcome::Answer;
+use super::passed_over::Kind;
 use crate::cost::CostRange;
 use crate::error::Warning;
 use crate::pool::lock;
@@ -59,8 +60,7 @@ pub(crate) enum Event {
         warning: Warning,
     },
     EmptySource,
-    /// A member with this extension.
-    PassedOver(String),
+    PassedOver(Kind),
 }
 
 /// Answers that are already text.

@@ -1,10 +1,11 @@
 //! What a batch reports: an outcome for each grid, and a summary of them all.
 
 use std::any::Any;
+use std::collections::BTreeMap;
 use std::mem;
 use std::sync::Arc;
 
-use super::selection::PassedOver;
+use super::passed_over::{Counts, Kind, Reason};
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::grid::Grid;
 use crate::read::{Boundary, Expected, Id, ReadOptions, Record, Reviewed, Usage};
@@ -203,10 +204,9 @@ pub struct Summary {
     pub(crate) cells: u64,
     pub(crate) bytes: u64,
     pub(crate) empty_sources: Vec<String>,
-    pub(crate) passed_over: PassedOver,
+    pub(crate) passed_over: Counts,
     pub(crate) usage: Usage,
     pub(super) warnings: Vec<(Option<String>, Warning)>,
-    pub(super) has_further_formats: bool,
 }
 
 impl Summary {
@@ -235,14 +235,14 @@ impl Summary {
         &self.empty_sources
     }
 
-    /// How many files in directories and archives were not read, by their extension in lower case.
+    /// How many files in directories and archives were not read, by their extension in lower case. A
+    /// sheet or an array counts under that of its file.
     pub fn passed_over(&self) -> impl Iterator<Item = (&str, u64)> {
-        self.passed_over.iter().map(|(extension, &count)| (extension.as_str(), count))
-    }
-
-    /// Whether [`all_formats`](crate::Batch::all_formats) would have had more files read.
-    pub fn needs_all_formats(&self) -> bool {
-        self.has_further_formats
+        let mut counts = BTreeMap::new();
+        for (kind, count) in &self.passed_over {
+            *counts.entry(kind.extension.as_str()).or_default() += count;
+        }
+        counts.into_iter()
     }
 
     /// The warnings that belong to no grid, such as for skipped text or an option that applied to
@@ -251,9 +251,9 @@ impl Summary {
         self.warnings.iter().map(|(source, warning)| (source.as_deref(), warning))
     }
 
-    pub(crate) fn add_passed_over(&mut self, more: &PassedOver) {
-        for (extension, count) in more {
-            *self.passed_over.entry(extension.clone()).or_default() += count;
+    pub(crate) fn add_passed_over(&mut self, files: &[(Arc<str>, Reason)]) {
+        for (name, reason) in files {
+            *self.passed_over.entry(Kind::of(name, *reason)).or_default() += 1;
         }
     }
 }

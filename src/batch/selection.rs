@@ -1,35 +1,35 @@
-//! Which files of a directory, and which members of a container, are read.
+//! Which files of a directory, and which members of a container, are read, as far as their names say.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use globset::{Glob, GlobSet, GlobSetBuilder};
 
-use super::config;
+use super::passed_over::Reason;
 use crate::error::{Error, ErrorKind, Result};
-use crate::names::{has_extension, name_of, without_archive_extension};
+use crate::names::{has_extension, without_archive_extension};
 
-const EXTENSIONS: [&str; 8] = ["csv", "tsv", "txt", "ndjson", "jsonl", "json", "npy", "asc"];
-/// A walk takes these only when asked, since it once passed them over.
-pub(crate) const FURTHER_EXTENSIONS: [&str; 10] =
-    ["parquet", "zip", "tar", "tgz", "tzst", "npz", "xlsx", "xlsm", "ods", "map"];
+const ARCHIVE_EXTENSIONS: [&str; 4] = ["zip", "tar", "tgz", "tzst"];
+const PARQUET_EXTENSIONS: [&str; 3] = ["parquet", "pq", "parq"];
+const OTHER_EXTENSIONS: [&str; 13] = [
+    "csv", "tsv", "txt", "ndjson", "jsonl", "json", "npy", "asc", "map", "npz", "xlsx", "xlsm",
+    "ods",
+];
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Selection {
     selected: GlobSet,
     excluded: GlobSet,
-    takes_all: bool,
+    /// Whether to read even what seldom holds grids, such as a README.
+    pub takes_all: bool,
     #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the cache reads them"))]
     pub patterns: Vec<String>,
 }
 
-/// The number of files that were not read, by their extension in lower case.
-pub(crate) type PassedOver = BTreeMap<String, u64>;
-
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Choice {
     Read,
-    PassOver,
+    PassOver(Reason),
+    /// Not even counted.
     Hidden,
 }
 
@@ -65,47 +65,62 @@ impl Selection {
         matches(&self.excluded, path, root)
     }
 
-    pub fn has_grid_extension(&self, path: &Path) -> bool {
-        has_extension(&without_archive_extension(path), &EXTENSIONS)
-            || self.takes_all && has_further_extension(path)
-    }
-
+    /// Whether the globs, or else its extension, ask for the whole of a file.
     pub fn wants(&self, path: &Path, root: &Path) -> bool {
         let selected = match self.selects() {
             true => matches(&self.selected, path, root),
-            false => self.has_grid_extension(path),
+            false => has_grid_extension(path),
         };
         selected && !self.excludes(path, root)
     }
 
-    /// Whether only asking for all formats stands between a file and being read.
-    pub fn would_want_with_all(&self, path: &Path, root: &Path) -> bool {
-        !self.selects() && has_further_extension(path) && !self.excludes(path, root)
+    /// For a file below the `root` of a walk.
+    pub fn choice_of_file(&self, path: &Path, root: &Path) -> Choice {
+        if self.excludes(path, root) {
+            return Choice::PassOver(Reason::Globs);
+        }
+        let is_matched = self.selects().then(|| matches(&self.selected, path, root));
+        self.choice_by_name(path.strip_prefix(root).unwrap_or(path), is_matched)
     }
 
     /// Globs choose among members as among files, unless one has chosen the container itself. A
     /// member that is no file, such as a sheet, needs no extension.
     pub fn choice_of(&self, container: &str, member: &str, is_file: bool) -> Choice {
-        let is_hidden = |part: &str| part.starts_with('.') && part != ".." || part == "__MACOSX";
-        if is_file && member.split('/').any(is_hidden) {
+        if is_file && member.split('/').any(|part| is_hidden(part.as_bytes())) {
             return Choice::Hidden;
         }
-        let name = Path::new(member);
-        let has_grids = !is_file
-            || has_extension(&without_archive_extension(name), &EXTENSIONS)
-            || has_further_extension(name);
-        if !self.has_globs() {
-            return if has_grids { Choice::Read } else { Choice::PassOver };
+        if self.excludes_member(container, member) {
+            return Choice::PassOver(Reason::Globs);
         }
-        let (root, path) = (Path::new(container), Path::new(container).join(name));
-        let is_selected = if !self.selects() || any_tail_matches(&self.selected, root) {
-            has_grids
-        } else {
-            any_tail_matches(&self.selected, &path)
-        };
-        let mut inside = path.ancestors().take_while(|&part| part != root);
-        let is_excluded = inside.any(|part| any_tail_matches(&self.excluded, part));
-        if is_selected && !is_excluded { Choice::Read } else { Choice::PassOver }
+        let root = Path::new(container);
+        let is_matched = (self.selects() && !any_tail_matches(&self.selected, root))
+            .then(|| any_tail_matches(&self.selected, &root.join(member)));
+        match is_matched {
+            _ if is_file => self.choice_by_name(member.as_ref(), is_matched),
+            Some(false) => Choice::PassOver(Reason::Globs),
+            _ => Choice::Read,
+        }
+    }
+
+    pub fn excludes_member(&self, container: &str, member: &str) -> bool {
+        !self.excluded.is_empty() && {
+            let (root, path) = (Path::new(container), Path::new(container).join(member));
+            let mut inside = path.ancestors().take_while(|&part| part != root);
+            inside.any(|part| any_tail_matches(&self.excluded, part))
+        }
+    }
+
+    /// `is_matched` is what the globs say of the file, if they have a say. An archive that they
+    /// miss may still hold members that they match.
+    fn choice_by_name(&self, relative: &Path, is_matched: Option<bool>) -> Choice {
+        Choice::PassOver(match is_matched {
+            Some(false) if !is_archive(relative) => Reason::Globs,
+            None if !has_grid_extension(relative) => Reason::Extension,
+            _ if self.takes_all => return Choice::Read,
+            _ if is_notes(relative) => Reason::Notes,
+            _ if relative.iter().any(|part| part == "_temporary") => Reason::Unfinished,
+            _ => return Choice::Read,
+        })
     }
 }
 
@@ -123,17 +138,37 @@ fn any_tail_matches(globs: &GlobSet, path: &Path) -> bool {
     path.ancestors().skip(1).any(|root| matches(globs, path, root))
 }
 
-fn has_further_extension(path: &Path) -> bool {
-    has_extension(&without_archive_extension(path), &FURTHER_EXTENSIONS)
+pub(super) fn has_grid_extension(path: &Path) -> bool {
+    has_extension(&without_archive_extension(path), &OTHER_EXTENSIONS)
+        || is_archive(path)
+        || is_parquet(path)
 }
 
-pub(super) fn is_config(file_name: &std::ffi::OsStr) -> bool {
-    file_name == config::FILE_NAME
+fn is_archive(path: &Path) -> bool {
+    has_extension(&without_archive_extension(path), &ARCHIVE_EXTENSIONS)
 }
 
-/// That under any `.gz` or `.zst`, in lower case. It is empty for a file that has none.
-pub(super) fn extension_of(path: &Path) -> String {
-    let inner = without_archive_extension(path);
-    let extension = inner.extension().or(path.extension()).unwrap_or_default();
-    name_of(extension.as_ref()).to_lowercase()
+/// pandas' manual calls a file with gzip pages `.parquet.gzip`.
+pub(super) fn is_parquet(path: &Path) -> bool {
+    let inner = match has_extension(path, &["gzip"]) {
+        true => path.with_extension("").into(),
+        false => without_archive_extension(path),
+    };
+    has_extension(&inner, &PARQUET_EXTENSIONS)
+}
+
+/// Also what macOS adds to an archive, and Excel's lock on an open workbook.
+pub(super) fn is_hidden(name: &[u8]) -> bool {
+    name.starts_with(b".") && name != b".." || name.starts_with(b"~$") || name == b"__MACOSX"
+}
+
+/// In small letters the word alone is not enough, as `license_fees.csv` may well be a grid.
+fn is_notes(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    ["README", "LICENSE", "LICENCE"].map(str::as_bytes).into_iter().any(|word| {
+        name.split_at_checked(word.len()).is_some_and(|(start, rest)| {
+            start.eq_ignore_ascii_case(word)
+                && (start == word || rest.starts_with(b".") || has_extension(path, &["txt"]))
+        })
+    })
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::bytes::{Cursor, PARQUET_MAGIC, Package, Source, TAR_MAGIC, ZIP_MAGICS};
+use super::bytes::{Cursor, PARQUET_MAGIC, Package, Source, TAR_HEADER_BYTES, ZIP_MAGICS, is_tar};
 use super::container::Container;
 use super::options::ReadOptions;
 #[cfg(feature = "parquet")]
@@ -46,14 +46,13 @@ impl Packaging {
                 return Ok(Some(Self::Parquet));
             }
         }
-        let (offset, magic) = TAR_MAGIC;
         // A tar header has a NUL by the end of its second field.
         const NAME_AND_MODE_BYTES: usize = 108;
         loop {
             let head = cursor.first(NAME_AND_MODE_BYTES);
             match memchr::memchr3(0, b'\n', b'\r', head).map(|index| head[index]) {
                 Some(0) if !head.starts_with(b"\x93NUMPY") => {
-                    return Ok(cursor.has_at(offset, magic)?.then_some(Self::Tar));
+                    return Ok(is_tar(cursor.ensure(TAR_HEADER_BYTES)?).then_some(Self::Tar));
                 }
                 None if head.len() < NAME_AND_MODE_BYTES && cursor.fill()? => {}
                 _ => return Ok(None),

@@ -91,6 +91,60 @@ fn no_output_overwrites_what_the_run_reads() {
 }
 
 #[test]
+fn no_output_replaces_a_grid_that_the_run_does_not_read() {
+    let sandbox = Sandbox::with(&[("a.csv", "# expected: 1\n1")]);
+    let why =
+        |name| format!("cannot write to {name}: it holds a grid; remove it, or name another file");
+    for grid in [
+        &b"4,1\n2,6\n"[..],
+        b"a,b,c\n4,X,1\n",
+        b"{\"costs\": [\n  [4, 1]]}",
+        b"{\"input\": \"1 2\\n4 1\"}",
+        &npy("|u1", "1, 1", &[4]),
+        include_bytes!("../../data/depots/yards.zip"),
+    ] {
+        sandbox.write("g", grid);
+        for command in ["solve a.csv -o", "solve a.csv --save-costs", "show a.csv -o"] {
+            sandbox.refuses(&format!("{command} g"), &why("g"));
+        }
+        assert_eq!(sandbox.bytes("g"), grid);
+    }
+    sandbox.write("g.svg", "4,1\n2,6\n");
+    for command in [
+        "check a.csv --summary g.svg",
+        "check a.csv --junit g.svg",
+        "show a.csv --save-costs g.svg",
+        "bench --size 2x2 -o g.svg",
+        "bench --size 2x2 --plot g.svg",
+        "judge --save-failures g.svg -- false",
+    ] {
+        sandbox.refuses(command, &why("g.svg"));
+    }
+    sandbox.write("g", include_bytes!("../../data/depots/routes.parquet"));
+    sandbox.refuses("generate -o g", &why("g"));
+}
+
+#[test]
+fn an_output_replaces_its_own_kind_and_what_holds_no_grid() {
+    let sandbox = Sandbox::with(&[("a.csv", "1")]);
+    for command in [
+        "generate -o g.csv.gz",
+        "generate -o g.npy",
+        "generate -o g.ndjson",
+        "solve a.csv --save-costs c.npy",
+        "show a.csv -o p.png",
+        "bench --size 2x2 --runs 1 -o b.csv --plot b.svg",
+    ] {
+        (0..2).for_each(|_| drop(sandbox.run(command, 0)));
+    }
+    for text in ["", "old", "notes from the run of last week\n", "{\"name\": \"x\", \"n\": [1, 2]}"]
+    {
+        sandbox.write("out", text);
+        sandbox.run("solve a.csv -o out", 0);
+    }
+}
+
+#[test]
 fn two_outputs_cannot_share_a_name() {
     let sandbox = Sandbox::with(&[("a", "1")]);
     sandbox.refuses("solve a -o out --summary ./out", "cannot write to ./out: two outputs name it");
@@ -225,7 +279,7 @@ fn likely_slips_get_a_hint() {
         ("solve d -o out.tsv", 0, "warning: out.tsv will hold NDJSON"),
         ("show d/a.csv -o out.svg", 0, "warning: out.svg will hold PNG"),
         ("solve d -o d/results.csv", 0, "1 ok"),
-        ("solve d", 3, "if this file holds earlier results"),
+        ("solve d --all", 3, "if this file holds earlier results"),
     ] {
         let stderr = sandbox.run(command, exit_code).stderr;
         assert!(stderr.contains(hint), "{command}: {stderr}");

@@ -7,6 +7,7 @@ use clap::Args;
 
 use super::flags::ProblemFlags;
 use super::progress::{Progress, ProgressFlags, Unit};
+use super::protect::{Writes, protect_grids};
 use super::{Exit, Stop, say, values, warn_of_extension};
 use crate::error::Result;
 use crate::names::{has_extension, without_archive_extension};
@@ -102,6 +103,9 @@ impl Generate {
         let moves = if dataset.is_triangle { Moves::Triangle } else { Moves::default() };
         if !self.answers && solver.problem != (Problem { moves, ..Problem::default() }) {
             say("warning: the path flags change only --answers, which was not given");
+        }
+        if let Some(path) = &self.output {
+            protect_grids((path, Writes::Grids))?;
         }
         let mut output = Output::create(self.output.as_deref())?;
         // A bar would be torn by the grids that scroll past it.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 
-use super::protect::protect_inputs;
+use super::protect::{Target, protect_inputs};
 use super::values;
 use crate::batch::{Discovery, Input, Selection};
 use crate::error::{Error, Result};
@@ -21,7 +21,7 @@ pub(super) struct InputFlags {
     /// Files, directories, or - for standard input (the default)
     #[arg(value_name = "INPUT", help_heading = None::<&str>)]
     inputs: Vec<PathBuf>,
-    /// Also read the Parquet files, archives, workbooks and maps under directories
+    /// Also read READMEs, licences, earlier results, _temporary/, hidden sheets and flat .npz arrays
     #[arg(long)]
     all: bool,
     /// Read the files in directories and archives that match; a leading ! leaves them out
@@ -36,6 +36,9 @@ pub(super) struct InputFlags {
     /// Print the files that would be read, each ended by NUL, and stop
     #[arg(long)]
     pub list_files: bool,
+    /// Print each file, member or sheet that would not be read, with the reason, and stop
+    #[arg(long, conflicts_with = "list_files")]
+    pub list_passed_over: bool,
 }
 
 fn standard_input() -> Input {
@@ -90,7 +93,7 @@ impl InputFlags {
     /// `default` takes the place of standard input when nothing is named.
     pub fn discover(
         &self,
-        outputs: &[&Path],
+        outputs: &[Target<'_>],
         also_read: [Option<&Path>; 2],
         cache: Option<&Path>,
         default: Option<Input>,

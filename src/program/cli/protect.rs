@@ -1,4 +1,4 @@
-//! Keeps a run's outputs apart from its inputs, and from each other.
+//! Keeps a run's outputs apart from its inputs, from other grids, and from each other.
 
 use std::collections::HashSet;
 use std::fs;
@@ -6,21 +6,36 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
-use crate::batch::Input;
-use crate::error::Result;
+use crate::batch::{self, Input, with_cursor};
+use crate::error::{Cause, Result};
 use crate::names::{is_stdio, name_of};
 use crate::program::wording;
 use crate::program::write;
-use crate::read;
+use crate::read::{Cursor, Intake, Packaging, Progress, ReadOptions, Reader, Record};
+
+/// How much of a file is searched for a grid.
+const HEAD_BYTES: usize = 1 << 20;
+
+/// What an output holds. One that is itself grids may replace its own kind.
+#[derive(Clone, Copy)]
+pub(super) enum Writes {
+    Grids,
+    Costs,
+    Failures,
+    Other,
+}
+
+pub(super) type Target<'a> = (&'a Path, Writes);
 
 /// Refuses an output that would destroy something the run reads, and takes out of walks the files
 /// that are the run's own.
 pub(super) fn protect_inputs(
     inputs: &mut Vec<Input>,
     walked: &[PathBuf],
-    outputs: &[&Path],
+    targets: &[Target<'_>],
     also_read: &[&Path],
 ) -> Result<()> {
+    let outputs: Vec<_> = targets.iter().map(|&(path, _)| path).collect();
     let refuse =
         |output: &str, why: &str| Err(wording::usage(format!("cannot write to {output}: {why}")));
     for &path in also_read {
@@ -57,12 +72,75 @@ pub(super) fn protect_inputs(
         }
         inputs.retain(|input| !file.is(input));
     }
-    let mut targets = HashSet::new();
-    match outputs.iter().find(|path| target_of(path).is_some_and(|target| !targets.insert(target)))
-    {
+    let mut files = HashSet::new();
+    match outputs.iter().find(|path| target_of(path).is_some_and(|target| !files.insert(target))) {
         Some(path) => refuse(&name_of(path), "two outputs name it"),
-        None => Ok(()),
+        None => targets.iter().copied().try_for_each(protect_grids),
     }
+}
+
+/// Refuses an output that would replace a grid, as the first name after `-o *.csv` would.
+pub(super) fn protect_grids((path, writes): Target<'_>) -> Result<()> {
+    if is_stdio(path) || !path.is_file() || holds_results(path) {
+        return Ok(());
+    }
+    let why = match with_cursor(path, |cursor| would_lose_grid(cursor, writes)) {
+        Ok(false) => return Ok(()),
+        Ok(true) => "it holds a grid".into(),
+        Err(error) if matches!(error.reason(), Cause::ForeignFormat(_)) => return Ok(()),
+        Err(error) => format!("it may hold a grid ({})", wording::error(&error)),
+    };
+    let name = name_of(path);
+    Err(wording::usage(format!("cannot write to {name}: {why}; remove it, or name another file")))
+}
+
+fn would_lose_grid(cursor: &mut Cursor<'_>, writes: Writes) -> Result<bool> {
+    if Packaging::of(cursor)?.is_some() {
+        return Ok(true);
+    }
+    cursor.ensure(HEAD_BYTES)?;
+    let (mut head, options) = (cursor.first(HEAD_BYTES).to_vec(), ReadOptions::new());
+    let text = String::from_utf8_lossy(&head).into_owned();
+    let reader = Reader::open(cursor, &options)?;
+    let is_own_kind = match (writes, &reader) {
+        (Writes::Grids, Reader::Npy(_) | Reader::Json(_) | Reader::Delimited(_)) => true,
+        (Writes::Costs, Reader::Npy(_)) => text.contains("{'descr': '<f8', 'fortran_order': False"),
+        (Writes::Failures, _) => text.starts_with("{\"id\":\"smallest\",\"grid\":"),
+        _ => false,
+    };
+    // A grid that needs a flag, or has a typo, is as much worth keeping as one that reads.
+    let looks_like_grid = match reader {
+        Reader::Json(_) => has_nested_lists(&text),
+        Reader::Delimited(_) if text.starts_with('<') => return Ok(false),
+        Reader::Delimited(_) => text.split(['\n', '\r']).any(is_mostly_numbers),
+        _ => true,
+    };
+    Ok(!is_own_kind && (looks_like_grid || has_readable_grid(&mut cursor.over(&mut head))?))
+}
+
+fn has_readable_grid(cursor: &mut Cursor<'_>) -> Result<bool> {
+    let options = ReadOptions::new();
+    let (mut reader, mut intake) = (Reader::open(cursor, &options)?, Intake::new(options.needs));
+    while reader.seek_record(cursor, &options) == Ok(true) {
+        match reader.read(cursor, &options, &mut intake, &mut Record::default()) {
+            Ok(Progress::NoGrid) => {}
+            Ok(_) => return Ok(true),
+            Err(error) if error.is_fatal() => break,
+            Err(_) => {}
+        }
+    }
+    Ok(false)
+}
+
+fn has_nested_lists(json: &str) -> bool {
+    json.split('[').skip(1).any(|after_bracket| after_bracket.trim().is_empty())
+}
+
+fn is_mostly_numbers(line: &str) -> bool {
+    let fields = line.split([',', ';', '\t', '|', ' ', '"']).filter(|field| !field.is_empty());
+    let numbers = fields.clone().filter(|field| field.parse::<f64>().is_ok()).count();
+    let others = fields.count() - numbers;
+    numbers > others || numbers == others && numbers > 1
 }
 
 /// A directory of answers may lie inside one of inputs.
@@ -91,8 +169,10 @@ fn target_of(path: &Path) -> Option<PathBuf> {
     Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
 }
 
+/// A report with nothing to say is empty.
 pub(super) fn holds_results(path: &Path) -> bool {
-    read::open_text(path).and_then(write::holds_only_results).unwrap_or(false)
+    with_cursor(path, |cursor| Ok(cursor.peek()?.is_none() || batch::holds_results(cursor)?))
+        .unwrap_or(false)
 }
 
 /// A regular file, under whatever names it has.

@@ -11,18 +11,23 @@ use super::inputs::InputFlags;
 use super::judge::Judging;
 use super::printer::PlainResults;
 use super::progress::{ProgressFlags, Unit};
+use super::protect::Writes;
 use super::reading::ReadFlags;
 use super::report::{Noun, Report, State};
-use super::totals::Totals;
+use super::totals::{Totals, explained};
 use super::{Exit, Stop, print, say, screen, values, warn_of_extension};
-use crate::batch::{Hooks, Input, Inspector, Printer, ResultCache, Settings};
+use crate::batch::{
+    Discovery, Hooks, Input, Inspector, Printer, ResultCache, Rules, Settings, list_passed_over,
+};
 use crate::error::Error;
 use crate::names::is_stdio;
 use crate::program::cache::Cache;
 use crate::program::check::{Checker, PathInspector, Scope, Standard};
 use crate::program::queries::Asker;
 use crate::program::wording;
-use crate::program::write::{Columns, Format, Formatter, Junit, Output, PathStyle, Screen};
+use crate::program::write::{
+    Columns, Format, Formatter, Junit, Output, PathStyle, Screen, visible,
+};
 use crate::solve::Algorithm;
 
 #[derive(Args)]
@@ -112,17 +117,29 @@ impl BatchFlags {
         let (output, summary) = (self.results.output.as_deref(), self.results.summary.as_deref());
         let junit = compare.and_then(|compare| compare.junit.as_deref());
         let failures = judging.and_then(|judging| judging.failures_file);
+        let outputs = [
+            (output, Writes::Other),
+            (summary, Writes::Other),
+            (save_costs, Writes::Costs),
+            (junit, Writes::Other),
+            (failures, Writes::Failures),
+        ];
         let outputs: Vec<_> =
-            [output, summary, save_costs, junit, failures].into_iter().flatten().collect();
+            outputs.into_iter().filter_map(|(path, writes)| Some((path?, writes))).collect();
         let generated = judging.map(Judging::generated_input).transpose()?.flatten();
         let also_read = [expected, self.queries.queries.as_deref()];
         let mut found = self.input.discover(&outputs, also_read, cache_folder, generated)?;
-        if !settings.ignores_config {
-            found.configure()?;
+        found.settle(settings.rules())?;
+        // One shard's results must not move the bounds of the next.
+        if self.input.list_files || self.input.is_sharded() {
+            found.pass_over_results();
         }
         let inputs = self.input.shard_of(&found.inputs)?;
         if self.input.list_files {
             return list_files(inputs);
+        }
+        if self.input.list_passed_over {
+            return print_passed_over(&found, inputs, settings.rules());
         }
         let (is_check, standard) = (compare.is_some(), compare.map(CompareFlags::standard));
         let checker = standard.filter(|_| judging.is_none());
@@ -204,18 +221,12 @@ impl BatchFlags {
         if let Some(failure) = cache.as_ref().and_then(Cache::failure) {
             say(&format!("warning: {}", wording::error(&failure)));
         }
-        let (cached, has_further_formats) =
-            (cache.as_ref().map_or(0, Cache::hits), found.has_further_formats);
-        let totals = Totals {
-            read,
-            tally,
-            noun,
-            seconds,
-            cached,
-            has_further_formats,
-            is_check,
-            fails_strictly,
-        };
+        let cached = cache.as_ref().map_or(0, Cache::hits);
+        // A file that was answered from the cache does not show which tables were for it.
+        let configs = found.configs().filter(|&(_, has_applied)| has_applied || cached > 0);
+        let configs = configs.map(|(name, _)| name.into()).collect();
+        let totals =
+            Totals { read, tally, noun, seconds, cached, configs, is_check, fails_strictly };
         let mut outputs = Vec::from_iter(summary_file);
         for file in &mut outputs {
             file.write(|out| writeln!(out, "{}", totals.json()))?;
@@ -278,6 +289,19 @@ impl BatchFlags {
         }
         self.results.format.unwrap_or(by_place)
     }
+}
+
+fn print_passed_over(found: &Discovery, inputs: &[Input], rules: Rules<'_>) -> Result<Exit, Stop> {
+    let mut all = found.passed_over.clone();
+    for input in inputs {
+        list_passed_over(input, rules, &mut |source, reason| all.push((source.into(), reason)));
+    }
+    all.sort();
+    print(|out| {
+        all.iter().try_for_each(|(source, reason)| {
+            writeln!(out, "{}\t{}", visible(source), explained(*reason))
+        })
+    })
 }
 
 fn list_files(inputs: &[Input]) -> Result<Exit, Stop> {

@@ -7,11 +7,11 @@ use clap::Args;
 
 use super::flags::{ProblemFlags, QueryFlags};
 use super::inputs::{SingleInput, single_input};
-use super::protect::protect_inputs;
+use super::protect::{Writes, protect_inputs};
 use super::reading::ReadFlags;
 use super::report::Noun;
 use super::{Exit, Stop, say, stdout_has_colour, warn_of_extension};
-use crate::batch::{Input, Loaded, Settings, load_grid};
+use crate::batch::{Input, Loaded, Rules, Settings, load_grid};
 use crate::cost::CostRange;
 use crate::error::{Error, ErrorKind, counted};
 use crate::grid::Grid;
@@ -61,18 +61,18 @@ pub(super) struct GridChoice {
 impl GridChoice {
     /// `None` if the grid is bad, which has then been said.
     pub fn load(&self, file: &mut SingleInput, solver: &Solver) -> Result<Option<Loaded>, Error> {
-        let options =
-            Settings::new(solver.clone(), self.read.options.clone(), false)?.options(false);
-        if !self.read.ignores_config {
-            file.found.configure()?;
-        }
+        let settings = Settings::new(solver.clone(), self.read.options.clone(), false)?;
+        let options = settings.options(false);
+        let rules =
+            Rules { uses_config: !self.read.ignores_config, stated: &options, ..settings.rules() };
+        file.found.settle(rules)?;
         let input = &file.found.inputs[0];
         let index = self.index.unwrap_or(0);
         let is_wanted = |at: u64, record: &Record| match &self.id {
             Some(wanted) => record.id.as_ref().is_some_and(|id| id.text == wanted),
             None => at == index,
         };
-        match load_grid(input, file.member.as_deref(), &options, solver, &is_wanted) {
+        match load_grid(input, file.member.as_deref(), rules, &is_wanted) {
             Ok(Some(loaded)) => {
                 let Loaded { source, record, .. } = &loaded;
                 for warning in &record.usage.unused(&options) {
@@ -108,8 +108,9 @@ impl Show {
         }
         let solver = self.problem.solver().route(true).cumulative_costs(self.save_costs.is_some());
         let mut file = single_input(&self.input)?;
-        let outputs: Vec<_> =
-            self.output.iter().chain(&self.save_costs).map(PathBuf::as_path).collect();
+        let picture = self.output.as_deref().map(|path| (path, Writes::Other));
+        let costs = self.save_costs.as_deref().map(|path| (path, Writes::Costs));
+        let outputs: Vec<_> = picture.into_iter().chain(costs).collect();
         protect_inputs(
             &mut file.found.inputs,
             &[],

@@ -1,8 +1,10 @@
 //! A run's totals: as a sentence, as JSON and as an exit code.
 
+use std::collections::BTreeMap;
+
 use super::Exit;
 use super::report::{Noun, Tally};
-use crate::batch::{FURTHER_EXTENSIONS, Summary};
+use crate::batch::{PassedOverKind, Reason, Summary};
 use crate::error::Bytes;
 use crate::error::counted;
 use crate::program::write::{Status, guarded_json, with_commas};
@@ -14,8 +16,8 @@ pub(super) struct Totals {
     pub seconds: f64,
     /// The files that were answered from a cache.
     pub cached: u64,
-    /// Whether `--all` would have read more.
-    pub has_further_formats: bool,
+    /// Each `pathsum.toml` that applied.
+    pub configs: Vec<String>,
     pub is_check: bool,
     /// Whether a warning that belongs to no record was made an error.
     pub fails_strictly: bool,
@@ -33,8 +35,8 @@ impl Totals {
     pub fn json(&self) -> String {
         let Self { read, tally, seconds, cached, .. } = self;
         let passed_over: u64 = read.passed_over.values().sum();
-        let by_extension =
-            guarded_json(&serde_json::json!(read.passed_over).to_string()).into_owned();
+        let by_extension = serde_json::json!(BTreeMap::from_iter(read.passed_over())).to_string();
+        let by_extension = guarded_json(&by_extension);
         let (cost_min, cost_max) = match tally.costs.0 {
             Some((low, high)) => (low.to_string(), high.to_string()),
             None => ("null".into(), "null".into()),
@@ -77,8 +79,12 @@ impl Totals {
             0 => String::new(),
             files => format!("; {} from the cache", counted(with_commas(files), "file")),
         };
+        let configs = match &self.configs[..] {
+            [] => String::new(),
+            names => format!("; options from {}", names.join(", ")),
+        };
         format!(
-            "{grids}{counts} ({cells}, {}, {:.2} s){cached}{}",
+            "{grids}{counts} ({cells}, {}, {:.2} s){cached}{configs}{}",
             Bytes(self.read.bytes()),
             self.seconds,
             self.passed_over()
@@ -87,30 +93,25 @@ impl Totals {
 
     pub fn passed_over(&self) -> String {
         const MOST_NAMED: usize = 6;
-        let mut kinds: Vec<_> = self.read.passed_over().collect();
+        let (counts, mut kinds) = (&self.read.passed_over, BTreeMap::<_, u64>::new());
+        for (kind, count) in counts {
+            *kinds.entry(label(kind)).or_default() += count;
+        }
+        let mut kinds = Vec::from_iter(kinds);
         if kinds.is_empty() {
             return String::new();
         }
         kinds.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        let files = counted(with_commas(kinds.iter().map(|kind| kind.1).sum()), "other file");
-        // The formats that could be read are always named.
-        let is_named = |rank: usize, extension: &str| {
-            rank < MOST_NAMED || FURTHER_EXTENSIONS.contains(&extension)
+        let is_no_file = |kind: &PassedOverKind| {
+            matches!(kind.reason, Reason::HiddenSheet | Reason::FewDimensions)
         };
-        let named = kinds.iter().enumerate().filter(|(rank, kind)| is_named(*rank, kind.0));
-        let mut names: Vec<_> = named
-            .map(|(_, &(extension, count))| match extension {
-                "" => format!("{} without an extension", with_commas(count)),
-                _ => format!("{} .{extension}", with_commas(count)),
-            })
-            .collect();
+        let noun = if counts.keys().any(is_no_file) { "other source" } else { "other file" };
+        let total = counted(with_commas(counts.values().sum()), noun);
+        let named = kinds.iter().take(MOST_NAMED);
+        let mut names: Vec<_> =
+            named.map(|(label, count)| format!("{} {label}", with_commas(*count))).collect();
         names.extend((names.len() < kinds.len()).then(|| "...".into()));
-        let hint = if self.has_further_formats {
-            "; --all reads Parquet files, archives, workbooks and maps"
-        } else {
-            ""
-        };
-        format!("; {files} passed over ({}){hint}", names.join(", "))
+        format!("; {total} passed over ({})", names.join(", "))
     }
 
     pub fn exit(&self) -> Exit {
@@ -120,5 +121,33 @@ impl Totals {
             (0, _) => Exit::Failure,
             _ => Exit::BadInput,
         }
+    }
+}
+
+/// What follows a count in the closing summary.
+fn label(PassedOverKind { extension, reason }: &PassedOverKind) -> String {
+    match reason {
+        Reason::Extension | Reason::Globs if extension.is_empty() => "without an extension".into(),
+        Reason::Extension | Reason::Globs => format!(".{extension}"),
+        Reason::Skipped => "skipped".into(),
+        Reason::Notes => "README or LICENSE".into(),
+        Reason::Results => "of results".into(),
+        Reason::Unfinished => "in _temporary".into(),
+        Reason::HiddenSheet => "hidden in a workbook".into(),
+        Reason::FewDimensions => "of fewer than 2 dimensions".into(),
+    }
+}
+
+/// For `--list-passed-over`.
+pub(super) fn explained(reason: Reason) -> &'static str {
+    match reason {
+        Reason::Extension => "not a kind of file that holds grids",
+        Reason::Globs => "left out by --glob",
+        Reason::Skipped => "skipped by pathsum.toml",
+        Reason::Notes => "a README or a licence",
+        Reason::Results => "pathsum's own results",
+        Reason::Unfinished => "a writer's unfinished part",
+        Reason::HiddenSheet => "a hidden sheet",
+        Reason::FewDimensions => "an array of fewer than 2 dimensions",
     }
 }

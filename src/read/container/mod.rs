@@ -42,6 +42,8 @@ pub(crate) struct Member {
     pub role: MemberRole,
     /// Whether the container is known to end within it.
     pub is_cut: bool,
+    /// Whether it is a sheet that its workbook does not show.
+    pub is_hidden: bool,
     content: Content,
 }
 
@@ -51,6 +53,8 @@ pub(crate) enum MemberRole {
     File,
     Array,
     Sheet,
+    /// An error that no choice of members may hide.
+    Fault,
 }
 
 enum Content {
@@ -111,8 +115,13 @@ impl Member {
             size,
             role: MemberRole::File,
             is_cut: false,
+            is_hidden: false,
             content,
         }
+    }
+
+    pub fn fault(name: &[u8], error: Error) -> Self {
+        Self { role: MemberRole::Fault, ..Self::file(name, 0, Content::Unreadable(error)) }
     }
 
     fn link(name: &[u8]) -> Self {
@@ -121,7 +130,10 @@ impl Member {
     }
 
     fn into_array_if(mut self, is_array: bool) -> Self {
-        if is_array && let Some(name) = self.name.strip_suffix(".npy") {
+        if is_array
+            && self.role == MemberRole::File
+            && let Some(name) = self.name.strip_suffix(".npy")
+        {
             self.name.truncate(name.len());
             self.role = MemberRole::Array;
         }

@@ -75,12 +75,31 @@ impl Archive {
         let mut entries = self.0.entries(&mut buffer);
         read(&mut until_error(|| {
             while let Some(entry) = entries.next_entry().map_err(failure)? {
+                if !self.has_same_name_twice(&entry) {
+                    let why =
+                        "a member's own header does not have the name that the directory gives";
+                    return Ok(Some(Member::fault(&name_of(&entry), Error::damaged(FORMAT, why))));
+                }
                 if !entry.is_dir() {
                     return Ok(Some(self.member_of(&entry)));
                 }
             }
             Ok(None)
         }))
+    }
+
+    /// No checksum covers a name, which decides whether a member is read and how. But it is stored
+    /// both in the directory and before the member.
+    fn has_same_name_twice(&self, entry: &ZipFileHeaderRecord<'_>) -> bool {
+        const LENGTH_AT: usize = 26;
+        const NAME_AT: usize = 30;
+        let name = entry.file_path().as_bytes();
+        let mut header = vec![0; NAME_AT + name.len()];
+        // Old Windows tools vary the slashes and the code page between the two.
+        let plain = |&byte: &u8| if byte == b'\\' { b'/' } else { byte.min(0x80) };
+        self.0.get_ref().read_exact_at(&mut header, entry.local_header_offset()).is_ok()
+            && header[LENGTH_AT..][..2] == (name.len() as u16).to_le_bytes()
+            && header[NAME_AT..].iter().map(plain).eq(name.iter().map(plain))
     }
 
     fn member_of(&self, entry: &ZipFileHeaderRecord<'_>) -> Member {

@@ -29,11 +29,14 @@ fn tar(members: &[(&str, impl AsRef<[u8]>)]) -> Vec<u8> {
     archive.into_inner().unwrap()
 }
 
-fn sources(name: &str, content: &[u8], globs: &[&str]) -> Vec<String> {
+pub(super) fn sources(name: &str, content: &[u8], globs: &[&str]) -> Vec<String> {
+    sources_of(globs.iter().fold(Batch::new(), |batch, glob| batch.glob(glob)), name, content)
+}
+
+pub(super) fn sources_of(batch: Batch, name: &str, content: &[u8]) -> Vec<String> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join(name), content).unwrap();
-    let batch =
-        globs.iter().fold(Batch::new().path(folder.path().join(name)), |it, glob| it.glob(glob));
+    let batch = batch.path(folder.path());
     let start = folder.path().as_os_str().len() + 1;
     batch.collect().unwrap().iter().map(|outcome| outcome.source()[start..].into()).collect()
 }
@@ -70,6 +73,78 @@ fn members_are_chosen_as_files_are() {
     assert_eq!(sources("a.zip", &archive, &["*.in", "*.csv", "!b"]), ["a.zip/two.in"]);
     let arrays = zip(&[(".x.npy", npy("|u1", "1, 1", false, [1]))]);
     assert_eq!(sources("a.tar", &tar(&[("./in.npz", arrays)]), &[]), ["a.tar/in.npz/.x"]);
+}
+
+#[test]
+fn globs_reach_into_the_archives_that_they_miss() {
+    let inner = zip(&[("a.csv", "1"), ("b.json", "[[1]]")]);
+    let outer = tar(&[("in.zip", &inner[..]), ("c.json", b"[[1]]"), ("d.xlsx", b"damaged")]);
+    assert_eq!(sources("a.tar", &outer, &["*.csv"]), ["a.tar/in.zip/a.csv"]);
+    assert_eq!(sources("a.tar", &outer, &["*.csv", "!in.zip"]), [""; 0]);
+}
+
+#[test]
+fn what_seldom_holds_grids_is_read_only_with_all() {
+    let results = r#"{"source":"a.csv","index":0,"status":"ok","rows":1,"cols":1,"cost":1}"#;
+    let arrays = zip(&[
+        ("names.npy", npy("<U1", "1,", false, [65, 0, 0, 0])),
+        ("seed.npy", npy("|u1", "", false, [1])),
+        ("grid.npy", npy("|u1", "1, 1", false, [1])),
+    ]);
+    let archive = zip(&[
+        ("Readme.txt", &b"2"[..]),
+        ("license_fees.csv", b"3"),
+        ("out/_temporary/0/a.csv", b"4"),
+        ("old.json", results.as_bytes()),
+        ("web.json", br#"{"source":"web","grid":[[1]]}"#),
+        ("b.npz", &arrays),
+    ]);
+    let wanted = ["a.zip/license_fees.csv", "a.zip/web.json", "a.zip/b.npz/grid"];
+    assert_eq!(sources("a.zip", &archive, &[]), wanted);
+    assert_eq!(sources_of(Batch::new().all(true), "a.zip", &archive).len(), 8);
+}
+
+#[test]
+fn options_or_a_delta_log_inside_an_archive_cost_their_folder() {
+    for (member, why) in [("t/pathsum.toml", "pathsum.toml"), ("t/_delta_log/0.json", "Delta")] {
+        let members = [("t/a.csv", "1"), ("b.csv", "2"), (member, ""), ("t/u/c.csv", "3")];
+        let error = format!("error@0: *{why}*");
+        for archive in [zip(&members), gzip(&tar(&members))] {
+            file_reads(&ReadOptions::new(), &archive, &["2", &error]);
+            assert_eq!(sources("a.zip", &archive, &["!t"]), ["a.zip/b.csv"]);
+        }
+    }
+    let two = [("a/pathsum.toml", ""), ("b/a.csv", "1"), ("b/pathsum.toml", "")];
+    assert_eq!(sources("a.zip", &zip(&two), &[]), ["a.zip/a", "a.zip/b"]);
+    let large = "5\n".repeat(300_000);
+    let members = [("a.csv", &*large), ("pathsum.toml", ""), ("b.csv", "1")];
+    let piped = |batch: Batch| {
+        let outcomes = batch.reader("-", std::io::Cursor::new(tar(&members))).collect().unwrap();
+        outcomes.iter().map(brief).collect::<Vec<_>>()
+    };
+    assert!(matches!(&piped(Batch::new())[..], [_, late] if late.contains("distrust")));
+    assert_eq!(piped(Batch::new().ignore_config(true)), ["1500000", "1"]);
+}
+
+#[test]
+fn a_tar_archive_needs_no_magic() {
+    let (mut archive, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_old());
+    header.set_size(11);
+    archive.append_data(&mut header, "a.csv", &b"caf\xe9,b\n4,9\n"[..]).unwrap();
+    let archive = archive.into_inner().unwrap();
+    reads(gzip(&archive), &["13"]);
+    reads_with(&ReadOptions::new().encoding("windows-1252"), &archive, &["13"]);
+}
+
+#[test]
+fn a_damaged_name_is_an_error() {
+    let archive = zip(&[("ab.csv", "1"), ("c.csv", "5")]);
+    let in_directory = archive.windows(6).rposition(|it| it == b"ab.csv").unwrap();
+    for name in [b"ab.csw", b".b.csv", b"ab.cs/", b"xb.csv"] {
+        let mut damaged = archive.clone();
+        damaged[in_directory..][..6].copy_from_slice(name);
+        file_reads(&ReadOptions::new(), &damaged, &["error@0: *damaged*name*", "5"]);
+    }
 }
 
 #[test]

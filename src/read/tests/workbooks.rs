@@ -1,10 +1,16 @@
 //! The least XML that makes a workbook.
 
-use super::containers::zip;
+use super::containers::{sources, sources_of, zip};
 use super::file_reads;
-use crate::{DecimalMark, ReadOptions};
+use crate::{Batch, BlankLines, DecimalMark, ReadOptions};
 
 fn xlsx(rows: &str) -> Vec<u8> {
+    book("", "", rows)
+}
+
+/// Format 1 shows elapsed hours, 2 a time of day, and 3 a date.
+fn book(after_sheets: &str, before_rows: &str, rows: &str) -> Vec<u8> {
+    let formats = [0, 46, 20, 14].map(|id| format!(r#"<xf numFmtId="{id}"/>"#)).concat();
     const TYPES: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
     let link = |kind, target| {
         format!(
@@ -17,10 +23,14 @@ fn xlsx(rows: &str) -> Vec<u8> {
         (
             "xl/workbook.xml",
             format!(
-                r#"<workbook xmlns:r="{TYPES}"><sheets><sheet name="A" r:id="a"/></sheets></workbook>"#
+                r#"<workbook xmlns:r="{TYPES}"><sheets><sheet name="A" r:id="a"/></sheets>{after_sheets}</workbook>"#
             ),
         ),
-        ("xl/worksheets/a.xml", format!("<worksheet><sheetData>{rows}</sheetData></worksheet>")),
+        (
+            "xl/worksheets/a.xml",
+            format!("<worksheet>{before_rows}<sheetData>{rows}</sheetData></worksheet>"),
+        ),
+        ("xl/styles.xml", format!("<styleSheet><cellXfs>{formats}</cellXfs></styleSheet>")),
     ])
 }
 
@@ -33,9 +43,11 @@ fn cells(cells: &[(&str, &str)]) -> Vec<u8> {
 }
 
 fn ods(rows: &str) -> Vec<u8> {
-    let table = format!(
-        r#"<office:document-content><table:table table:name="A">{rows}</table:table></office:document-content>"#
-    );
+    ods_of(&format!(r#"<table:table table:name="A">{rows}</table:table>"#))
+}
+
+fn ods_of(content: &str) -> Vec<u8> {
+    let table = format!("<office:document-content>{content}</office:document-content>");
     zip(&[
         ("mimetype", "application/vnd.oasis.opendocument.spreadsheet"),
         ("META-INF/manifest.xml", "<a/>"),
@@ -66,6 +78,93 @@ fn a_formula_needs_its_saved_value() {
     };
     file_reads(&ReadOptions::new(), &with("<v>2</v>"), &["3"]);
     file_reads(&ReadOptions::new(), &with("<v></v>"), &["error@1: the formula in column 2*"]);
+}
+
+#[test]
+fn a_zero_is_no_value_in_a_workbook_that_was_never_calculated() {
+    let with = |settings, value| {
+        let row =
+            format!(r#"<row><c><v>7</v></c><c><v>0</v></c><c><f>A1</f><v>{value}</v></c></row>"#);
+        book(&format!("<calcPr {settings}/>"), "", &row)
+    };
+    for stale in [r#"fullCalcOnLoad="1""#, r#"calcMode="manual" calcOnSave="0""#] {
+        file_reads(&ReadOptions::new(), &with(stale, 0), &["error@1: the formula in column 3*"]);
+        file_reads(&ReadOptions::new(), &with(stale, 7), &["14"]);
+    }
+    file_reads(&ReadOptions::new(), &with(r#"calcId="191029""#, 0), &["7"]);
+}
+
+#[test]
+fn empty_cells_at_an_edge_are_cells_if_they_were_written() {
+    let (plain, walls) = (ReadOptions::new(), ReadOptions::new().blocked("missing"));
+    let skipping = |options: &ReadOptions| options.clone().blank_lines(BlankLines::Skip);
+    let (row, empty) = ("<c><v>4</v></c><c><v>9</v></c>", r#"<c t="inlineStr"/>"#);
+    for rows in [
+        format!("<row>{row}</row><row>{empty}{empty}</row>"),
+        format!("<row>{empty}{empty}</row><row>{row}</row>"),
+        format!("<row>{row}{empty}</row>"),
+        format!("<row>{empty}{row}</row>"),
+    ] {
+        file_reads(&walls, &xlsx(&rows), &["none"]);
+        file_reads(&plain, &xlsx(&rows), &["error@*--blocked missing*--blank-lines skip"]);
+        file_reads(&skipping(&plain), &xlsx(&rows), &["13"]);
+    }
+    let formatted = xlsx(&format!(r#"<row>{row}</row><row><c s="1"/><c s="1"/></row>"#));
+    file_reads(&plain, &formatted, &["13"]);
+    file_reads(&walls, &formatted, &["error@2: *only formatted*"]);
+    file_reads(&skipping(&walls), &formatted, &["13"]);
+    let stated = book("", r#"<dimension ref="A1:B2"/>"#, &format!("<row>{row}</row>"));
+    file_reads(&plain, &stated, &["13"]);
+    file_reads(&walls, &stated, &["none"]);
+}
+
+#[test]
+fn an_impossible_extent_is_ignored() {
+    for extent in ["A0:B1", "A1:A0", "1:1", "", "A1:ZZZZ9"] {
+        let row = "<row><c><v>4</v></c><c><v>9</v></c></row>";
+        let input = book("", &format!(r#"<dimension ref="{extent}"/>"#), row);
+        file_reads(&ReadOptions::new().blocked("missing"), &input, &["13"]);
+    }
+}
+
+#[test]
+fn hours_are_numbers_and_dates_are_labels() {
+    let shown_as = |format, [first, second]: [f64; 2]| {
+        let row = |shown, cost| {
+            format!(
+                r#"<row><c s="{format}"><v>{shown}</v></c><c><v>{cost}</v></c><c><v>5</v></c></row>"#
+            )
+        };
+        let names = ["when", "north", "south"]
+            .map(|it| format!(r#"<c t="inlineStr"><is><t>{it}</t></is></c>"#));
+        xlsx(&format!("<row>{}</row>{}{}", names.concat(), row(first, 20), row(second, 40)))
+    };
+    let plain = ReadOptions::new();
+    file_reads(&plain, &shown_as(1, [7.0, 3.0]), &["37"]);
+    file_reads(&plain, &shown_as(2, [7.0, 3.0]), &["error@2: *--no-row-labels*--row-labels"]);
+    file_reads(&plain.clone().row_labels(false), &shown_as(2, [7.0, 0.5]), &["37.0"]);
+    file_reads(&plain, &shown_as(2, [0.25, 0.5]), &["30"]);
+    file_reads(&plain, &shown_as(3, [45000.0, 45001.0]), &["30"]);
+    let cell = r#"<table:table-cell office:value-type="time" office:time-value="PT36H00M00S"/>"#;
+    let hours = ods(&format!("<table:table-row>{cell}</table:table-row>"));
+    file_reads(&plain.row_labels(false), &hours, &["1.5"]);
+}
+
+#[test]
+fn a_hidden_sheet_is_read_only_with_all() {
+    let style = r#"<style:style style:name="h" style:family="table"><style:table-properties table:display="false"/></style:style>"#;
+    let sheet = |name, style| {
+        let cell = r#"<table:table-cell office:value-type="float" office:value="2"/>"#;
+        format!(
+            r#"<table:table table:name="{name}" table:style-name="{style}"><table:table-row>{cell}</table:table-row></table:table>"#
+        )
+    };
+    let input = ods_of(&[style, &sheet("Lookup", "h"), &sheet("Fares", "s")].concat());
+    assert_eq!(sources("a.ods", &input, &[]), ["a.ods/Fares"]);
+    assert_eq!(
+        sources_of(Batch::new().all(true), "a.ods", &input),
+        ["a.ods/Lookup", "a.ods/Fares"]
+    );
 }
 
 #[test]
