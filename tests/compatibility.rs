@@ -237,6 +237,7 @@ fn running_and_choosing_flags_leave_the_results_alone() {
         assert_eq!(run(&folder, &format!("solve {arguments}"), 0), results);
     }
     assert_eq!(run(&folder, "solve in.txt --list-files", 0), "in.txt\0");
+    assert!(run(&folder, "solve . --list-passed-over", 0).contains("./list\t"));
 }
 
 #[test]
@@ -497,12 +498,12 @@ fn the_library_reads_datasets() -> Result<(), Error> {
     let batch = || {
         Batch::new().path(format!("{SAVED}/depots")).read_options(ReadOptions::new().keep("site"))
     };
-    let outcomes = batch().all_formats(true).collect()?;
+    let outcomes = batch().all(true).collect()?;
     assert_eq!(outcomes[0].meta("site").as_deref(), Some("\"north\""));
     assert_eq!(outcomes[3].result().map(Solution::cost), Ok(Some(Cost::Int(8))));
-    assert!(batch().all_formats(true).ignore_config(true).collect()?[3].result().is_err());
-    let summary = batch().run(|_| ControlFlow::Continue(()))?;
-    assert_eq!(Vec::from_iter(summary.passed_over()), [("parquet", 1), ("zip", 1)]);
+    assert!(batch().all(true).ignore_config(true).collect()?[3].result().is_err());
+    let summary = batch().glob("!*.zip").run(|_| ControlFlow::Continue(()))?;
+    assert_eq!(Vec::from_iter(summary.passed_over()), [("zip", 1)]);
     assert_eq!("long".parse(), Ok(InputFormat::Long));
     Ok(())
 }
@@ -607,7 +608,7 @@ fn the_library_has_what_a_binding_needs() -> Result<(), Error> {
         assert_eq!((outcome.id(), outcome.id_is_string()), (Some("7"), false));
         ControlFlow::Continue(())
     })?;
-    assert_eq!((summary.grids(), summary.needs_all_formats()), (1, false));
+    assert_eq!(summary.grids(), 1);
     assert_eq!(Vec::from_iter(summary.warnings().map(|(source, _)| source)), [None]);
 
     let stack = pathsum::Workspace::new().solve_stack(&Solver::new(), &[1, 2, 3, 4], (1, 2))?;

@@ -54,7 +54,7 @@ impl Scan {
             let keyword = Keyword { name: name.cast::<PyString>()?.to_str()?, value: &value };
             let flag = keyword.name.replace('_', "-");
             match keyword.name {
-                "all" => batch = batch.all_formats(keyword.switch()?),
+                "all" => batch = batch.all(keyword.switch()?),
                 "no_config" => batch = batch.ignore_config(keyword.switch()?),
                 "strict" => batch = batch.strict(keyword.switch()?),
                 "path" if value.is_instance_of::<PyString>() => {
@@ -230,12 +230,7 @@ fn remarks_on(summary: &Summary) -> Vec<String> {
         source.map_or(words.clone(), |source| format!("{source}: {words}"))
     });
     let mut remarks: Vec<_> = warnings.collect();
-    if summary.needs_all_formats() {
-        remarks.push(
-            "Parquet files, archives, workbooks or maps were passed over; all=True reads them"
-                .into(),
-        );
-    } else if summary.grids() == 0 && remarks.is_empty() {
+    if summary.grids() == 0 && remarks.is_empty() {
         remarks.push("no grid was found in the input".into());
     }
     remarks

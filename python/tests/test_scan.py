@@ -46,8 +46,6 @@ def test_a_bad_grid_is_a_record_whose_advice_names_keywords(tmp_path):
 
 
 def test_what_belongs_to_no_record_is_a_warning(tmp_path):
-    with pytest.warns(UserWarning, match="all=True reads them"):
-        list(pathsum.scan(DATA))
     with pytest.warns(UserWarning, match="no record has 'typo'"):
         list(pathsum.scan(DATA / "maze.csv", keep="typo"))
     with pytest.warns(UserWarning, match="no grid was found"):

@@ -8,10 +8,11 @@ use std::sync::atomic::AtomicU64;
 
 use super::input::Input;
 use super::members::{self, SourceReader, Unit};
-use super::origin::Origin;
+use super::origin::{Content, Origin};
 use super::outbox::{Address, Event};
 use super::outcome::Answer;
 use super::packing::Packer;
+use super::passed_over::Kind;
 use super::records::{self, Place, Reading};
 use super::run::Run;
 use super::worker::{Leading, Worker};
@@ -90,8 +91,12 @@ impl<'a> Lead<'a> {
         let run = self.run;
         let options = origin.options(&run.options);
         let has_members = match self.read_with_enough_memory(origin, &options, on_open) {
-            Ok(Some(packaged)) => self.read_packaged(origin, &options, packaged),
-            Ok(None) => Ok(false),
+            Ok(Content::Packaged(packaged)) => self.read_packaged(origin, &options, packaged),
+            Ok(Content::PassedOver(reason)) => {
+                let event = Event::PassedOver(Kind::of(&origin.name, reason));
+                return self.packer.get_mut().push_event(event);
+            }
+            Ok(Content::Records) => Ok(false),
             Err(error) => Err(error),
         };
         let packer = self.packer.get_mut();
@@ -109,7 +114,7 @@ impl<'a> Lead<'a> {
         origin: &Origin<'_>,
         options: &ReadOptions,
         on_open: &mut dyn FnMut(u64),
-    ) -> Result<Option<Packaged>> {
+    ) -> Result<Content> {
         // A pipe cannot be read again, and must not be opened before its turn.
         let (mut must_wait, mut place) = (!origin.is_regular(), None);
         loop {
@@ -171,7 +176,7 @@ impl<'a> Lead<'a> {
         options: &ReadOptions,
         place: &mut Option<Place>,
         on_open: &mut dyn FnMut(u64),
-    ) -> Result<Option<Packaged>> {
+    ) -> Result<Content> {
         let Self { run, packer, worker, text } = self;
         let (run, packer, sizes) = (*run, &*packer, run.solver.sizes);
         run.solver.check_cancel()?;
@@ -194,7 +199,10 @@ impl<'a> Lead<'a> {
             let (memory_now, memory, cancel) =
                 (memory, run.solver.memory, Some(run.cancel.clone()));
             let allowance = Allowance { memory_now, memory, sizes, cancel };
-            return packaging.open(source, &origin.name, options, allowance).map(Some);
+            return packaging.open(source, &origin.name, options, allowance).map(Content::Packaged);
+        }
+        if let Some(reason) = origin.reason_to_pass_over(&mut cursor, run.selection)? {
+            return Ok(Content::PassedOver(reason));
         }
         let mut reader = Reader::open(&mut cursor, options)?;
         if let Some(place) = place {
@@ -211,7 +219,7 @@ impl<'a> Lead<'a> {
             *worker = Worker::new(run, worker.memory());
             *text = Vec::new();
         }
-        read.map(|()| None)
+        read.map(|()| Content::Records)
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
 use super::input::Input;
+use super::origin::Rules;
 use super::outbox::{Event, Outbox};
 use super::outcome::Answer;
 use super::selection::Selection;
@@ -91,6 +92,11 @@ pub(crate) struct SharedWork {
 }
 
 impl Run<'_> {
+    pub fn rules(&self) -> Rules<'_> {
+        let Self { selection, uses_config, options, solver, .. } = self;
+        Rules { selection, uses_config: *uses_config, stated: options, solver }
+    }
+
     /// For one of several threads that share the first source's memory.
     pub fn job_memory(&self) -> MemoryLimit {
         MemoryLimit(self.solver.memory.0 / self.pool.threads() as u64)

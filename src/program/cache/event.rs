@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::batch::{Answer, Event, Note};
+use crate::batch::{Answer, Event, Note, PassedOverKind};
 use crate::error::{Error, ErrorKind, Warning};
 use crate::program::check::Claim;
 use crate::program::wording;
@@ -17,7 +17,7 @@ pub(super) enum Saved {
     Answer(u64, Box<SavedAnswer>),
     Warning(Option<u64>, String),
     EmptySource,
-    PassedOver(String),
+    PassedOver(PassedOverKind),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -43,7 +43,7 @@ impl Saved {
             }
             Event::Warning { line, warning } => Self::Warning(*line, wording::warning(warning)),
             Event::EmptySource => Self::EmptySource,
-            Event::PassedOver(extension) => Self::PassedOver(extension.clone()),
+            Event::PassedOver(kind) => Self::PassedOver(kind.clone()),
             Event::InputStart(_) | Event::InputEnd | Event::Printed(_) => return None,
         })
     }
@@ -56,7 +56,7 @@ impl Saved {
                 Event::Warning { line, warning: Warning::without_hint(text) }
             }
             Self::EmptySource => Event::EmptySource,
-            Self::PassedOver(extension) => Event::PassedOver(extension),
+            Self::PassedOver(kind) => Event::PassedOver(kind),
         }
     }
 }

@@ -79,8 +79,8 @@ impl Cache {
         let code_file = CODE_FILE.get().cloned().map_or_else(std::env::current_exe, Ok);
         let program = code_file.and_then(File::open).and_then(hash_of).map_err(cannot)?;
         let Settings { solver, options, strict, selection, ignores_config, .. } = settings;
-        let rules =
-            (solver.problem, solver.memory, options, strict, &selection.patterns, ignores_config);
+        let choice = (&selection.patterns, selection.takes_all);
+        let rules = (solver.problem, solver.memory, options, strict, choice, ignores_config);
         let run = XxHash3_128::oneshot(format!("{program} {is_check} {rules:?}").as_bytes());
         let (unsolved, draft, hits, failure) = Default::default();
         Ok(Self { folder: folder.into(), run, unsolved, draft, hits, failure })
@@ -99,7 +99,8 @@ impl Cache {
     fn key_of(&self, input: &Input) -> Option<Key> {
         let file = input.path().filter(|_| input.is_regular())?;
         let (stamp, content) = (stamp_of(file)?, File::open(file).and_then(hash_of).ok()?);
-        let config = input.placement.as_ref().map(|placement| placement.identity());
+        // Results are passed over in a walk, but read if they are named.
+        let config = (input.placement.as_ref().map(|it| it.identity()), input.was_walked());
         let name = XxHash3_128::oneshot(format!("{} {file:?} {config:?}", self.run).as_bytes());
         Some(Key {
             entry: self.folder.join(format!("{name:032x}")),

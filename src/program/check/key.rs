@@ -128,6 +128,7 @@ impl Key {
         let known: HashSet<_> =
             self.by_source.keys().flat_map(|source| with_containers(source)).collect();
         let has_new_names = others.iter().flatten().any(|name| !known.contains(name.as_str()));
+        let skipped: HashSet<_> = scope.walk.skipped().map(plain_source).collect();
         let is_ours = |orphan: &Orphan| {
             let source = plain_source(&orphan.source);
             let is_left_out = || match orphan.source == self.name {
@@ -139,7 +140,8 @@ impl Key {
             let is_gone = others
                 .as_ref()
                 .is_some_and(|others| !with_containers(&source).any(|it| others.contains(it)))
-                && !is_left_out();
+                && !is_left_out()
+                && !with_containers(&source).any(|it| skipped.contains(it));
             match with_containers(&source).find(|input| read.contains(*input)) {
                 Some(input) if input == source => true,
                 Some(input) => {

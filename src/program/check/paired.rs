@@ -27,7 +27,7 @@ struct Current {
 
 impl Paired {
     pub fn index(folder: &Path, inputs: &[Input]) -> Result<Self> {
-        let mut found = Discovery::new(Selection::new(&["*".into()], false)?);
+        let mut found = Discovery::new(Selection::new(&["*".into()], true)?);
         found.add(folder)?;
         // An answer that cannot be seen might have no grid.
         if let Some((input, error)) = found.inputs.iter().find_map(|it| Some((it, it.error()?))) {

@@ -9,10 +9,10 @@ use super::text::{
 use super::{Columns, PathStyle, Row};
 use crate::read::Id;
 
-pub(super) const COLUMNS: [&str; 10] =
+const COLUMNS: [&str; 10] =
     ["source", "index", "id", "status", "rows", "cols", "cost", "line", "message", "warning"];
-pub(super) const QUERY_COLUMNS: [&str; 3] = ["query", "from", "to"];
-pub(super) const ATTEMPT_COLUMNS: [&str; 3] = ["answer", "seconds", "verdict"];
+const QUERY_COLUMNS: [&str; 3] = ["query", "from", "to"];
+const ATTEMPT_COLUMNS: [&str; 3] = ["answer", "seconds", "verdict"];
 
 pub(crate) struct Csv {
     columns: Columns,

@@ -9,8 +9,7 @@ use tempfile::SpooledTempFile;
 use super::text::visible;
 use super::{Row, Status};
 
-pub(super) const START: &str =
-    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"pathsum\"";
+const START: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"pathsum\"";
 const BYTES_IN_MEMORY: usize = 4 << 20;
 
 /// The totals come first in the file, so the cases wait in a temporary one.

@@ -266,15 +266,6 @@ fn wrapped(note: &str, screen: usize) -> String {
     text
 }
 
-/// Whether the text starts with a line that [`Table`] would write first.
-pub(super) fn is_header(text: &[u8]) -> bool {
-    let line = String::from_utf8_lossy(text.split(|&byte| byte == b'\n').next().unwrap_or(text));
-    let names = || HEADER.iter().map(|(name, _)| *name).chain([NOTE]);
-    line.starts_with("source  ")
-        && line.contains("  index  ")
-        && line.split_whitespace().all(|word| names().any(|name| name.starts_with(word)))
-}
-
 /// A whole table at once: the first column to the left, the rest to the right.
 pub(crate) fn align(rows: &[Vec<String>]) -> String {
     let width =

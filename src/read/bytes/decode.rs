@@ -13,7 +13,8 @@ pub(crate) type Stream = Box<dyn Read + Send>;
 /// How the binary formats start. That of tar stands at an offset.
 pub(crate) const ZIP_MAGICS: [&[u8]; 2] = [b"PK\x03\x04", b"PK\x05\x06"];
 pub(crate) const PARQUET_MAGIC: &[u8] = b"PAR1\x15";
-pub(crate) const TAR_MAGIC: (usize, &[u8]) = (257, b"ustar");
+const TAR_MAGIC: (usize, &[u8]) = (257, b"ustar");
+pub(crate) const TAR_HEADER_BYTES: usize = 512;
 
 const MAGIC_BYTES: usize = 4;
 /// Around one file or member. An archive can contain itself.
@@ -51,8 +52,7 @@ impl Decoding {
         let marked = Encoding::for_bom(head).map(|(encoding, _)| encoding);
         let is_binary = || {
             let mut magics = ZIP_MAGICS.into_iter().chain([PARQUET_MAGIC, b"\x93NUM"]);
-            magics.any(|magic| head.starts_with(magic))
-                || head.get(TAR_MAGIC.0..).is_some_and(|rest| rest.starts_with(TAR_MAGIC.1))
+            magics.any(|magic| head.starts_with(magic)) || is_tar(head)
         };
         marked.or(self.encoding).filter(|&it| it != UTF_8 && !is_binary())
     }
@@ -64,7 +64,7 @@ impl Decoding {
     }
 
     pub fn apply(self, mut stream: Stream) -> io::Result<Stream> {
-        let head_bytes = self.encoding.map_or(MAGIC_BYTES, |_| TAR_MAGIC.0 + TAR_MAGIC.1.len());
+        let head_bytes = self.encoding.map_or(MAGIC_BYTES, |_| TAR_HEADER_BYTES);
         for _ in 0..=MAX_LAYERS {
             let (head, failure) = read_head(&mut stream, head_bytes);
             let (wrapping, encoding) = (Wrapping::of(&head), self.encoding_of(&head));
@@ -80,6 +80,18 @@ impl Decoding {
             "there are more layers of gzip or zstd than the limit of {MAX_LAYERS}"
         )))
     }
+}
+
+/// The oldest tar archives have no magic, and only their first header's checksum shows them.
+pub(crate) fn is_tar(head: &[u8]) -> bool {
+    let has_checksum = |bytes: &[u8]| {
+        let mut header = tar::Header::from_byte_slice(bytes).clone();
+        let stated = header.cksum().ok();
+        header.set_cksum();
+        bytes.contains(&0) && stated == header.cksum().ok()
+    };
+    head.get(TAR_MAGIC.0..).is_some_and(|rest| rest.starts_with(TAR_MAGIC.1))
+        || head.get(..TAR_HEADER_BYTES).is_some_and(has_checksum)
 }
 
 /// Opens a list or a file of answers, which may be wrapped in any way that a grid's file may.

@@ -11,6 +11,6 @@ pub(crate) use cursor::{Cursor, LineSpan, MAX_HELD_BYTES, line_end};
 #[cfg(feature = "cli")]
 pub(crate) use decode::text;
 pub(crate) use decode::{Decoding, Stream, open_text};
-pub(super) use decode::{PARQUET_MAGIC, TAR_MAGIC, ZIP_MAGICS, read_error};
+pub(super) use decode::{PARQUET_MAGIC, TAR_HEADER_BYTES, ZIP_MAGICS, is_tar, read_error};
 pub(crate) use package::{Package, Slice};
 pub(crate) use source::{Buffered, Source};

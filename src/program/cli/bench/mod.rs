@@ -17,7 +17,7 @@ use self::subject::{CellType, Contender, FileFormat, Method, Subject};
 use super::flags::{ALGORITHMS, ProblemFlags};
 use super::inputs::single_input;
 use super::progress::{Progress, ProgressFlags, Unit};
-use super::protect::protect_inputs;
+use super::protect::{Writes, protect_inputs};
 use super::show::GridChoice;
 use super::values::{self, one_of};
 use super::{Exit, Stop, say};
@@ -102,8 +102,11 @@ impl Bench {
         let (mut solver, results) = (self.problem.solver(), &self.results);
         solver.problem.validate()?;
         let mut file = self.input.as_deref().map(single_input).transpose()?;
-        let outputs: Vec<_> =
-            [&results.output, &results.plot].into_iter().flatten().map(|it| &**it).collect();
+        let outputs: Vec<_> = [&results.output, &results.plot]
+            .into_iter()
+            .flatten()
+            .map(|it| (&**it, Writes::Other))
+            .collect();
         let mut none = Vec::new();
         let inputs = file.as_mut().map_or(&mut none, |file| &mut file.found.inputs);
         protect_inputs(inputs, &[], &outputs, results.baseline.as_deref().as_slice())?;
