@@ -194,6 +194,10 @@ impl Intake {
             return self.end_row();
         }
         let (row, has_one_cell) = (self.rows(), self.buffer.row_len() == 1);
+        // A longer first row starts a square, whose lower half is the triangle, as in an array.
+        if !(self.is_padded || row == 0 && has_one_cell) {
+            return self.end_row();
+        }
         self.is_padded = true;
         self.buffer.end_triangle_row(row).map_err(|error| match row {
             1 if has_one_cell => {
