@@ -189,7 +189,14 @@ impl Problem {
     pub fn validate(&self) -> Result<()> {
         use Moves::*;
         let (moves, is_geometric) = (self.moves, self.weights == Weights::Geometric);
+        let goes_down = matches!(self.start(), Endpoint::Cell(..) | Endpoint::Top)
+            && matches!(self.end(), Endpoint::Cell(..) | Endpoint::Bottom);
         let rules = [
+            (
+                moves == Seam && !goes_down,
+                "a seam goes down a row at each step, so its only edges are `from=top` and \
+                 `to=bottom`; for a horizontal seam, transpose the grid",
+            ),
             (
                 self.maximize && !moves.is_sweep(),
                 "`maximize` needs moves that never go up: other paths can double back",

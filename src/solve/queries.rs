@@ -31,6 +31,7 @@ pub(super) fn answer(
     let sweeps = Spares::<Sweep>::default();
     let solve = |&(from, to): &(Endpoint, Endpoint)| {
         let problem = Problem { from: Some(from), to: Some(to), ..solver.problem };
+        problem.validate()?;
         problem.check_fit(grid.rows, grid.cols)?;
         solver.check_cancel()?;
         let solver = Solver { problem, ..solver.clone() };

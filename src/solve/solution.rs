@@ -112,7 +112,7 @@ impl Solution {
 
     /// The best cost of reaching each cell, row after row, when
     /// [`Solver::cumulative_costs`](crate::Solver::cumulative_costs) asked for it. A cell that
-    /// cannot be reached holds infinity.
+    /// cannot be reached holds the worst cost: infinity, or negative infinity when maximising.
     pub fn cumulative_costs(&self) -> Option<&[f64]> {
         self.extras.as_ref()?.costs.as_deref()
     }
@@ -136,8 +136,7 @@ impl Solution {
 }
 
 /// One entry of [`Solution::cumulative_costs`], refused if an `f64` would falsify it.
-pub(super) fn cumulative_cost(cost: Option<Cost>) -> Result<f64> {
-    let Some(cost) = cost else { return Ok(f64::INFINITY) };
+pub(super) fn cumulative_cost(cost: Cost) -> Result<f64> {
     let value = cost.to_f64();
     if value.is_finite() && !matches!(cost, Cost::Int(exact) if exact != value as i128) {
         return Ok(value);

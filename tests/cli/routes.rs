@@ -28,6 +28,28 @@ fn a_triangle_is_read_as_people_save_it() {
 }
 
 #[test]
+fn a_squares_lower_half_is_the_triangle_in_any_format() {
+    let sandbox = Sandbox::with(&[
+        ("a.json", "[[2,0,0],[6,4,0],[1,9,7]]"),
+        ("b.csv", "2,0,0\n6,4,0\n1,9,7\n"),
+        ("c.csv", "2,,\n6,4,\n1,9,7\n"),
+        ("d.json", "[[2,null,null],[6,4,null],[1,9,7]]"),
+    ]);
+    sandbox.write("e.npy", npy("|u1", "3, 3", &[2, 0, 0, 6, 4, 0, 1, 9, 7]));
+    let run = sandbox.run("solve . --moves triangle --blocked missing", 0);
+    assert_eq!(run.column("cost"), json!(vec![9; 5]));
+
+    // These are large enough to be swept in strips before their heights are known.
+    for (rows, code, cost) in
+        [(700, 0, json!(700 * 7)), (699, 3, json!(null)), (900, 3, json!(null))]
+    {
+        sandbox.write("large.csv", format!("{}7\n", "7,".repeat(699)).repeat(rows));
+        let run = sandbox.run("solve large.csv --moves triangle --path=moves", code);
+        assert_eq!(run.column("cost"), json!([cost]));
+    }
+}
+
+#[test]
 fn what_is_no_triangle_says_why() {
     let sandbox =
         Sandbox::with(&[("sized.txt", "2\n5\n1 7\n"), ("short.json", "[[2],[6,4],[1,9]]")]);
@@ -116,6 +138,35 @@ fn flags_that_do_not_suit_the_moves_are_refused() {
     sandbox.refuses("solve a.csv --cell-size 1,2", "--cell-size needs --weights geometric");
     assert!(sandbox.run("solve a.csv --maximize", 3).stderr.contains("--blocked -inf blocks"));
     assert_eq!(sandbox.run("solve a.csv --maximize --blocked -inf", 0).column("cost"), json!([6]));
+}
+
+#[test]
+fn a_cell_that_no_path_reaches_is_saved_as_the_worst() {
+    let sandbox = Sandbox::with(&[("a.csv", "1,2\n3,4\n")]);
+    sandbox.run("solve a.csv --moves monotonic --maximize --save-costs costs.npy", 0);
+    let costs = [1.0, f64::NEG_INFINITY, 4.0, 5.0].map(f64::to_le_bytes);
+    assert_eq!(sandbox.bytes("costs.npy"), npy("<f8", "2, 2", costs.as_flattened()));
+}
+
+#[test]
+fn a_seam_runs_only_downwards() {
+    let sandbox = Sandbox::with(&[("a.csv", "1,2\n4,3\n")]);
+    for ends in [
+        "--from left --to right",
+        "--from right",
+        "--from 0,0 --to right",
+        "--to top",
+        "--from bottom",
+    ] {
+        sandbox.refuses(
+            &format!("solve a.csv --moves seam {ends}"),
+            "a seam goes down a row at each step, so its only edges are --from top and --to bottom; for a horizontal seam, transpose the grid",
+        );
+    }
+    for (ends, cost) in [("--from top --to bottom", 4), ("--from 0,1", 5), ("--to -1,0", 5)] {
+        let run = sandbox.run(&format!("solve a.csv --moves seam {ends}"), 0);
+        assert_eq!(run.column("cost"), json!([cost]));
+    }
 }
 
 #[test]

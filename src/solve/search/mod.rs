@@ -229,7 +229,7 @@ impl<'a> Search<'a> {
             let arrivals = flood.front.arrivals.drain(..);
             best = best.into_iter().chain(arrivals).min_by_key(|&(sum, _)| sum);
             if let Some(costs) = &mut costs {
-                let cost = cumulative_cost(Some(sum.cost()))?;
+                let cost = cumulative_cost(sum.cost())?;
                 flood.batch.iter().for_each(|&node| costs[flood.map.cell(node)] = cost);
             } else if best.is_some_and(|(best, _)| best <= sum) {
                 break;

@@ -148,9 +148,10 @@ impl Panel {
             }
         }
         if plan.problem.wants_costs && self.costs.len() == row * cols {
+            let worst = if plan.problem.maximize { f64::NEG_INFINITY } else { f64::INFINITY };
             for col in 0..cols {
                 let cost = self.frontier.cost(col).map(|cost| reported(&plan.problem, cost));
-                match cumulative_cost(cost) {
+                match cost.map_or(Ok(worst), cumulative_cost) {
                     Ok(cost) => self.costs.push(cost),
                     Err(error) => return self.failure = Some(error),
                 }

@@ -64,10 +64,15 @@ fn problems(moves: &'static [Moves]) -> impl Strategy<Value = Problem> {
                 Moves::FourWay | Moves::EightWay if weighted => Weights::Geometric,
                 _ => Weights::Cell,
             };
+            let suits = |edge| {
+                move |at: &Endpoint| {
+                    moves != Moves::Seam || *at == edge || matches!(at, Endpoint::Cell(..))
+                }
+            };
             Problem {
                 moves,
-                from,
-                to,
+                from: from.filter(suits(Endpoint::Top)),
+                to: to.filter(suits(Endpoint::Bottom)),
                 weights,
                 exclude_start,
                 maximize: maximize && moves.is_sweep(),
@@ -216,7 +221,8 @@ proptest! {
             Ok(with_costs) => {
                 prop_assert_eq!(with_costs.route(), solution.route());
                 for (&found, wanted) in with_costs.cumulative_costs().unwrap().iter().zip(sums) {
-                    prop_assert!(agree(found.is_finite().then_some(Cost::Decimal(found)), wanted));
+                    let worst = if problem.maximize { f64::NEG_INFINITY } else { f64::INFINITY };
+                    prop_assert!(agree((found != worst).then_some(Cost::Decimal(found)), wanted));
                 }
             }
             Err(_) => prop_assert!(grid.strip().extent.magnitude() > 1e14),
