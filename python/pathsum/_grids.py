@@ -1,6 +1,7 @@
 """Describes where an array's grids lie, so that the native code can read them in place."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from numbers import Real
@@ -11,9 +12,9 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
+from pathsum._tables import array_of
+
 Array = NDArray[Any]
-# What pandas calls the first column of a CSV file that it saved with its index.
-PANDAS_INDEX = "Unnamed: 0"
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,9 @@ def prepare(grid: Any, blocked: object, place: str) -> StridedGrids | list[Any]:
         return grid
     if grid is None:
         raise ValueError(f"{place}the grid is missing")
-    if column_names(grid)[:1] == [PANDAS_INDEX]:
-        why = f"the column {PANDAS_INDEX!r} is a saved index; read the file with index_col=0"
-        raise ValueError(place + why)
-    array = np.asanyarray(grid)
+    if holds_rows(grid):
+        return list(grid)
+    array = array_of(grid, place)
     if array.ndim == 0:
         advice = "; scan reads files" if isinstance(grid, str | PathLike) else ""
         kind = type(grid).__name__
@@ -65,10 +65,10 @@ def prepare(grid: Any, blocked: object, place: str) -> StridedGrids | list[Any]:
     return block_of(array, None, blocked, place)
 
 
-def column_names(table: object) -> list[str]:
-    """Those of a data frame or an Arrow table. Columns that are only numbered have none."""
-    names = getattr(table, "column_names" if hasattr(table, "column_names") else "columns", [])
-    return [name for name in names if isinstance(name, str)]
+def holds_rows(grid: object) -> bool:
+    """Whether it is a plain sequence. NumPy would drop the masks and mix the types of its rows."""
+    is_flat = isinstance(grid, str | bytes | bytearray | memoryview)
+    return isinstance(grid, Sequence) and not is_flat and not hasattr(grid, "__array__")
 
 
 def block_of(array: Array, shapes: Array | None, blocked: object, place: str = "") -> StridedGrids:
@@ -146,8 +146,18 @@ def blocked_values(blocked: object) -> tuple[frozenset[Any], bool]:
         elif number != number:
             missing = True
         else:
-            numbers.add(number)
+            numbers |= {number, *other_precision(number)}
     return frozenset(numbers), missing
+
+
+def other_precision(number: object) -> list[float]:
+    """-9999.9 and -9999.900390625 are one float32, as it prints and as `tolist` widens it."""
+    if not isinstance(number, float):
+        return []
+    with np.errstate(over="ignore"):
+        single = np.float32(number)
+    both = [float(str(single)), float(single)]
+    return both if number in both else []
 
 
 def mask_of(cells: Array, blocked: object) -> NDArray[np.bool_] | None:

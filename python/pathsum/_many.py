@@ -21,9 +21,10 @@ class Solutions:
     """The answers for many grids, or for many queries on one.
 
     Attributes:
-        costs: int64 if all are integers, otherwise float64. Where there is no path, it holds the
-            worst value that its type has: the greatest, or with `maximize` the least.
+        costs: int64 if all are integers, otherwise float64. If some grid has no path, it is a
+            masked array, whose sums and means leave that grid out.
         reachable: Whether there is a path.
+        messages: For each grid, why there is no path, or None.
         paths: If asked for, an (n, 2) array for each grid, or None where there is no path.
         cumulative: If asked for, the cost of reaching each cell of each grid.
     """
@@ -32,6 +33,7 @@ class Solutions:
 
     costs: NDArray[Any]
     reachable: NDArray[np.bool_]
+    messages: list[str | None]
     paths: list[NDArray[np.int64] | None] | None
     cumulative: list[NDArray[np.float64]] | None
 
@@ -56,8 +58,8 @@ def solve_many(
     """Find the cheapest path across each of many grids, on all cores.
 
     `grids` is an array of three or more dimensions, a sequence of grids, or an Arrow column of
-    lists of lists. For an array, `costs` has the shape of its leading dimensions, and `paths` is a
-    flat list in the order of `costs.flat`.
+    lists of lists. For an array, `costs` has the shape of its leading dimensions, and `messages`
+    and `paths` are flat lists in the order of `costs.flat`.
 
     Keywords:
         shapes: One true (rows, cols) for each grid, where the grids of an array are padded.
@@ -68,19 +70,28 @@ def solve_many(
     that `costs` cannot hold exactly is an OverflowError.
     """
     # Importing NumPy takes longer than most runs of the command, which needs none of this.
+    import numpy as np
+
     from pathsum import _stacks
 
     if queries is None:
-        parts, leading = _stacks.parts_of(grids, shapes, options.get("blocked"))
-        costs, reachable, paths, cumulative = _native.solve_all(parts, None, options)
+        grids, leading = _stacks.parts_of(grids, shapes, options.get("blocked"))
+        table = None
     elif shapes is None and options.get("start") is None and options.get("end") is None:
         table, leading = _stacks.integer_table(queries, "queries", _stacks.QUERY_COLUMNS), (-1,)
-        costs, reachable, paths, cumulative = _native.solve_all(grids, table, options)
     else:
         raise ValueError("queries cannot be given together with shapes, start or end")
+    costs, reachable, reasons, paths, cumulative = _native.solve_all(grids, table, options)
+    messages: list[str | None] = [None] * costs.size
+    for index, reason in reasons:
+        messages[index] = reason
+    if reasons:
+        # NumPy's own fill value, 999999, would pass for a cost.
+        costs = np.ma.masked_array(costs, ~reachable, fill_value=costs[reasons[0][0]])
     return Solutions(
         costs.reshape(leading),
         reachable.reshape(leading),
+        messages,
         paths + [None] * (costs.size - len(paths)) if options.get("path") else None,
         cumulative if options.get("cumulative") else None,
     )

@@ -42,7 +42,7 @@ class Solution:
 
     @property
     def cumulative(self) -> NDArray[np.float64] | None:
-        """The cost of reaching each cell, with inf where no path arrives."""
+        """The cost of reaching each cell. Where no path arrives: inf, or -inf with maximize."""
 
 def solve(
     grid: ArrayLike | Sequence[Sequence[float | None]], **options: Unpack[SolveOptions]
@@ -52,7 +52,11 @@ def solve(
 def solve_all(
     grids: object, queries: NDArray[np.int64] | None, options: Mapping[str, object]
 ) -> tuple[
-    NDArray[Any], NDArray[np.bool_], list[NDArray[np.int64] | None], list[NDArray[np.float64]]
+    NDArray[Any],
+    NDArray[np.bool_],
+    list[tuple[int, str]],
+    list[NDArray[np.int64] | None],
+    list[NDArray[np.float64]],
 ]: ...
 
 @final

@@ -1,7 +1,7 @@
 """Takes apart what `solve_many` is given."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,11 @@ from pathsum._grids import (
     StridedGrids,
     block_of,
     blocked_values,
-    column_names,
+    holds_rows,
     mask_of,
     readable,
 )
+from pathsum._tables import array_of, column_names, refuse_non_costs
 
 SHAPE_COLUMNS = ("rows", "cols")
 QUERY_COLUMNS = ("from_row", "from_col", "to_row", "to_col")
@@ -27,26 +28,32 @@ def parts_of(grids: Any, shapes: Any, blocked: object) -> tuple[Iterable[Any], t
     if names := column_names(grids):
         raise TypeError(f"grids must be one column of a table, as in table[{names[-1]!r}]")
     is_arrow = hasattr(grids, "__arrow_c_array__") or hasattr(grids, "__arrow_c_stream__")
-    # A pandas Series offers Arrow too, but holds Python objects that need no converting.
-    if is_arrow and getattr(grids, "dtype", None) != np.dtype(object):
+    # Others offer Arrow too: xarray for a stack, and pandas for a Series of Python objects.
+    is_column = getattr(grids, "ndim", 1) == 1 and getattr(grids, "dtype", None) != np.dtype(object)
+    if is_arrow and is_column:
         parts: Iterable[Any] = arrow_parts(grids, blocked)
     elif hasattr(grids, "__array__"):
-        array = np.asanyarray(grids)
+        array = array_of(grids, "")
         if array.dtype != object and array.shape != (0,):
             return [stack_block(array, shapes, blocked)], array.shape[:-2]
         parts = array
     elif isinstance(grids, list | tuple):
         parts = grids
     elif isinstance(grids, Iterable) and not isinstance(grids, str | bytes | Mapping | set):
-        # Grids wait to be solved together, and meanwhile a generator may fill its buffer again.
-        parts = (
-            it if isinstance(it, list | tuple | None) else np.array(it, subok=True) for it in grids
-        )
+        parts = (snapshot(grid, f"grid {index}: ") for index, grid in enumerate(grids))
     else:
         raise TypeError(f"grids must be an array or a sequence, not {type(grids).__name__}")
     if shapes is not None:
         raise ValueError("shapes needs the grids as one padded array")
     return parts, (-1,)
+
+
+def snapshot(grid: Any, place: str) -> Any:
+    """Arrays wait to be solved together, and meanwhile a generator may fill its buffer again."""
+    if holds_rows(grid):
+        return grid
+    array = array_of(grid, place)
+    return array.copy() if array.ndim else grid
 
 
 def stack_block(array: Array, shapes: Any, blocked: object) -> StridedGrids | PackedGrids:
@@ -77,6 +84,8 @@ def integer_table(values: Any, name: str, columns: tuple[str, ...]) -> NDArray[n
         if not set(columns) <= set(names):
             raise ValueError(f"{name} has named columns, so it needs {', '.join(columns)}")
         values = np.column_stack([values[column] for column in columns])
+    if any(map(np.ma.is_masked, values if isinstance(values, Sequence) else [values])):
+        raise ValueError(f"{name} has masked numbers; leave their rows out")
     table, width = np.asarray(values), len(columns)
     if table.size and (table.dtype.kind not in "iu" or table.shape[-1:] != (width,)):
         raise ValueError(f"{name} must be rows of {width} integers")
@@ -91,6 +100,7 @@ def arrow_parts(column: Any, blocked: object) -> Iterator[Any]:
     if not isinstance(column, pa.Array | pa.ChunkedArray):
         is_one_chunk = hasattr(column, "__arrow_c_array__")
         column = pa.array(column) if is_one_chunk else pa.chunked_array(column)
+    refuse_non_costs(column.type, "")
     for chunk in getattr(column, "chunks", [column]):
         if isinstance(chunk, pa.FixedShapeTensorArray):
             if chunk.null_count or chunk.storage.flatten().null_count:
@@ -100,8 +110,11 @@ def arrow_parts(column: Any, blocked: object) -> Iterator[Any]:
             raise TypeError(f"an Arrow column of grids holds lists of lists, not {chunk.type}")
         elif block := arrow_block(chunk, blocked):
             yield block
+        # The reader of lists knows triangles, and says what is wrong with the rest.
+        elif pa.types.is_floating(chunk.type.value_type.value_type):
+            # As arrays, the rows keep the precision that `blocked` is rounded to.
+            yield from chunk.to_numpy(zero_copy_only=False)
         else:
-            # The reader of lists knows triangles, and says what is wrong with the rest.
             yield from (grid.as_py() for grid in chunk)
 
 

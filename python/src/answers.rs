@@ -9,12 +9,16 @@ use crate::errors::{exception, in_grid};
 use crate::one::{cumulative_array, path_array};
 
 type Arrays<T> = Vec<Option<Py<PyArray2<T>>>>;
-/// The costs, whether each is reachable, and any paths and cumulative costs.
-pub type Fields<'py> = (Bound<'py, PyAny>, Bound<'py, PyArray1<bool>>, Arrays<i64>, Arrays<f64>);
+/// The index of each grid that has no path, and why.
+type Reasons = Vec<(usize, &'static str)>;
+/// The costs, whether each is reachable and why not, and any paths and cumulative costs.
+pub type Fields<'py> =
+    (Bound<'py, PyAny>, Bound<'py, PyArray1<bool>>, Reasons, Arrays<i64>, Arrays<f64>);
 
 pub struct Answers {
     costs: Costs,
     reachable: Vec<bool>,
+    reasons: Reasons,
     maximize: bool,
     /// The solutions that have a path or cumulative costs, by their index.
     with_arrays: Vec<(usize, Solution)>,
@@ -30,6 +34,7 @@ impl Answers {
         Self {
             costs: Costs::Integers(Vec::new()),
             reachable: Vec::new(),
+            reasons: Vec::new(),
             maximize,
             with_arrays: Vec::new(),
         }
@@ -39,7 +44,7 @@ impl Answers {
         self.reachable.len()
     }
 
-    /// What stands for no path: the worst cost that there is.
+    /// What lies under the mask where there is no path: the worst cost that there is.
     fn worst(&self) -> (i64, f64) {
         if self.maximize { (i64::MIN, f64::NEG_INFINITY) } else { (i64::MAX, f64::INFINITY) }
     }
@@ -68,6 +73,9 @@ impl Answers {
             (Costs::Decimals(costs), cost) => costs.push(cost.map_or(worst.1, Cost::to_f64)),
         }
         self.reachable.push(cost.is_some());
+        if let Some(why) = solution.why_unreachable() {
+            self.reasons.push((index, why.message()));
+        }
         if solution.route().is_some() || solution.cumulative_costs().is_some() {
             self.with_arrays.push((index, solution));
         }
@@ -102,7 +110,7 @@ impl Answers {
             Costs::Integers(costs) => PyArray1::from_vec(py, costs).into_any(),
             Costs::Decimals(costs) => PyArray1::from_vec(py, costs).into_any(),
         };
-        Ok((costs, PyArray1::from_vec(py, self.reachable), paths, cumulative))
+        Ok((costs, PyArray1::from_vec(py, self.reachable), self.reasons, paths, cumulative))
     }
 }
 

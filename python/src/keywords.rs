@@ -15,6 +15,7 @@ pub struct Keywords<'py> {
     pub solver: Solver,
     pub moves: Moves,
     pub maximize: bool,
+    pub band: Option<usize>,
     pub blocked: Option<Bound<'py, PyAny>>,
 }
 
@@ -53,7 +54,7 @@ impl<'py> Keywords<'py> {
             "end" => solver.to(keyword.endpoint()?),
             "weights" => solver.weights(keyword.choice()?),
             "exclude_start" => solver.exclude_start(keyword.switch()?),
-            "band" => solver.band(keyword.count()?),
+            "band" => solver.band(*self.band.insert(keyword.count()?)),
             "no_corner_cutting" => solver.no_corner_cutting(keyword.switch()?),
             "cell_size" => solver.cell_size(keyword.cell_size()?),
             "path" => solver.route(keyword.switch()?),

@@ -93,7 +93,8 @@ pub struct Solution {
     message: Option<String>,
     /// The path's cells as an (n, 2) array of row and column, if it was asked for and exists.
     path: Option<Py<PyArray2<i64>>>,
-    /// The cost of reaching each cell, with inf where no path arrives, if it was asked for.
+    /// The cost of reaching each cell, if it was asked for. Where no path arrives: inf, or -inf with
+    /// maximize.
     cumulative: Option<Py<PyArray2<f64>>>,
 }
 

@@ -21,15 +21,12 @@ pub enum Source<'py> {
 
 pub struct SourceReader<'a, 'py> {
     blocked: Option<&'a Bound<'py, PyAny>>,
-    lists: ListReader<'py>,
+    lists: ListReader,
 }
 
 impl<'a, 'py> SourceReader<'a, 'py> {
     pub fn new(keywords: &'a Keywords<'py>) -> PyResult<Self> {
-        let blocked = keywords.blocked.as_ref();
-        let values = blocked
-            .map(|it| it.py().import(HELPERS)?.call_method1("blocked_values", (it,))?.extract());
-        Ok(Self { blocked, lists: ListReader::new(keywords, values.transpose()?) })
+        Ok(Self { blocked: keywords.blocked.as_ref(), lists: ListReader::new(keywords)? })
     }
 
     /// `index` is that of the first grid, if there are several.

@@ -94,6 +94,7 @@ def test_blocked_names_values_and_missing_cells(convert):
         ("grids.csv", {}, TypeError, "not str"),
         ([[1]], {"end": (3, 3)}, ValueError, "end 3,3 is outside the 1x1 grid"),
         ([[1]], {"start": "middle"}, ValueError, "start must be (row, col)"),
+        ([[1]], {"moves": "seam", "start": "left", "end": "right"}, ValueError, "transpose"),
         ([[1]], {"moves": "up"}, ValueError, "moves cannot be 'up'; choose among"),
         ([[1]], {"weights": "geometric"}, ValueError, "weights='geometric' needs moves='four-way'"),
         ([[1]], {"maximise": True}, TypeError, "unexpected keyword argument 'maximise'"),
@@ -107,6 +108,14 @@ def test_what_is_bad_says_why(grid, keywords, kind, message):
         pathsum.solve(grid, **keywords)
     assert message in str(raised.value)
     assert "--" not in str(raised.value)
+
+
+def test_a_cell_that_no_path_reaches_costs_the_worst():
+    for maximize, worst in (False, math.inf), (True, -math.inf):
+        found = pathsum.solve(
+            [[1, 2], [3, 4]], moves="monotonic", maximize=maximize, cumulative=True
+        )
+        assert found.cumulative.tolist() == [[1, worst], [4, 5]]
 
 
 def test_a_solution_pickles_and_prints():

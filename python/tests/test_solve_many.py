@@ -90,11 +90,24 @@ def test_a_generator_may_fill_one_buffer_again_and_again():
     assert pathsum.solve_many(grids(np.empty((50, 51)))).costs.tolist() == [100, 200, 300]
 
 
-def test_no_path_costs_the_worst_and_types_mix():
+def test_no_path_is_masked_and_types_mix():
     grids = [[[1, math.inf, 1]], [[2]]]
-    assert pathsum.solve_many(grids).costs.tolist() == [2**63 - 1, 2]
-    assert pathsum.solve_many([*grids, [[0.5]]]).costs.tolist() == [math.inf, 2, 0.5]
-    assert pathsum.solve_many([[[0.5]], *grids], maximize=True).costs[1] == -math.inf
+    many = pathsum.solve_many([*grids, [[math.inf]], [[4]]])
+    assert (many.costs.tolist(), many.costs.sum(), many.costs.mean()) == ([None, 2, None, 4], 6, 3)
+    assert many.messages == [
+        "no path leads from the start to the end",
+        None,
+        "the start is blocked",
+        None,
+    ]
+    assert many.costs.filled()[0] == 2**63 - 1
+    assert pathsum.solve_many([*grids, [[0.5]]]).costs.tolist() == [None, 2, 0.5]
+    assert pathsum.solve_many([[[0.5]], *grids], maximize=True).costs.filled()[1] == -math.inf
+    assert type(pathsum.solve_many(grids[1:]).costs) is np.ndarray
+    deep = pathsum.solve_many(np.arange(4).reshape(2, 2, 1, 1), blocked=2)
+    assert deep.costs.tolist() == [[0, 1], [None, 3]]
+    trips = pathsum.solve_many([[1, 2]], queries=[(0, 1, 0, 0), (0, 0, 0, 1)])
+    assert (trips.costs.sum(), trips.messages[1]) == (3, None)
     assert pathsum.solve_many(grids[::-1], path=True).paths[1] is None
     assert len(pathsum.solve_many([])) == len(pathsum.solve_many(np.ones((0, 2, 2)))) == 0
 
@@ -121,6 +134,9 @@ def test_queries_on_one_grid():
         (np.ones((2, 2, 2)), {"shapes": [(1, 1)]}, ValueError, "there are 2 grids"),
         (np.ones((1, 2, 2)), {"shapes": [(1.5, 1)]}, ValueError, "rows of 2 integers"),
         ([[1]], {"queries": [(0, 0, 0, 0), (0, 0, 4, 4)]}, ValueError, "query 1: end 4,4"),
+        ([[1]], {"queries": np.ma.masked_all((1, 4), int)}, ValueError, "masked numbers"),
+        ([[1]], {"queries": list(np.ma.masked_all((1, 4), int))}, ValueError, "masked numbers"),
+        (pa.array([[[1]]], pa.list_(pa.list_(pa.duration("ns")))), {}, TypeError, "duration"),
         (np.full((1, 2, 2), 2**62), {}, OverflowError, "int64 cannot hold"),
         ([[[2**53 + 1]], [[0.5]]], {}, OverflowError, "float64 cannot hold"),
         ([], {"maximize": True, "moves": "four-way"}, ValueError, "maximize needs"),
@@ -136,7 +152,9 @@ def test_solutions_pickle_and_print():
     many = pathsum.solve_many([[[1.0, 2]], [[math.inf, 0.5]]], path=True, cumulative=True)
     many = pickle.loads(pickle.dumps(many))
     assert [costs.tolist() for costs in many.cumulative] == [[[1, 3]], [[math.inf] * 2]]
-    assert repr(many).startswith("Solutions(costs=array([ 3., inf]), reachable=<1 of 2>, paths=<")
+    assert (many.costs.tolist(), many.messages) == ([3, None], [None, "the start is blocked"])
+    assert repr(many).startswith("Solutions(costs=masked_array(data=[3.0, --],")
+    assert repr(many).endswith("reachable=<1 of 2>, paths=<list of 2>, cumulative=<list of 2>)")
 
 
 def test_named_columns_are_found_by_name():
@@ -152,5 +170,3 @@ def test_named_columns_are_found_by_name():
 def test_a_table_is_not_taken_for_what_it_holds():
     with pytest.raises(TypeError, match=r"as in table\['grid'\]"):
         pathsum.solve_many(pa.table({"grid": [[[1, 2]]]}))
-    with pytest.raises(ValueError, match="a saved index"):
-        pathsum.solve(pa.table({"Unnamed: 0": [0, 1], "0": [5, 5]}))
