@@ -10,6 +10,7 @@ import hashlib
 import json
 import os
 import re
+import shlex
 import shutil
 import stat
 import subprocess
@@ -40,7 +41,10 @@ REFUSED_FLAG = re.compile(
     r"--(output|format|shard|summary|fail-fast|save-costs|list-files|help)(=|$)|-q*[oh]"
 )
 SELECTION_FLAGS = ("--glob", "--files-from")
+QUERIES_FLAG = "--queries"
 CONFIG = "pathsum.toml"
+# What the command that pip installs says, being only a script that loads the Python package.
+LAUNCHER = re.compile(rb"#!(.*)\n(?s:.*)from pathsum\.__main__ import")
 CONTAINER_NAME = re.compile(rb"\.(zip|tar|tgz|tzst|npz|xlsx|xlsm|ods)(\.gz|\.zst)?$", re.IGNORECASE)
 
 
@@ -63,6 +67,9 @@ class Shard:
     flags: list[str]
     cwd: Path
     output: Path
+    others: dict[str, Path]
+    # Those, and each pathsum.toml that applies, as they were when the job began.
+    settings: list[InputFile]
 
     @property
     def part(self) -> Path:
@@ -139,9 +146,21 @@ def describe_failure(done: subprocess.CompletedProcess[bytes]) -> str:
 
 def examine(path: bytes, cwd: Path) -> InputFile:
     status = os.stat(cwd / os.fsdecode(path))
-    if not stat.S_ISREG(status.st_mode):
+    if not stat.S_ISREG(status.st_mode) and not stat.S_ISDIR(status.st_mode):
         raise JobError(f"{os.fsdecode(path)} is not a regular file, so tasks cannot read it")
     return InputFile(path, status.st_size, status.st_mtime_ns)
+
+
+def refuse_mixed_folders(binary: Path, paths: list[bytes], flags: list[str]) -> None:
+    """A listed folder, such as a Delta table, stands for one error record. A task given its name
+    walks it, and must find that and no more."""
+    for path in filter(os.path.isdir, paths):
+        name = os.fsdecode(path)
+        if list_files(binary, [*flags, "--", name]) != [path]:
+            raise JobError(
+                f"{name} holds a table that pathsum refuses, beside other inputs: "
+                "run `pathsum solve` on it for the cause, or leave the table out with --glob"
+            )
 
 
 def refuse_overlap(output: Path, inputs: list[str], paths: list[bytes]) -> None:
@@ -167,43 +186,76 @@ def split_by_size(files: list[InputFile], count: int) -> list[list[InputFile]]:
     return runs
 
 
-def config_digest(files: list[InputFile]) -> str | None:
-    """Of the pathsum.toml that each file is read by, if any has one."""
-    paths = [Path(os.fsdecode(file.path)) for file in files]
+def config_files(files: list[InputFile], flags: list[str], cwd: Path) -> list[Path]:
+    """The pathsum.toml that applies in each of the files' folders, where one does."""
+    if "--no-config" in flags:
+        return []
+    paths = [cwd / os.fsdecode(file.path) for file in files]
     folders = {path.parent for path in paths}
     folders |= {path.resolve().parent for path in paths if path.is_symlink()}
-    digest = None
-    for folder in sorted(folder.resolve() for folder in folders):
-        nearest = next(
-            filter(Path.is_file, (it / CONFIG for it in (folder, *folder.parents))), None
-        )
-        if nearest is not None:
-            digest = digest or hashlib.sha256()
-            digest.update(b"%b\0%b\0" % (os.fsencode(nearest), nearest.read_bytes()))
-    return digest.hexdigest() if digest else None
+    nearest = (
+        next(filter(Path.is_file, (it / CONFIG for it in (folder, *folder.parents))), None)
+        for folder in sorted(folder.resolve() for folder in folders)
+    )
+    return [config for config in nearest if config is not None]
+
+
+def other_files(binary: Path, flags: list[str]) -> dict[str, Path]:
+    """The files besides inputs and their options that answers depend on, by the manifest's keys."""
+    found = {}
+    for word, following in zip(flags, [*flags[1:], ""], strict=False):
+        name, equals, value = word.partition("=")
+        if name == QUERIES_FLAG:
+            found["queries"] = Path(value if equals else following).absolute()
+    with binary.open("rb") as file:
+        launcher = LAUNCHER.match(file.read(4096))
+    if launcher:
+        python = shlex.split(os.fsdecode(launcher[1]))
+        # Like the script, this must not find a package in the working directory.
+        code = "import sys; del sys.path[0]; import pathsum; print(pathsum._native.__file__)"
+        done = subprocess.run([*python, "-c", code], capture_output=True, check=False)
+        if done.returncode != EXIT_OK:
+            raise JobError(f"cannot tell which package {binary} runs: give a compiled pathsum")
+        found["package"] = Path(os.fsdecode(done.stdout.rstrip(b"\n")))
+    return found
+
+
+def examine_settings(
+    files: list[InputFile], flags: list[str], others: dict[str, Path], cwd: Path
+) -> list[InputFile]:
+    paths = {*config_files(files, flags, cwd), *others.values()}
+    return [examine(os.fsencode(path), cwd) for path in sorted(paths)]
+
+
+def digest_of(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def describe_job(
     binary: Path, files: list[InputFile], flags: list[str], globs: list[str], shards: int
 ) -> dict[str, object]:
-    """All that decides the parts' contents."""
-    inputs = hashlib.sha256()
+    """All that decides the parts' contents, but for `other_files`."""
+    inputs, options = hashlib.sha256(), hashlib.sha256()
     for file in files:
         inputs.update(b"%b\0%d\0%d\0" % file)
+    configs = config_files(files, flags, Path.cwd())
+    for config in configs:
+        options.update(b"%b\0%b\0" % (os.fsencode(config), config.read_bytes()))
     return {
         "version": FORMAT_VERSION,
         "inputs": {"files": len(files), "sha256": inputs.hexdigest()},
         "flags": flags,
         # An older manifest lacks these two, which is the same as null.
         "globs": globs or None,
-        CONFIG: None if "--no-config" in flags else config_digest(files),
+        CONFIG: options.hexdigest() if configs else None,
         "shards": shards,
-        "binary": hashlib.sha256(binary.read_bytes()).hexdigest(),
+        "binary": digest_of(binary),
     }
 
 
-def claim_output(output: Path, job: dict[str, object]) -> None:
+def claim_output(output: Path, job: dict[str, object], others: dict[str, Path]) -> None:
     """Writes the manifest, or checks that the one already there describes this job."""
+    job = job | {key: digest_of(path) for key, path in others.items()}
     manifest = output / MANIFEST
     advice = "delete the directory or choose another --output"
     if manifest.exists():
@@ -213,6 +265,10 @@ def claim_output(output: Path, job: dict[str, object]) -> None:
             earlier = None
         if not isinstance(earlier, dict) or earlier.get("version") != FORMAT_VERSION:
             raise JobError(f"{manifest} is not a version {FORMAT_VERSION} manifest: {advice}")
+        # An older manifest lacks these digests. A file untouched since it was written is the same.
+        for key, path in others.items():
+            if path.stat().st_ctime_ns < manifest.stat().st_mtime_ns:
+                earlier.setdefault(key, job[key])
         if changed := ", ".join(key for key in job if earlier.get(key) != job[key]):
             raise JobError(f"{output} belongs to a run with different {changed}: {advice}")
     elif any(output.glob("part-*")):
@@ -272,6 +328,9 @@ def run_task(shard: Shard) -> None:
         for file in shard.files:
             if examine(file.path, shard.cwd) != file:
                 raise JobError(f"{os.fsdecode(file.path)} changed while the job ran")
+        now = examine_settings(shard.files, shard.flags, shard.others, shard.cwd)
+        for file in set(now) ^ set(shard.settings):
+            raise JobError(f"{os.fsdecode(file.path)} changed while the job ran")
         publish(summary, shard.summary)
         publish(part, shard.part)
 
@@ -322,12 +381,16 @@ def run_job(args: argparse.Namespace, flags: list[str]) -> int:
     # A task's files are named, so globs matter to it only if they choose members.
     if not any(CONTAINER_NAME.search(path) for path in paths):
         globs = []
-    shards = [Shard(index, run, task_flags + globs, cwd, output) for index, run in enumerate(runs)]
+    refuse_mixed_folders(binary, paths, task_flags + globs)
+    others, shards = other_files(binary, task_flags), []
+    for index, run in enumerate(runs):
+        settings = examine_settings(run, task_flags, others, cwd)
+        shards.append(Shard(index, run, task_flags + globs, cwd, output, others, settings))
 
     with tempfile.TemporaryDirectory() as directory:
         # Executors fetch it late, so a rebuild during the job must not reach them.
         shipped = Path(shutil.copy(binary, Path(directory, SHIPPED_NAME)))
-        claim_output(output, describe_job(shipped, files, task_flags, globs, args.shards))
+        claim_output(output, describe_job(shipped, files, task_flags, globs, args.shards), others)
         pending = [shard for shard in shards if not shard.is_finished()]
         if pending:
             run_on_spark(args.master, shipped, pending)

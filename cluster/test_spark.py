@@ -4,9 +4,11 @@ Set PATHSUM to a built binary. Spark is slow to start, so most tests share one f
 """
 
 import gzip
+import hashlib
 import json
 import os
 import random
+import re
 import shlex
 import shutil
 import subprocess
@@ -14,7 +16,11 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+
+from pathsum import _native
 
 SCRIPT = Path(__file__).with_name("spark.py")
 MASTER = "local-cluster[2,1,1024]"
@@ -29,13 +35,14 @@ spark.ui.showConsoleProgress false
 spark.task.maxFailures 2
 """
 
-# Logs each task's arguments. `die-once` kills one task after it has written its results, and
-# `broken` fails them all.
+# Logs each task's arguments. `die-once` kills one task after it has written its results,
+# `broken` fails them all, and `meanwhile` is a script that runs before each.
 WRAPPER = """\
 #!/bin/sh
 case " $* " in *" --list-files "*) exec {binary} "$@" ;; esac
 echo "$*" >> {root}/calls
 if [ -e {root}/broken ]; then echo "the disk is full" >&2; exit 2; fi
+if [ -e {root}/meanwhile ]; then sh {root}/meanwhile; fi
 if rmdir {root}/die-once 2>/dev/null; then {binary} "$@"; kill -KILL $$; fi
 exec {binary} "$@"
 """
@@ -281,6 +288,7 @@ def test_parts_of_unknown_origin_are_refused(site, finished):
         ([], [], "standard input"),
         (["missing.csv"], [], "missing.csv"),
         (["/dev/null"], [], "not a regular file"),
+        (INPUTS, ["--queries", "missing.csv"], "missing.csv"),
         (["conf"], [], "no input file"),
     ],
 )
@@ -311,7 +319,7 @@ def test_spark_submit(site, tmp_path):
 
 def test_a_dataset_is_read_as_it_lies_and_its_options_count(site):
     shutil.copytree(SCRIPT.parent.parent / "data/depots", site.root / "depots")
-    flags = ["--all", "--keep", "site", "--glob", "!sketches"]
+    flags = ["--keep", "site", "--glob", "!sketches"]
     done = site.job("out-depots", ["depots"], flags, shards=2, binary=site.binary)
     assert done.returncode == 0, done.stderr.decode()
     results = joined(site.root / "out-depots")
@@ -321,3 +329,69 @@ def test_a_dataset_is_read_as_it_lies_and_its_options_count(site):
     (site.root / "depots/pathsum.toml").unlink()
     again = site.job("out-depots", ["depots"], flags, shards=2, binary=site.binary)
     assert_refused(again, "different pathsum.toml")
+
+
+def test_a_directory_is_read_whole_as_on_one_machine(site, tmp_path):
+    data = shutil.copytree(SCRIPT.parent.parent / "data/depots", tmp_path / "in")
+    (data / "README.txt").write_text("1,2\n")
+    (data / "earlier.ndjson").write_bytes(site.solve("extra.csv").stdout)
+    (data / "delta/_delta_log").mkdir(parents=True)
+    (data / "frame").mkdir()
+    for name in "delta/a.parquet", "frame/part-0.parquet", "frame/part-1.parquet":
+        pq.write_table(pa.table({"a": [7, 1], "b": [3, 5]}), data / name)
+    done = site.job(tmp_path / "out", [data], [], 2, site.binary)
+    assert "grids: 6 (4 ok, 0 unreachable, 2 error)" in totals(done)
+    assert joined(tmp_path / "out") == site.solve(data).stdout
+
+    (data / "frame/other.csv").write_text("1,2\n")
+    assert_refused(site.job(tmp_path / "more", [data], [], 2, site.binary), "beside other inputs")
+
+
+def test_changed_queries_are_refused(site, tmp_path):
+    queries, output = tmp_path / "trips.csv", tmp_path / "out"
+    manifest, header = output / "_manifest.json", "from_row,from_col,to_row,to_col\n"
+
+    def job():
+        return site.job(output, ["extra.csv"], ["--queries", queries], 1, site.binary)
+
+    queries.write_text(header + "0,0,0,2\n")
+    assert job().returncode == 0
+    assert json.loads(joined(output))["cost"] == 5
+    with_digest = json.loads(manifest.read_text())
+    without_digest = {key: value for key, value in with_digest.items() if key != "queries"}
+    for stored in with_digest, without_digest:
+        manifest.write_text(json.dumps(stored))
+        assert "1 reused" in totals(job())
+
+    before = queries.stat()
+    queries.write_text(header + "0,0,2,0\n")
+    os.utime(queries, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert_refused(job(), "different queries:")
+    manifest.write_text(json.dumps(with_digest))
+    assert_refused(job(), "different queries:")
+
+
+def test_options_that_appear_during_the_job_leave_no_part(site, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.csv").write_text("1,3\n1,5\n")
+    (site.root / "meanwhile").write_text(f"touch {shlex.quote(str(tmp_path))}/in/pathsum.toml")
+    try:
+        done = site.job(tmp_path / "out", [tmp_path / "in"], [], shards=1)
+    finally:
+        (site.root / "meanwhile").unlink()
+    assert_refused(done, "pathsum.toml changed while the job ran")
+    assert not parts(tmp_path / "out")
+
+
+def test_the_package_behind_pips_command_counts(site, tmp_path):
+    command = Path(sys.executable).with_name("pathsum")
+    assert site.job(tmp_path, ["extra.csv"], [], 1, command).returncode == 0
+    stored = json.loads((tmp_path / "_manifest.json").read_text())
+    assert stored["package"] == hashlib.sha256(Path(_native.__file__).read_bytes()).hexdigest()
+
+
+def test_every_flag_that_names_a_file_is_accounted_for(site):
+    """A new one must be refused, or be among the job's `other_files`."""
+    flags = re.findall(r"(--[a-z-]+) <(?:FILE|DIR)", site.solve("--help").stdout.decode())
+    refused, counted = {"--output", "--summary", "--save-costs"}, {"--files-from", "--queries"}
+    assert set(flags) == refused | counted | {"--cache"}
