@@ -69,7 +69,9 @@ impl Numbers<'_> {
         let median = others.get(others.len().saturating_sub(1) / 2).map_or(0.0, |it| it.abs());
         others.retain(|&it| it != 0.0);
         others.dedup();
-        (2.0 * median).max(others.len() as f64 + 1.0)
+        // Among decimals, a whole number is only one value in ten or more.
+        let per_unit = if others.iter().any(|it| it.fract() != 0.0) { 10.0 } else { 1.0 };
+        (2.0 * median * per_unit).max(others.len() as f64 + 1.0)
     }
 
     /// Whether the whole grid counts: a ramp, a table of distances, or each number once.
