@@ -28,7 +28,6 @@ impl Cost {
         }
     }
 
-    #[cfg(any(feature = "cli", test))]
     pub(crate) fn plus(self, other: Self) -> Self {
         match (self, other) {
             (Self::Int(a), Self::Int(b)) => Self::Int(a + b),
@@ -75,19 +74,25 @@ impl CostRange {
     }
 }
 
-/// For `#[serde(with)]`. As text, a cost keeps its type and its bits, even when it is infinite.
+/// For `#[serde(with)]`, on a cost that may be absent or `null`. As text, a cost keeps its type and
+/// its bits.
 pub(crate) mod as_text {
-    use serde::{Deserialize, Deserializer, Serializer, de};
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
     use super::Cost;
 
-    pub fn serialize<S: Serializer>(cost: &Cost, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_str(cost)
+    pub fn serialize<S: Serializer>(cost: &Option<Option<Cost>>, to: S) -> Result<S::Ok, S::Error> {
+        cost.map(|cost| cost.map_or_else(String::new, |cost| cost.to_string())).serialize(to)
     }
 
-    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Cost, D::Error> {
-        let text = String::deserialize(from)?;
-        let decimal = |_| text.parse().map(Cost::Decimal).map_err(de::Error::custom);
-        text.parse().map(Cost::Int).or_else(decimal)
+    pub fn deserialize<'de, D: Deserializer<'de>>(
+        from: D,
+    ) -> Result<Option<Option<Cost>>, D::Error> {
+        let parse = |text: String| match text.parse() {
+            Ok(whole) => Ok(Some(Cost::Int(whole))),
+            Err(_) if text.is_empty() => Ok(None),
+            Err(_) => text.parse().map(Cost::Decimal).map(Some).map_err(de::Error::custom),
+        };
+        Option::<String>::deserialize(from)?.map(parse).transpose()
     }
 }

@@ -30,18 +30,24 @@
 //! The default `cli` feature builds the `pathsum` program. A library user can turn it off, and
 //! then choose the heavy formats by the features `parquet` and `workbooks`.
 
+// The command is the only user of some of the core.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 mod batch;
 mod cancel;
 mod choice;
 mod cost;
 mod error;
 mod grid;
+mod inputs;
 mod memory;
 mod names;
+mod pipeline;
 mod pool;
 #[cfg(feature = "cli")]
 mod program;
 mod read;
+mod row;
 mod shield;
 mod simd;
 mod sizes;
@@ -49,20 +55,25 @@ mod solve;
 #[cfg(test)]
 mod testing;
 
-pub use batch::{Batch, Outcome, Summary};
+pub use batch::{Batch, Outcome};
 pub use cancel::Cancel;
 pub use cost::Cost;
-pub use error::{Cause, CellFault, Error, ErrorKind, Hint, Setting, Warning};
+pub use error::{Error, ErrorKind, Warning};
 pub use grid::{Cell, Element, Grid, GridView};
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub use program::main as __program_main;
-#[cfg(feature = "cli")]
-pub use program::run_command;
+pub use pipeline::Summary;
 pub use read::{BlankLines, DecimalMark, InputFormat, ReadOptions};
 pub use solve::{
     Algorithm, CellSize, Endpoint, Moves, Route, Solution, Solver, Unreachable, Weights, Workspace,
 };
+
+/// What the `pathsum` program and the Python package need of this crate. It may change at any time.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::error::{Cause, CellFault, Setting};
+    #[cfg(feature = "cli")]
+    pub use crate::program::{main, run_command};
+    pub use crate::row::PathStyle;
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

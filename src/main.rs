@@ -1,5 +1,5 @@
 //! The `pathsum` program. Its code is in the library's private `program` module.
 
 fn main() -> std::process::ExitCode {
-    pathsum::__program_main()
+    pathsum::internal::main()
 }

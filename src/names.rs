@@ -24,7 +24,6 @@ pub(crate) fn text_of(bytes: &[u8]) -> Cow<'_, str> {
     name.into()
 }
 
-#[cfg(feature = "cli")]
 pub(crate) fn is_stdio(path: &Path) -> bool {
     path == Path::new("-")
 }

@@ -22,7 +22,6 @@ pub(crate) fn shielded<T>(format: &str, parse: impl FnOnce() -> Result<T>) -> Re
 }
 
 /// Keeps the panics that become errors off standard error.
-#[cfg(feature = "cli")]
 pub(crate) fn silence_shielded_panics() {
     let report = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
@@ -36,5 +35,5 @@ pub(crate) fn silence_shielded_panics() {
 #[test]
 fn a_panic_becomes_an_error() {
     let error = shielded::<()>("the test file", || panic!("index {} of 2", 7)).unwrap_err();
-    assert_eq!(error.message(), "the test file is damaged or cut short: index 7 of 2");
+    assert_eq!(error.to_string(), "the test file is damaged or cut short: index 7 of 2");
 }

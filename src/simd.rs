@@ -16,7 +16,6 @@ pub(crate) fn level() -> Level {
     CHOSEN.1
 }
 
-#[cfg(feature = "cli")]
 pub(crate) fn level_name() -> &'static str {
     CHOSEN.0
 }
@@ -119,7 +118,8 @@ pub(crate) mod tests {
         at_every_level(|name| {
             let shown = || format!("{:?}", level());
             let pool = crate::pool::Pool::new(2);
-            assert_eq!(pool.rayon().unwrap().install(shown), shown(), "{name}");
+            let wanted = shown();
+            pool.on_every_thread(|| assert_eq!(shown(), wanted, "{name}"), || {}).unwrap();
         });
     }
 }

@@ -42,7 +42,7 @@ impl Read for Trickle {
 
 /// Everything about an outcome but its source.
 pub(crate) fn described(outcome: &Outcome) -> String {
-    format!("{} {:?}", outcome.index(), outcome.answer)
+    format!("{:?}", (outcome.index(), outcome.id(), &outcome.meta, outcome.result()))
 }
 
 /// The outcomes for `input`, after checking that files and streams, and every number of threads

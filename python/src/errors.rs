@@ -3,7 +3,8 @@
 use std::error::Error as _;
 use std::io;
 
-use pathsum::{Cause, CellFault, Error, ErrorKind, Setting};
+use pathsum::internal::{Cause, CellFault, Setting};
+use pathsum::{Error, ErrorKind};
 use pyo3::PyErr;
 use pyo3::exceptions::{PyMemoryError, PyOverflowError, PyValueError};
 

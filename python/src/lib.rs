@@ -42,6 +42,6 @@ mod _native {
 
     #[pyfunction]
     fn run_command(py: Python<'_>, code_file: PathBuf, arguments: Vec<OsString>) -> u8 {
-        py.detach(|| pathsum::run_command(&code_file, arguments))
+        py.detach(|| pathsum::internal::run_command(&code_file, arguments))
     }
 }

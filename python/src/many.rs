@@ -135,7 +135,7 @@ fn solve_queries(
     })?;
     for (index, result) in results.map_err(exception)?.into_iter().enumerate() {
         let bad_query = |error: Error| match error.reason() {
-            pathsum::Cause::BadSetting { .. } => {
+            pathsum::internal::Cause::BadSetting { .. } => {
                 PyValueError::new_err(format!("query {index}: {}", error.worded(&keyword)))
             }
             _ => exception(error),

@@ -7,22 +7,23 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 use std::{mem, process, thread};
 
-use pathsum::{Batch, Cancel, Error, Outcome, ReadOptions, Summary};
+use pathsum::internal::PathStyle;
+use pathsum::{Batch, Cancel, Error, ReadOptions, Summary};
 use pyo3::exceptions::PyRuntimeError;
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyList, PyString, PyTuple};
-use pyo3::{IntoPyObjectExt, intern};
 
 use crate::errors::{exception, keyword};
 use crate::keywords::{Keyword, Keywords};
-use crate::one::cost_object;
+
 use crate::running::SIGNALS_EVERY;
 
 const WAITING_OUTCOMES: usize = 256;
 
-#[expect(clippy::large_enum_variant, reason = "nearly all are outcomes")]
 enum Message {
-    Outcome(Outcome),
+    /// As JSON.
+    Record(String),
     End(Result<Summary, Error>),
 }
 
@@ -33,8 +34,6 @@ pub struct Scan {
     remarks: Mutex<Vec<String>>,
     cancel: Cancel,
     process: u32,
-    keep: Vec<String>,
-    path_as_moves: bool,
 }
 
 #[pymethods]
@@ -79,25 +78,31 @@ impl Scan {
         check.collect().map_err(exception)?;
         let cancel = Cancel::new();
         let batch = batch.read_options(reading).solver(keywords.solver.cancel_on(&cancel));
+        let style = if path_as_moves { PathStyle::Moves } else { PathStyle::Cells };
         let (sender, messages) = mpsc::sync_channel(WAITING_OUTCOMES);
         thread::Builder::new().name("pathsum-scan".into()).spawn(move || {
-            let end = batch.run(|outcome| match sender.send(Message::Outcome(outcome.clone())) {
-                Ok(()) => ControlFlow::Continue(()),
-                Err(_) => ControlFlow::Break(()),
+            let end = batch.run(|outcome| {
+                match sender.send(Message::Record(outcome.to_json(style, keyword))) {
+                    Ok(()) => ControlFlow::Continue(()),
+                    Err(_) => ControlFlow::Break(()),
+                }
             });
             sender.send(Message::End(end)).unwrap_or(());
         })?;
         let (messages, remarks) = (Mutex::new(Some(messages)), Mutex::default());
-        Ok(Self { messages, remarks, cancel, process: process::id(), keep, path_as_moves })
+        Ok(Self { messages, remarks, cancel, process: process::id() })
     }
 
     fn __iter__(this: PyRef<'_, Self>) -> PyRef<'_, Self> {
         this
     }
 
-    fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
+    fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
         match self.next_message(py)? {
-            Message::Outcome(outcome) => self.record(py, &outcome).map(Some),
+            Message::Record(json) => py
+                .import(intern!(py, "json"))?
+                .call_method1(intern!(py, "loads"), (json,))
+                .map(Some),
             Message::End(summary) => {
                 *lock(&self.remarks) = remarks_on(&summary.map_err(exception)?);
                 Ok(None)
@@ -132,58 +137,6 @@ impl Scan {
             }
         }
     }
-
-    fn record<'py>(&self, py: Python<'py>, outcome: &Outcome) -> PyResult<Bound<'py, PyDict>> {
-        let record = PyDict::new(py);
-        macro_rules! set {
-            ($name:literal, $value:expr) => {
-                record.set_item(intern!(py, $name), $value)?
-            };
-        }
-        set!("source", outcome.source());
-        set!("index", outcome.index());
-        match outcome.id() {
-            Some(id) if outcome.id_is_string() => set!("id", id),
-            Some(id) => set!("id", from_json(py, id)?),
-            None => {}
-        }
-        match outcome.result() {
-            Ok(solution) => {
-                set!("status", if solution.cost().is_some() { "ok" } else { "unreachable" });
-                set!("rows", solution.rows());
-                set!("cols", solution.cols());
-                set!("cost", cost_object(py, solution.cost())?);
-                if let Some(why) = solution.why_unreachable() {
-                    set!("message", why.message());
-                }
-            }
-            Err(error) => {
-                set!("status", "error");
-                if let Some(line) = error.line() {
-                    set!("line", line);
-                }
-                set!("message", error.worded(&keyword));
-            }
-        }
-
-        if !self.keep.is_empty() {
-            let meta = PyDict::new(py);
-            for name in &self.keep {
-                meta.set_item(name, outcome.meta(name).map(|it| from_json(py, &it)).transpose()?)?;
-            }
-            set!("meta", meta);
-        }
-        let pair = |(row, col): (usize, usize)| [row, col];
-        match outcome.result().ok().and_then(|solution| solution.route()) {
-            Some(route) if self.path_as_moves => {
-                set!("start", route.start().map(pair));
-                set!("moves", route.moves());
-            }
-            Some(route) => set!("path", route.cells().map(pair).collect::<Vec<_>>()),
-            None => {}
-        }
-        Ok(record)
-    }
 }
 
 impl Drop for Scan {
@@ -215,13 +168,6 @@ fn with_flag(options: ReadOptions, flag: &str, value: &Bound<'_, PyAny>) -> PyRe
         let message = error.worded(&|setting| keyword(setting).replace('-', "_"));
         pyo3::exceptions::PyValueError::new_err(message)
     })
-}
-
-fn from_json<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny>> {
-    match text.parse::<i64>() {
-        Ok(whole) => whole.into_bound_py_any(py),
-        Err(_) => py.import(intern!(py, "json"))?.call_method1(intern!(py, "loads"), (text,)),
-    }
 }
 
 fn remarks_on(summary: &Summary) -> Vec<String> {

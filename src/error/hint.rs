@@ -47,11 +47,6 @@ impl fmt::Display for Setting {
 pub struct Hint(pub(crate) &'static str);
 
 impl Hint {
-    /// The settings that it names.
-    pub fn settings(&self) -> impl Iterator<Item = Setting> + use<> {
-        self.0.split('`').skip(1).step_by(2).map(Setting::new)
-    }
-
     /// The advice as a phrase, with each setting spelled by `spell`.
     pub fn worded(&self, spell: &dyn Fn(Setting) -> String) -> String {
         let part = |(index, part): (usize, &'static str)| match index % 2 {
@@ -78,7 +73,8 @@ impl Warning {
         Self { fact: fact.into(), hint: None }
     }
 
-    /// The remark, with each setting spelled by `spell`. The wording may change between releases.
+    /// The remark, with each setting spelled by `spell`.
+    #[doc(hidden)]
     pub fn worded(&self, spell: &dyn Fn(Setting) -> String) -> String {
         match self.hint {
             Some(hint) => format!("{}; {}", self.fact, hint.worded(spell)),

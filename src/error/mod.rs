@@ -4,12 +4,12 @@ mod cause;
 mod hint;
 mod text;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::{fmt, io};
 
 pub use cause::{Cause, CellFault, ErrorKind};
-pub use hint::{Hint, Setting, Warning};
-#[cfg(feature = "cli")]
+pub(crate) use hint::Hint;
+pub use hint::{Setting, Warning};
 pub(crate) use text::Bytes;
 pub(crate) use text::{counted, quoted};
 
@@ -18,11 +18,10 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 /// Why a grid has no answer, or why a run could not be made.
 ///
 /// ```
-/// use pathsum::{Cause, ErrorKind, Grid};
+/// use pathsum::{ErrorKind, Grid};
 ///
 /// let error = Grid::from_rows([vec![1, 2], vec![3]]).unwrap_err();
 /// assert_eq!(error.kind(), ErrorKind::Input);
-/// assert!(matches!(error.reason(), Cause::RaggedRow { cells: 1, wanted: 2, .. }));
 /// assert_eq!(error.row(), Some(1));
 /// assert_eq!(error.to_string(), "row 2 has 1 cell, but row 1 has 2");
 /// ```
@@ -38,7 +37,6 @@ struct Details {
     col: Option<usize>,
     hints: Vec<Hint>,
     source: Option<Arc<io::Error>>,
-    message: OnceLock<String>,
 }
 
 impl PartialEq for Details {
@@ -53,8 +51,8 @@ impl Eq for Details {}
 impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, cause: Cause) -> Self {
-        let (line, row, col, hints, source, message) = Default::default();
-        Self(Box::new(Details { kind, cause, line, row, col, hints, source, message }))
+        let (line, row, col, hints, source) = Default::default();
+        Self(Box::new(Details { kind, cause, line, row, col, hints, source }))
     }
 
     pub(crate) fn input(why: impl Into<String>) -> Self {
@@ -127,7 +125,6 @@ impl Error {
 
     fn edit(mut self, edit: impl FnOnce(&mut Details)) -> Self {
         edit(&mut self.0);
-        self.0.message.take();
         self
     }
 
@@ -159,7 +156,7 @@ impl Error {
         self.0.kind
     }
 
-    /// The exact cause.
+    #[doc(hidden)]
     pub fn reason(&self) -> &Cause {
         &self.0.cause
     }
@@ -179,23 +176,8 @@ impl Error {
         self.0.col
     }
 
-    /// What might be done about it.
-    pub fn hints(&self) -> &[Hint] {
-        &self.0.hints
-    }
-
-    /// What is wrong, without the line. The wording may change between releases.
-    pub fn message(&self) -> &str {
-        self.0.message.get_or_init(|| self.worded(&|setting| setting.to_string()))
-    }
-
-    /// The [`message`](Self::message) for a front end that has its own names for settings.
-    ///
-    /// ```
-    /// let error = pathsum::Grid::from_rows([[f64::NAN]]).unwrap_err();
-    /// let message = error.worded(&|setting| format!("--{}", setting.name()));
-    /// assert_eq!(message, "row 1, column 1: 'NaN' is a missing value");
-    /// ```
+    /// What is wrong, without the line, for a front end that has its own names for settings.
+    #[doc(hidden)]
     pub fn worded(&self, spell: &dyn Fn(Setting) -> String) -> String {
         let cause = self.0.cause.worded((self.0.row, self.0.col), spell);
         self.0.hints.iter().fold(cause, |text, hint| format!("{text}; {}", hint.worded(spell)))
@@ -213,10 +195,8 @@ impl fmt::Debug for Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0.line {
-            Some(line) => write!(f, "line {line}: {}", self.message()),
-            None => f.write_str(self.message()),
-        }
+        self.0.line.into_iter().try_for_each(|line| write!(f, "line {line}: "))?;
+        f.write_str(&self.worded(&|setting| setting.to_string()))
     }
 }
 

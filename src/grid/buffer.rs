@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Cell, Cells, Extent, STRIP_ROWS, SmallCells, SmallGrid, Strip, Value, with_cells};
+use super::{Cell, CellSlice, Extent, STRIP_ROWS, SmallCells, SmallGrid, Strip, Value, with_cells};
 use crate::error::{Error, Result};
 use crate::memory::MemoryLimit;
 
@@ -48,7 +48,7 @@ macro_rules! with_integers {
 
 impl Integers {
     #[inline]
-    fn cells(&self) -> Cells<'_> {
+    fn cells(&self) -> CellSlice<'_> {
         with_integers!(self, cells => cells[..].into())
     }
 
@@ -172,7 +172,8 @@ impl RowBuffer {
     pub fn find(&self, first: usize, range: &RangeInclusive<f64>) -> Option<(usize, f64)> {
         let integers = self.integers.cells();
         let skipped = first.min(integers.len());
-        let parts = [integers.split_at(skipped).1, Cells::F64(&self.decimals[first - skipped..])];
+        let parts =
+            [integers.split_at(skipped).1, CellSlice::F64(&self.decimals[first - skipped..])];
         let mut index = first;
         for part in parts {
             let Extent { low, high, .. } = Extent::of(part);
@@ -240,7 +241,7 @@ impl RowBuffer {
 
     /// Replaces the cells with whole rows of `f32`, and measures them in the same pass. `None` if
     /// one is not finite, and the cells are then garbage.
-    pub fn load_singles<'a>(
+    pub fn load_f32_cells<'a>(
         &mut self,
         rows: impl ExactSizeIterator<Item = &'a [f32]>,
         cols: usize,
@@ -251,7 +252,7 @@ impl RowBuffer {
         decimals.resize(rows.len() * cols, 0.0);
         (self.rows, self.cols, self.decimals) = (rows.len(), Some(cols), decimals);
         let rows = self.decimals.chunks_mut(cols).zip(rows);
-        super::singles::widen(rows)
+        super::f32_cells::widen(rows)
     }
 
     /// Adds the cells of `piece`, which has no whole row, to the current row.
@@ -263,13 +264,13 @@ impl RowBuffer {
         }
     }
 
-    fn extend_integers(&mut self, more: Cells<'_>, extent: Extent) {
+    fn extend_integers(&mut self, more: CellSlice<'_>, extent: Extent) {
         match (&mut self.integers, more, self.decimals.is_empty()) {
-            (Integers::U8(cells), Cells::I32(more), true) if extent.fits_bytes() => {
+            (Integers::U8(cells), CellSlice::I32(more), true) if extent.fits_bytes() => {
                 cells.extend(more.iter().map(|&cell| cell as u8));
             }
-            (Integers::U8(cells), Cells::U8(more), true) => cells.extend(more),
-            (Integers::I32(cells), Cells::I32(more), true) => cells.extend(more),
+            (Integers::U8(cells), CellSlice::U8(more), true) => cells.extend(more),
+            (Integers::I32(cells), CellSlice::I32(more), true) => cells.extend(more),
             _ => with_cells!(more, more => more.iter().for_each(|it| self.push(it.cell()))),
         }
     }
@@ -414,8 +415,8 @@ impl RowBuffer {
     #[inline]
     pub fn small_grid(&self) -> Option<SmallGrid<'_>> {
         let cells = match (self.integers.cells(), &self.decimals[..]) {
-            (Cells::U8(cells), []) => SmallCells::U8(cells),
-            (Cells::I32(cells), []) => SmallCells::I32(cells),
+            (CellSlice::U8(cells), []) => SmallCells::U8(cells),
+            (CellSlice::I32(cells), []) => SmallCells::I32(cells),
             (integers, cells) if integers.len() == 0 => SmallCells::F64(cells),
             _ => return None,
         };
@@ -424,7 +425,7 @@ impl RowBuffer {
 
     /// That of all the cells, those of the unfinished row included.
     pub fn extent(&self) -> Extent {
-        Extent::of(self.integers.cells()).union(Extent::of(Cells::F64(&self.decimals)))
+        Extent::of(self.integers.cells()).union(Extent::of(CellSlice::F64(&self.decimals)))
     }
 
     pub fn strip_with(&self, extent: Extent) -> Strip<'_> {

@@ -2,7 +2,7 @@
 
 use fearless_simd::dispatch;
 
-use super::{Cell, RowBuffer, SmallCells, not_a_cost};
+use super::{Cell, RowBuffer, not_a_cost};
 use crate::error::{CellFault, Error, Result};
 use crate::simd;
 
@@ -35,17 +35,6 @@ macro_rules! elements {
 }
 elements!(Bool: bool, U8: u8, I8: i8, U16: u16, I16: i16, U32: u32, I32: i32, U64: u64, I64: i64, F16: half::f16, F32: f32, F64: f64);
 pub(super) use sealed::Elements;
-
-/// The cells as they are, if they can be swept abreast. An `i32` as great as a wall must then go
-/// another way.
-pub(crate) fn abreast_cells<T: Element>(cells: &[T]) -> Option<SmallCells<'_>> {
-    match T::elements(cells) {
-        Elements::I32(cells) => Some(SmallCells::I32(cells)),
-        Elements::F32(cells) => Some(SmallCells::F32(cells)),
-        Elements::F64(cells) => Some(SmallCells::F64(cells)),
-        _ => None,
-    }
-}
 
 /// Some cells of one row.
 #[derive(Clone, Copy)]

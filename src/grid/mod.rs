@@ -2,15 +2,17 @@
 
 mod buffer;
 mod element;
-mod singles;
+mod f32_cells;
+mod small;
 mod value;
 mod view;
 
 pub(crate) use buffer::RowBuffer;
-pub(crate) use value::{Cells, Extent, Value, with_cells};
+pub(crate) use small::{GridSlot, MAX_SMALL_CELLS, SmallCells, SmallGrid, SmallGrids};
+pub(crate) use value::{CellSlice, Extent, Value, with_cells};
 
 pub use element::Element;
-pub(crate) use element::abreast_cells;
+
 pub(crate) use view::CellRules;
 pub use view::GridView;
 
@@ -173,22 +175,6 @@ fn not_a_cost(value: f64, row: usize, col: usize) -> Error {
     Error::new(ErrorKind::Input, cause).in_cell(row, Some(col))
 }
 
-/// A whole grid whose cells are of one type, and have not been measured.
-#[derive(Clone, Copy)]
-pub(crate) struct SmallGrid<'a> {
-    pub shape: (usize, usize),
-    pub cells: SmallCells<'a>,
-}
-
-/// [`Value::WALL`] blocks a cell, and so does an infinite `f32`.
-#[derive(Clone, Copy)]
-pub(crate) enum SmallCells<'a> {
-    U8(&'a [u8]),
-    I32(&'a [i32]),
-    F32(&'a [f32]),
-    F64(&'a [f64]),
-}
-
 /// Whole rows of a grid, borrowed: what readers hand to solvers.
 ///
 /// Rows above the first decimal stay integers, because they are summed exactly.
@@ -198,7 +184,7 @@ pub(crate) struct Strip<'a> {
     pub cols: usize,
     /// Not 0 only if the columns before a diagonal band are left out.
     pub first_col: usize,
-    pub integers: Cells<'a>,
+    pub integers: CellSlice<'a>,
     pub decimals: &'a [f64],
     /// Covers every cell, perhaps loosely.
     pub extent: Extent,
@@ -210,7 +196,7 @@ impl Strip<'_> {
             rows: 0,
             cols,
             first_col: 0,
-            integers: Cells::U8(&[]),
+            integers: CellSlice::U8(&[]),
             decimals: &[],
             extent: Extent::default(),
         }

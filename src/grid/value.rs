@@ -105,7 +105,7 @@ impl Value for f64 {
 
 /// Cells of one type, borrowed.
 #[derive(Clone, Copy)]
-pub(crate) enum Cells<'a> {
+pub(crate) enum CellSlice<'a> {
     U8(&'a [u8]),
     I32(&'a [i32]),
     I64(&'a [i64]),
@@ -113,15 +113,15 @@ pub(crate) enum Cells<'a> {
     F64(&'a [f64]),
 }
 
-/// Evaluates the body with the slice inside a [`Cells`], whatever its type.
+/// Evaluates the body with the slice inside a [`CellSlice`], whatever its type.
 macro_rules! with_cells {
     ($cells:expr, $slice:ident => $body:expr) => {
         match $cells {
-            $crate::grid::Cells::U8($slice) => $body,
-            $crate::grid::Cells::I32($slice) => $body,
-            $crate::grid::Cells::I64($slice) => $body,
-            $crate::grid::Cells::I128($slice) => $body,
-            $crate::grid::Cells::F64($slice) => $body,
+            $crate::grid::CellSlice::U8($slice) => $body,
+            $crate::grid::CellSlice::I32($slice) => $body,
+            $crate::grid::CellSlice::I64($slice) => $body,
+            $crate::grid::CellSlice::I128($slice) => $body,
+            $crate::grid::CellSlice::F64($slice) => $body,
         }
     };
 }
@@ -129,7 +129,7 @@ pub(crate) use with_cells;
 
 macro_rules! cells_from {
     ($($variant:ident: $value:ty),*) => {$(
-        impl<'a> From<&'a [$value]> for Cells<'a> {
+        impl<'a> From<&'a [$value]> for CellSlice<'a> {
             fn from(cells: &'a [$value]) -> Self {
                 Self::$variant(cells)
             }
@@ -138,7 +138,7 @@ macro_rules! cells_from {
 }
 cells_from!(U8: u8, I32: i32, I64: i64, I128: i128, F64: f64);
 
-impl Cells<'_> {
+impl CellSlice<'_> {
     pub fn len(self) -> usize {
         with_cells!(self, cells => cells.len())
     }
@@ -159,16 +159,16 @@ pub(crate) struct Extent {
 }
 
 impl Extent {
-    pub fn of(cells: Cells<'_>) -> Self {
+    pub fn of(cells: CellSlice<'_>) -> Self {
         if cells.len() == 0 {
             return Self::default();
         }
         dispatch!(simd::level(), simd => match cells {
-            Cells::F64(cells) => Self::of_decimals(simd, cells),
-            Cells::U8(cells) => Self::of_integers(cells),
-            Cells::I32(cells) => Self::of_integers(cells),
-            Cells::I64(cells) => Self::of_integers(cells),
-            Cells::I128(cells) => Self::of_integers(cells),
+            CellSlice::F64(cells) => Self::of_decimals(simd, cells),
+            CellSlice::U8(cells) => Self::of_integers(cells),
+            CellSlice::I32(cells) => Self::of_integers(cells),
+            CellSlice::I64(cells) => Self::of_integers(cells),
+            CellSlice::I128(cells) => Self::of_integers(cells),
         })
     }
 

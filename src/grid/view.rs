@@ -4,7 +4,10 @@ use std::fmt;
 use std::ops::Range;
 
 use super::element::{Elements, Span};
-use super::{Cells, Element, Extent, Grid, RowBuffer, SmallCells, SmallGrid, Strip, Value};
+use super::{
+    CellSlice, Element, Extent, Grid, MAX_SMALL_CELLS, RowBuffer, SmallCells, SmallGrid, Strip,
+    Value,
+};
 use crate::error::{Error, Result, counted};
 
 /// A grid that borrows its cells, in any order and with any strides. A
@@ -141,7 +144,7 @@ impl<'a> GridView<'a> {
         self.is_measured() || self.in_place(0..0).is_some()
     }
 
-    fn in_place(&self, rows: Range<usize>) -> Option<Cells<'a>> {
+    fn in_place(&self, rows: Range<usize>) -> Option<CellSlice<'a>> {
         let Borrowed::Slice { elements, first, strides } = self.cells else { return None };
         if strides != (self.cols.cast_signed(), 1) || self.mask.is_some() {
             return None;
@@ -167,38 +170,39 @@ impl<'a> GridView<'a> {
         // An integer as great as a wall is a cost like any other here.
         let is_below = |wall: f64| !extent.has_walls && extent.magnitude() < wall;
         match cells {
-            Cells::F64(decimals) => {
+            CellSlice::F64(decimals) => {
                 let is_cost = |all: bool, cell: &f64| all & (*cell > f64::NEG_INFINITY);
                 decimals.iter().fold(true, is_cost).then_some(Strip { decimals, ..strip })
             }
-            Cells::I32(_) if !is_below(i32::WALL.to_f64()) => None,
-            Cells::I64(_) if !is_below(i64::WALL.to_f64()) => None,
+            CellSlice::I32(_) if !is_below(i32::WALL.to_f64()) => None,
+            CellSlice::I64(_) if !is_below(i64::WALL.to_f64()) => None,
             integers => Some(Strip { integers, ..strip }),
         }
     }
 
-    /// The cells for a stack, if they lie row after row. Integers are narrowed into `staging`.
-    pub(crate) fn small_grid<'s>(&self, staging: &'s mut RowBuffer) -> Option<SmallGrid<'s>>
-    where
-        'a: 's,
-    {
+    /// The cells where they lie, if they are few, lie row after row and suit the SIMD lanes.
+    pub(crate) fn small_grid(&self) -> Option<SmallGrid<'a>> {
         let Borrowed::Slice { elements, first, strides } = self.cells else { return None };
-        if strides != (self.cols.cast_signed(), 1) || self.mask.is_some() {
+        let (shape, length) = ((self.rows, self.cols), self.rows * self.cols);
+        if strides != (self.cols.cast_signed(), 1)
+            || self.mask.is_some()
+            || !(1..=MAX_SMALL_CELLS).contains(&length)
+        {
             return None;
         }
-        let (shape, length) = ((self.rows, self.cols), self.rows * self.cols);
         let cells = match elements {
             Elements::U8(cells) => SmallCells::U8(&cells[first..][..length]),
+            // Here an integer as great as a wall is a cost like any other.
+            Elements::I32(cells) => Some(&cells[first..][..length])
+                .filter(|cells| {
+                    cells.iter().fold(true, |all, cell| {
+                        all & (cell.unsigned_abs() < i32::WALL.unsigned_abs())
+                    })
+                })
+                .map(SmallCells::I32)?,
             Elements::F32(cells) => SmallCells::F32(&cells[first..][..length]),
             Elements::F64(cells) => SmallCells::F64(&cells[first..][..length]),
-            _ => {
-                staging.reset();
-                elements
-                    .stage(Span { first, stride: 1, length, row: 0, col: 0 }, false, staging)
-                    .ok()?;
-                staging.end_row();
-                staging.small_grid()?.cells
-            }
+            _ => return None,
         };
         Some(SmallGrid { shape, cells })
     }
@@ -220,7 +224,7 @@ impl<'a> GridView<'a> {
             let row = |row: usize| {
                 &cells[first.wrapping_add_signed(row.cast_signed() * strides.0)..][window.clone()]
             };
-            if let Some(extent) = staging.load_singles(rows.clone().map(row), window.len()) {
+            if let Some(extent) = staging.load_f32_cells(rows.clone().map(row), window.len()) {
                 return Ok(Strip { first_col: window.start, ..staging.strip_with(extent) });
             }
         }

@@ -1,45 +1,49 @@
-//! The thread pool, and the pipelines that all work on one input goes through.
+//! The thread pool, and the means of keeping parallel work in order.
+//!
+//! - [`Pool::ordered_map`] runs units of work side by side, with one step of each in order.
+//! - [`ReorderBuffer`] puts what any threads produce into one ordered stream.
+//! - [`Turns`] lets the strips of one grid follow each other across its columns.
 
-mod stages;
+mod ordered_map;
+mod reorder;
 mod turns;
 
+use std::cell::Cell;
 use std::num::NonZero;
-use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, ThreadId};
 
-pub(crate) use stages::Stages;
-pub(crate) use turns::{Ticket, Turns, lock};
+pub(crate) use reorder::{Place, ReorderBuffer};
+pub(crate) use turns::Turns;
+
+use crate::error::{Error, Result};
 
 /// More threads than this only exhaust the system.
 const MAX_THREADS: usize = 1024;
 
+thread_local! {
+    /// Set while this thread has a part in work that is shared among threads.
+    static IS_SHARING: Cell<bool> = const { Cell::new(false) };
+}
+
 /// A rayon pool that is started on first use.
 pub(crate) struct Pool {
     wanted: usize,
-    threads: OnceLock<usize>,
     rayon: OnceLock<Option<rayon::ThreadPool>>,
-    /// For the threads in [`help_until`](Self::help_until), which rayon does not know to be idle.
-    alarm: Mutex<Alarm>,
-    rung: Condvar,
+    /// For the threads in [`wait_until`](Self::wait_until), which rayon does not know to be idle.
+    wakeup: (Mutex<Wakeup>, Condvar),
 }
 
-struct Alarm {
-    rings: u64,
+struct Wakeup {
+    count: u64,
     sleepers: usize,
 }
 
 impl Pool {
     /// Zero threads means one for each core.
     pub const fn new(threads: usize) -> Self {
-        Self {
-            wanted: threads,
-            threads: OnceLock::new(),
-            rayon: OnceLock::new(),
-            alarm: Mutex::new(Alarm { rings: 0, sleepers: 0 }),
-            rung: Condvar::new(),
-        }
+        let wakeup = (Mutex::new(Wakeup { count: 0, sleepers: 0 }), Condvar::new());
+        Self { wanted: threads, rayon: OnceLock::new(), wakeup }
     }
 
     /// A pool of only the calling thread.
@@ -49,44 +53,39 @@ impl Pool {
     }
 
     pub fn threads(&self) -> usize {
-        *self.threads.get_or_init(|| match self.wanted {
-            0 => cores(),
-            wanted => wanted.min(MAX_THREADS),
-        })
+        if self.wanted == 0 { cores() } else { self.wanted.min(MAX_THREADS) }
     }
 
-    /// How many should share one input. Beyond two a core, they only wait for each other's turns.
+    /// How many should share one input. Beyond two a core, they only wait for each other.
     pub fn team(&self) -> usize {
         if self.threads() <= 2 { self.threads() } else { self.threads().min(2 * cores()) }
     }
 
-    /// `None` for one thread, or when the system refuses more: the caller then works alone.
-    pub fn rayon(&self) -> Option<&rayon::ThreadPool> {
-        if self.threads() == 1 {
-            return None;
-        }
-        let start = || {
-            let builder = rayon::ThreadPoolBuilder::new().num_threads(self.threads());
+    /// With one thread if the system refuses more, and `None` if it refuses that too.
+    fn rayon(&self) -> Option<&rayon::ThreadPool> {
+        let start = |threads| {
+            let builder = rayon::ThreadPoolBuilder::new().num_threads(threads);
             #[cfg(test)]
             let builder = builder.start_handler(crate::simd::tests::same_level());
             builder.build().ok()
         };
-        self.rayon.get_or_init(start).as_ref()
+        self.rayon.get_or_init(|| start(self.threads()).or_else(|| start(1))).as_ref()
     }
 
-    pub fn is_parallel(&self) -> bool {
-        self.rayon().is_some()
+    /// Whether this thread can have others help it. Shared work is never shared out further.
+    pub fn can_share(&self) -> bool {
+        self.threads() > 1
+            && !IS_SHARING.get()
+            && self.rayon().is_some_and(|rayon| rayon.current_num_threads() > 1)
     }
 
-    /// A vector of one value. Faulting in the pages of a large one is worth sharing.
-    pub fn filled(&self, value: f64, length: usize) -> Vec<f64> {
-        const JOB_ITEMS: usize = 1 << 18;
-        let mut items = vec![0.0; length];
-        let jobs = Mutex::new(items.chunks_mut(JOB_ITEMS));
-        let next_job = || lock(&jobs).next();
-        let fill = || std::iter::from_fn(next_job).for_each(|job| job.fill(value));
-        self.together((length / JOB_ITEMS).min(self.team() - 1), fill, fill);
-        items
+    /// Runs `work` on each of the pool's threads, and `own` on this one.
+    pub fn on_every_thread<T>(&self, work: impl Fn() + Sync, own: impl FnOnce() -> T) -> Result<T> {
+        let rayon = self.rayon().ok_or_else(|| Error::io("cannot start a thread"))?;
+        Ok(rayon.in_place_scope(|scope| {
+            scope.spawn_broadcast(|_, _| work());
+            own()
+        }))
     }
 
     /// Runs `own` on this thread, while `helpers` idle threads run `help`. This thread runs those
@@ -97,84 +96,87 @@ impl Pool {
         help: impl Fn() + Sync,
         own: impl FnOnce() -> T,
     ) -> T {
-        let Some(rayon) = (helpers > 0).then(|| self.rayon()).flatten() else {
+        let Some(rayon) = (helpers > 0 && self.can_share()).then(|| self.rayon()).flatten() else {
             let result = own();
             (0..helpers).for_each(|_| help());
             return result;
         };
         rayon.in_place_scope(|scope| {
-            (0..helpers).for_each(|_| scope.spawn(|_| help()));
+            (0..helpers).for_each(|_| scope.spawn(|_| sharing(&help)));
             self.wake();
-            own()
+            sharing(own)
         })
     }
 
-    /// Has up to `threads` threads `work` on the units from `next_unit`, until there are no more or
-    /// one breaks. This thread joins them once it has run `before_joining`.
-    ///
-    /// With each unit comes a ticket for one turn at `state`, in the order of the units. So a unit
-    /// is prepared in parallel, takes its short turn, and is finished in parallel by the same
-    /// thread, in whose cache it lies.
-    pub fn pipeline<Unit, State: Send>(
+    /// Has up to `threads` threads `work` on the units, which start in order. This thread joins the
+    /// others once it has run `first`.
+    pub fn for_each<Unit>(
         &self,
         threads: usize,
-        state: &mut State,
-        before_joining: impl FnOnce(),
-        next_unit: impl FnMut() -> Option<Unit> + Send,
-        work: impl Fn(Unit, Ticket<'_, &mut State>) -> ControlFlow<()> + Sync,
+        units: impl Iterator<Item = Unit> + Send,
+        work: impl Fn(Unit) + Sync,
+        first: impl FnOnce(),
     ) {
-        let (turns, is_closed) = (Turns::new(state), AtomicBool::new(false));
-        let units = Mutex::new(std::iter::from_fn(next_unit).fuse().zip(0..));
-        let take_part = || {
-            while !is_closed.load(Ordering::Relaxed) {
-                let Some((unit, number)) = lock(&units).next() else { break };
-                if work(unit, Ticket::new(&turns, number)).is_break() {
-                    is_closed.store(true, Ordering::Relaxed);
-                }
-            }
-        };
+        let units = Mutex::new(units.fuse());
+        let take_part = || std::iter::from_fn(|| lock(&units).next()).for_each(&work);
         self.together(threads.clamp(1, self.threads()) - 1, take_part, || {
-            before_joining();
+            first();
             take_part();
         });
     }
 
-    /// Helps other threads, or sleeps, until `is_done`. Whoever changes that must call
-    /// [`wake`](Self::wake).
-    pub fn help_until(&self, is_done: impl FnMut() -> bool) {
-        self.wait_until(is_done, true);
+    /// A vector of one value. Faulting in the pages of a large one is worth sharing.
+    pub fn filled(&self, value: f64, length: usize) -> Vec<f64> {
+        const JOB_ITEMS: usize = 1 << 18;
+        let (mut items, threads) = (vec![0.0; length], self.team().min(1 + length / JOB_ITEMS));
+        self.for_each(threads, items.chunks_mut(JOB_ITEMS), |job| job.fill(value), || {});
+        items
     }
 
-    /// For a thread that holds a turn, which work that it helped with might wait for.
-    pub fn sleep_until(&self, is_done: impl FnMut() -> bool) {
-        self.wait_until(is_done, false);
-    }
-
-    fn wait_until(&self, mut is_done: impl FnMut() -> bool, may_help: bool) {
+    /// Returns once `is_done`. Whoever changes that must call [`wake`](Self::wake).
+    ///
+    /// Meanwhile this thread helps with shared work, unless it has some in hand: what it took on
+    /// could then be waiting for that.
+    fn wait_until(&self, mut is_done: impl FnMut() -> bool) {
+        let (wakeup, woken) = &self.wakeup;
         loop {
-            let rings = lock(&self.alarm).rings;
+            let count = lock(wakeup).count;
             if is_done() {
                 return;
             }
-            let rayon = if may_help { self.rayon() } else { None };
-            if rayon.and_then(|rayon| rayon.yield_now()) == Some(rayon::Yield::Executed) {
-                continue;
+            let rayon = self.can_share().then(|| self.rayon()).flatten();
+            if rayon.and_then(|rayon| rayon.yield_now()) != Some(rayon::Yield::Executed) {
+                let mut wakeup = lock(wakeup);
+                wakeup.sleepers += 1;
+                let waited = woken.wait_while(wakeup, |wakeup| wakeup.count == count);
+                waited.unwrap_or_else(PoisonError::into_inner).sleepers -= 1;
             }
-            let mut alarm = lock(&self.alarm);
-            alarm.sleepers += 1;
-            let woken = self.rung.wait_while(alarm, |alarm| alarm.rings == rings);
-            woken.unwrap_or_else(PoisonError::into_inner).sleepers -= 1;
         }
     }
 
-    pub fn wake(&self) {
-        let mut alarm = lock(&self.alarm);
-        alarm.rings += 1;
-        let has_sleepers = alarm.sleepers > 0;
-        drop(alarm);
+    fn wake(&self) {
+        let mut wakeup = lock(&self.wakeup.0);
+        wakeup.count += 1;
+        let has_sleepers = wakeup.sleepers > 0;
+        drop(wakeup);
         if has_sleepers {
-            self.rung.notify_all();
+            self.wakeup.1.notify_all();
         }
+    }
+}
+
+fn sharing<T>(work: impl FnOnce() -> T) -> T {
+    let outer = IS_SHARING.replace(true);
+    let _restore = OnDrop(|| IS_SHARING.set(outer));
+    work()
+}
+
+/// Runs at the end of its scope, even in a panic.
+pub(crate) struct OnDrop<F: FnMut()>(pub F);
+
+impl<F: FnMut()> Drop for OnDrop<F> {
+    fn drop(&mut self) {
+        (self.0)();
     }
 }
 
@@ -183,55 +185,32 @@ fn cores() -> usize {
     *CORES.get_or_init(|| thread::available_parallelism().map_or(1, NonZero::get))
 }
 
-/// Buffers passed back for reuse, so that a steady run allocates nothing.
-#[derive(Default)]
-pub(crate) struct Spares<T>(Mutex<Vec<(ThreadId, T)>>);
-
-impl<T: Default> Spares<T> {
-    /// Prefers one that this thread gave back, which is still in its core's cache.
-    pub fn take(&self) -> T {
-        let (mut spares, this_thread) = (lock(&self.0), thread::current().id());
-        let own = spares.iter().rposition(|(giver, _)| *giver == this_thread);
-        let index = own.or(spares.len().checked_sub(1));
-        index.map_or_else(T::default, |index| spares.remove(index).1)
-    }
-
-    pub fn give(&self, spare: T) {
-        lock(&self.0).push((thread::current().id(), spare));
-    }
+/// Locks past a poisoning: the panic that caused it is already on its way to the caller.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-#[cfg(test)]
-mod tests {
-    use std::sync::Barrier;
+/// Buffers passed back for reuse, so that a steady run allocates nothing.
+#[derive(Default)]
+pub(crate) struct BufferPool<T>(Mutex<Vec<(ThreadId, T)>>);
 
-    use super::*;
-
-    #[test]
-    fn units_overlap_and_take_their_turns_in_order() {
-        for threads in [1, 2, 9] {
-            let (mut units, mut seen, all_busy) = (0..300, Vec::new(), Barrier::new(threads));
-            let work = |unit: usize, ticket: Ticket<'_, &mut Vec<usize>>| {
-                if unit < threads {
-                    all_busy.wait();
-                }
-                ticket.wait().push(unit);
-                ControlFlow::Continue(())
-            };
-            Pool::new(threads).pipeline(threads, &mut seen, || {}, || units.next(), work);
-            assert_eq!(seen, Vec::from_iter(0..300));
-        }
+impl<T: Default> BufferPool<T> {
+    /// Prefers one that this thread gave back, which is still in its core's cache.
+    pub fn take(&self) -> T {
+        let (mut buffers, this_thread) = (lock(&self.0), thread::current().id());
+        let own = buffers.iter().rposition(|(giver, _)| *giver == this_thread);
+        let index = own.or(buffers.len().checked_sub(1));
+        index.map_or_else(T::default, |index| buffers.remove(index).1)
     }
 
-    #[test]
-    #[should_panic(expected = "unit 7")]
-    fn a_panic_reaches_the_caller_and_leaves_nobody_waiting() {
-        let mut units = 0..20;
-        let work = |unit, ticket: Ticket<'_, &mut ()>| {
-            assert!(unit != 7, "unit 7");
-            ticket.wait();
-            ControlFlow::Continue(())
-        };
-        Pool::new(3).pipeline(3, &mut (), || {}, || units.next(), work);
+    pub fn give(&self, buffer: T) {
+        lock(&self.0).push((thread::current().id(), buffer));
+    }
+
+    pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
+        let mut buffer = self.take();
+        let result = work(&mut buffer);
+        self.give(buffer);
+        result
     }
 }

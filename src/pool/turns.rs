@@ -5,6 +5,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
+use super::lock;
+
 /// Most turns come sooner than a sleeping thread could be woken, so it stays awake for this long.
 const PATIENCE: Duration = Duration::from_micros(100);
 
@@ -87,32 +89,4 @@ impl<T> DerefMut for Turn<'_, T> {
     fn deref_mut(&mut self) -> &mut T {
         &mut self.0.value
     }
-}
-
-/// The right to one turn. Dropped unused, as in a panic, it still lets the later ones go on.
-pub(crate) struct Ticket<'a, T> {
-    turns: &'a Turns<T>,
-    number: u64,
-}
-
-impl<'a, T> Ticket<'a, T> {
-    pub(super) fn new(turns: &'a Turns<T>, number: u64) -> Self {
-        Self { turns, number }
-    }
-
-    pub fn wait(self) -> Turn<'a, T> {
-        let ticket = std::mem::ManuallyDrop::new(self);
-        ticket.turns.take(ticket.number)
-    }
-}
-
-impl<T> Drop for Ticket<'_, T> {
-    fn drop(&mut self) {
-        self.turns.take(self.number);
-    }
-}
-
-/// Locks past a poisoning: the panic that caused it is already on its way to the caller.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,11 +1,14 @@
 //! The `pathsum` program: all that the library can do without.
 
+mod answer;
 mod cache;
 mod check;
 mod cli;
 mod generate;
 mod judge;
+mod load;
 mod queries;
+mod results;
 mod wording;
 mod write;
 

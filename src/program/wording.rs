@@ -2,7 +2,7 @@
 
 use crate::error::{Cause, Error, ErrorKind, Setting, Warning};
 
-fn flag(setting: Setting) -> String {
+pub(crate) fn flag(setting: Setting) -> String {
     let name = match setting.name() {
         "format" => "input-format".into(),
         "cumulative_costs" => "save-costs".into(),

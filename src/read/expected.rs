@@ -1,8 +1,6 @@
 //! An expected cost, as an input states it.
 
-use serde::{Deserialize, Serialize};
-
-use crate::cost::{Cost, as_text};
+use crate::cost::Cost;
 use crate::error::quoted;
 use crate::grid::Cell;
 use crate::read::cell::blocked::Blocked;
@@ -10,9 +8,9 @@ use crate::read::cell::number::DecimalMark;
 use crate::read::cell::number::{Grammar, is_grouped, trim};
 
 /// What a record says its answer is.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Expected {
-    Cost(#[serde(with = "as_text")] Cost),
+    Cost(Cost),
     Unreachable,
     Conflicting,
     /// Quoted for a message.
@@ -22,7 +20,6 @@ pub(crate) enum Expected {
 impl Expected {
     /// `None` expects the end to be unreachable.
     #[inline]
-    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program asks for it"))]
     pub fn cost(&self) -> Result<Option<Cost>, String> {
         match self {
             Self::Cost(cost) => Ok(Some(*cost)),
@@ -32,6 +29,10 @@ impl Expected {
                 Err(format!("the expected cost is {what}, not a number or null"))
             }
         }
+    }
+
+    pub fn is_zero(&self) -> bool {
+        matches!(self, Self::Cost(cost) if cost.to_f64() == 0.0)
     }
 
     pub fn parse(text: &[u8]) -> Self {

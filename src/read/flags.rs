@@ -1,6 +1,5 @@
 //! The reading options by name. The program's flags and the keys of `pathsum.toml` both come from
 //! this table.
-#![cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program shows help"))]
 
 use std::str::FromStr;
 
@@ -136,6 +135,7 @@ pub(crate) static FLAGS: [Flag; 19] = [
 
 impl ReadOptions {
     /// The names that [`flag`](Self::flag) takes.
+    #[doc(hidden)]
     pub fn flag_names() -> impl Iterator<Item = &'static str> {
         FLAGS.iter().map(|flag| flag.name)
     }

@@ -12,12 +12,13 @@ mod container;
 mod detect;
 mod expected;
 mod flags;
-mod intake;
 mod options;
 mod packaged;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod record;
+mod records;
+mod row_sink;
 mod sequence;
 #[cfg(test)]
 mod tests;
@@ -25,8 +26,7 @@ mod text;
 mod usage;
 
 #[cfg(feature = "parquet")]
-pub(crate) use self::parquet::{Table, TableReader, Unit};
-#[cfg(feature = "cli")]
+pub(crate) use self::parquet::{Table, TablePart};
 pub(crate) use bytes::text;
 pub(crate) use bytes::{
     Buffered, Cursor, Decoding, MAX_HELD_BYTES, Package, Source, Stream, open_text,
@@ -34,19 +34,17 @@ pub(crate) use bytes::{
 pub use cell::number::DecimalMark;
 pub(crate) use cell::number::MAX_CELL_BYTES;
 pub(crate) use cell::scan::{PieceEnd, Scanner};
-pub(crate) use column_sums::ColumnSums;
 pub(crate) use container::{Member, MemberRole, Members};
 pub(crate) use expected::Expected;
 pub(crate) use flags::{FLAGS, FlagKind, Values};
-#[cfg(feature = "cli")]
-pub(crate) use intake::MAX_COLS;
-pub(crate) use intake::{Intake, LaterRows, OpenGrid, Pause, Progress};
-pub(crate) use options::Needs;
+pub(crate) use options::GridRules;
 pub use options::{BlankLines, InputFormat, ReadOptions};
 pub(crate) use packaged::{Allowance, Packaged, Packaging};
-#[cfg(feature = "cli")]
 pub(crate) use record::PathKey;
 pub(crate) use record::{Id, Record};
+pub(crate) use records::{PausedGrid, Position, RecordSource, StreamRecords};
+pub(crate) use row_sink::MAX_COLS;
+pub(crate) use row_sink::{LaterRows, Progress, RowSink};
 pub(crate) use sequence::{Boundary, Reviewed, Sequence};
 pub(crate) use usage::Usage;
 
@@ -96,16 +94,16 @@ impl Reader {
         &'a mut self,
         cursor: &mut Cursor<'_>,
         options: &'a ReadOptions,
-        intake: &mut Intake,
+        sink: &mut RowSink,
         record: &mut Record,
     ) -> Result<Progress<'a>> {
         record.line = self.has_lines().then_some(cursor.line);
         match self {
-            Self::Delimited(reader) => reader.read(cursor, options, intake, record),
-            Self::Json(reader) => reader.read(cursor, options, intake, record),
-            Self::Npy(reader) => reader.read(cursor, intake, record),
-            Self::Raster => raster::read(cursor, options, intake, record),
-            Self::Map => map::read(cursor, options, intake, record),
+            Self::Delimited(reader) => reader.read(cursor, options, sink, record),
+            Self::Json(reader) => reader.read(cursor, options, sink, record),
+            Self::Npy(reader) => reader.read(cursor, sink, record),
+            Self::Raster => raster::read(cursor, options, sink, record),
+            Self::Map => map::read(cursor, options, sink, record),
         }
     }
 

@@ -88,21 +88,18 @@ pub struct ReadOptions {
     pub(crate) id_key: Option<String>,
     pub(crate) expected_key: Option<String>,
     pub(crate) keep: Vec<String>,
-    pub(crate) needs: Needs,
+    /// Whether the expected costs and the paths that records state are read too.
+    pub(crate) reads_answers: bool,
+    pub(crate) rules: GridRules,
 }
 
-/// What the use of a grid asks of its reader.
+/// What a grid may hold. Readers enforce it, since only they can tell the line of a fault.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Needs {
-    /// The expected costs and paths that records state.
-    pub answers: bool,
-    pub square_cells: bool,
-    /// Only a reader can tell the line of a negative cell.
-    pub no_negative_cells: bool,
-    /// Rows of 1, 2, 3, ... cells.
-    pub triangle: bool,
-    /// No dearest path takes a cell of `-inf`, so it is blocked.
-    pub maximize: bool,
+pub(crate) struct GridRules {
+    /// Rows may have 1, 2, 3, ... cells.
+    pub is_triangle: bool,
+    pub refuses_negative_cells: bool,
+    pub blocks_negative_infinity: bool,
 }
 
 impl ReadOptions {
@@ -139,14 +136,14 @@ impl ReadOptions {
     fn with_blocked_parsed(self) -> Self {
         let values = self.blocked_values.as_deref().unwrap_or_default();
         let mut blocked = parse_blocked(values, self.decimal);
-        if self.needs.maximize {
+        if self.rules.blocks_negative_infinity {
             blocked.add_word(b"-inf");
         }
         Self { blocked, ..self }
     }
 
-    pub(crate) fn with_needs(self, needs: Needs) -> Self {
-        Self { needs, ..self }.with_blocked_parsed()
+    pub(crate) fn with_rules(self, rules: GridRules) -> Self {
+        Self { rules, ..self }.with_blocked_parsed()
     }
 
     /// Sets the separator of delimited text. A space stands for any run of spaces and tabs.
@@ -254,7 +251,8 @@ impl ReadOptions {
             id_key: self.id_key.or(others.id_key),
             expected_key: self.expected_key.or(others.expected_key),
             keep: self.keep,
-            needs: self.needs,
+            reads_answers: self.reads_answers,
+            rules: self.rules,
         };
         options.with_blocked_parsed()
     }
@@ -270,7 +268,7 @@ impl ReadOptions {
 
     pub(crate) fn decoding(&self) -> Decoding {
         // Far enough to resume after bad JSON, or to read a grid again for a path that follows it.
-        let rewind_bytes = if self.needs.answers { 32 << 20 } else { 1 << 20 };
+        let rewind_bytes = if self.reads_answers { 32 << 20 } else { 1 << 20 };
         Decoding { encoding: self.known_encoding(), rewind_bytes }
     }
 

@@ -33,6 +33,14 @@ pub(crate) struct Record {
 }
 
 impl Record {
+    /// About how much memory it points to.
+    #[inline]
+    pub fn heap_bytes(&self) -> usize {
+        let kept = self.meta.iter().flatten().map(|value| size_of::<Id>() + value.text.len());
+        let paths = self.paths.iter().map(|(_, text)| text.len());
+        self.id.as_ref().map_or(0, |id| id.text.len()) + kept.chain(paths).sum::<usize>()
+    }
+
     pub fn keep(&mut self, slot: usize, value: Id) {
         self.meta.resize(self.meta.len().max(slot + 1), None);
         self.meta[slot] = Some(value);
@@ -48,7 +56,6 @@ impl Record {
         if self.id.is_some() && self.usage != Usage::ROWS {
             self.usage = self.usage.with(Usage::KEYED_ID);
         }
-        self.note_usage();
         // Two ids could otherwise look alike, and their rows be taken for one grid.
         if self.id.iter().chain(self.meta.iter().flatten()).any(Id::is_garbled) {
             let error = Error::input("the id or a kept value has bytes that could not be decoded");
@@ -73,7 +80,7 @@ impl Record {
 }
 
 /// Where a record states a path.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 pub(crate) enum PathKey {
     Path,
     Moves,

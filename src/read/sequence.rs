@@ -115,9 +115,23 @@ enum Verdict {
 
 impl<T> Default for Sequence<T> {
     fn default() -> Self {
-        let (held, held_steps, released, blocks, ids, last_id, has_text, text_lines, cells) =
+        Self::starting_at(0)
+    }
+}
+
+impl<T> Sequence<T> {
+    pub fn starting_at(released: u64) -> Self {
+        let (held, held_steps, blocks, ids, last_id, has_text, text_lines, cells) =
             Default::default();
         Self { held, held_steps, released, blocks, ids, last_id, has_text, text_lines, cells }
+    }
+
+    pub fn held_mut(&mut self) -> &mut [T] {
+        &mut self.held
+    }
+
+    pub fn next_index(&self) -> u64 {
+        self.released + self.held.len() as u64
     }
 }
 
@@ -149,20 +163,6 @@ impl<T: Reviewed> Sequence<T> {
             self.held.push(T::of_doubt(Error::input("there is text, but no grid")));
             self.release(out);
         }
-    }
-
-    #[cfg(feature = "parquet")]
-    pub fn skip_to(&mut self, index: u64) {
-        self.released = index;
-    }
-
-    /// Whether the source has had no record.
-    pub fn is_empty(&self) -> bool {
-        self.next_index() == 0
-    }
-
-    fn next_index(&self) -> u64 {
-        self.released + self.held.len() as u64
     }
 
     fn push(&mut self, record: T, out: &mut Vec<T>) {

@@ -24,7 +24,6 @@ pub enum Endpoint {
 }
 
 impl Endpoint {
-    #[cfg(feature = "cli")]
     pub(crate) fn at((row, col): Position) -> Self {
         Self::Cell(row as i64, col as i64)
     }

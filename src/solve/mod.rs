@@ -5,13 +5,11 @@
 
 mod cell_size;
 mod endpoint;
-#[cfg(any(feature = "cli", test))]
-mod price;
+
 mod problem;
 mod queries;
 mod route;
-#[cfg(feature = "cli")]
-mod saved;
+
 mod scratch;
 mod search;
 mod session;
@@ -26,14 +24,13 @@ pub use cell_size::CellSize;
 pub use endpoint::Endpoint;
 pub(crate) use problem::Problem;
 pub use problem::{Moves, Weights};
+pub(crate) use queries::answer_queries;
 pub use route::Route;
-#[cfg(feature = "cli")]
-pub(crate) use route::{Position, Step};
-#[cfg(feature = "cli")]
-pub(crate) use saved::SavedSolution;
+pub(crate) use route::{Position, Step, geometric_cost, route_as_text};
+pub(crate) use scratch::Scratch;
 pub(crate) use session::Session;
 pub use solution::{Solution, Unreachable};
-pub(crate) use stack::Stack;
+
 pub(crate) use sweep::Pass;
 pub use workspace::Workspace;
 
@@ -183,8 +180,8 @@ impl Solver {
     }
 
     /// The same for a grid whose file gives its cells this width and height, or none.
-    pub(crate) fn on_raster(&self, stated: Option<(f64, f64)>) -> Self {
-        Self { problem: self.problem.on_raster(stated), ..self.clone() }
+    pub(crate) fn on_raster(&self, stated: Option<(f64, f64)>) -> Result<Self> {
+        Ok(Self { problem: self.problem.on_raster(stated)?, ..self.clone() })
     }
 
     pub(crate) fn check_cancel(&self) -> Result<()> {

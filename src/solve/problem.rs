@@ -177,12 +177,20 @@ impl Problem {
     }
 
     /// The same problem on a grid whose file gives its cells this width and height, or none.
-    pub fn on_raster(self, stated: Option<(f64, f64)>) -> Self {
+    pub fn on_raster(self, stated: Option<(f64, f64)>) -> Result<Self> {
         match (self.cell_size, stated) {
             (Some(CellSize::Raster), Some((width, height))) => {
-                Self { cell_size: Some(CellSize::Fixed { width, height }), ..self }
+                Ok(Self { cell_size: Some(CellSize::Fixed { width, height }), ..self })
             }
-            _ => self,
+            (None, Some((width, height)))
+                if self.weights == Weights::Geometric && (width / height - 1.0).abs() > 1e-6 =>
+            {
+                Err(Error::doubt(
+                    format!("the raster's cells are oblong, {width} wide and {height} high"),
+                    "say `cell_size=raster` to weigh steps by that, or `cell_size=1,1` for square cells",
+                ))
+            }
+            _ => Ok(self),
         }
     }
 

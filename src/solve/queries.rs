@@ -1,34 +1,29 @@
 //! Many pairs of ends on one grid, which is prepared once.
 
 use std::ops::ControlFlow;
-use std::time::{Duration, Instant};
-
-use rayon::prelude::*;
 
 use super::search::Searches;
 use super::sweep::Sweep;
 use super::{Endpoint, Problem, Solution, Solver};
 use crate::error::Result;
 use crate::grid::Strip;
-use crate::pool::{Pool, Spares};
+use crate::pool::{BufferPool, Pool};
 
-/// Queries go in rounds, so that answers come steadily and few are held. A round doubles while it
-/// takes less than this time and this memory.
-const ROUND_TIME: Duration = Duration::from_millis(100);
-const ROUND_BYTES: usize = 4 << 20;
-const FEWEST_PER_THREAD: usize = 4;
+/// A few to a job spare short queries most of the cost of keeping them in order.
+const MOST_PER_JOB: usize = 8;
+const JOBS_PER_THREAD: usize = 8;
 
-/// Gives `each` the result for every pair of ends, in order and on this thread, until it breaks.
-pub(super) fn answer(
+/// Gives `each` the result for every pair of ends, in order, until it breaks.
+pub(crate) fn answer_queries(
     solver: &Solver,
     grid: Strip<'_>,
-    mut ends: &[(Endpoint, Endpoint)],
+    ends: &[(Endpoint, Endpoint)],
     pool: &Pool,
-    each: &mut dyn FnMut(Result<Solution>) -> ControlFlow<()>,
+    each: &mut (dyn FnMut(Result<Solution>) -> ControlFlow<()> + Send),
 ) -> Result<()> {
     let is_search = !solver.problem.moves.is_sweep() && grid.len() > 0;
     let searches = is_search.then(|| Searches::new(solver, grid, true)).transpose()?;
-    let sweeps = Spares::<Sweep>::default();
+    let sweeps = BufferPool::<Sweep>::default();
     let solve = |&(from, to): &(Endpoint, Endpoint)| {
         let problem = Problem { from: Some(from), to: Some(to), ..solver.problem };
         problem.validate()?;
@@ -48,27 +43,22 @@ pub(super) fn answer(
     let thread_bytes = if is_search { 18 * grid.len() } else { grid.len() / 4 };
     let affordable =
         solver.memory.0.saturating_sub(grid.bytes() as u64) / (thread_bytes as u64 + 1);
-    let threads = affordable.clamp(1, pool.threads() as u64) as usize;
-    let is_short_of_memory = threads < pool.threads();
     let is_worth_sharing = ends.len().saturating_mul(grid.len()) > solver.sizes.strip_cells;
-    let mut round = if is_short_of_memory { threads } else { FEWEST_PER_THREAD * threads };
-    while !ends.is_empty() {
-        let (these, started) =
-            (ends.split_off(..round.min(ends.len())).unwrap_or_default(), Instant::now());
-        let results: Vec<_> = match is_worth_sharing.then(|| pool.rayon()).flatten() {
-            Some(rayon) => rayon.install(|| these.par_iter().with_max_len(1).map(solve).collect()),
-            None => these.iter().map(solve).collect(),
-        };
-        solver.check_cancel()?;
-        let held = results.iter().flatten().map(Solution::heap_bytes).sum::<usize>();
-        let is_light =
-            started.elapsed() < ROUND_TIME && held + size_of_val(&results[..]) < ROUND_BYTES;
-        if is_light && !is_short_of_memory {
-            round *= 2;
-        }
-        if results.into_iter().try_for_each(&mut *each).is_break() {
-            break;
-        }
-    }
-    Ok(())
+    let threads =
+        if is_worth_sharing { affordable.clamp(1, pool.threads() as u64) as usize } else { 1 };
+    let mut flow = ControlFlow::Continue(());
+    pool.ordered_map(
+        threads,
+        ends.chunks((ends.len() / JOBS_PER_THREAD / threads).clamp(1, MOST_PER_JOB)),
+        |job| job.iter().map(solve).collect::<Vec<_>>(),
+        |results| {
+            flow = match solver.check_cancel() {
+                Ok(()) if flow.is_continue() => results.into_iter().try_for_each(&mut *each),
+                _ => ControlFlow::Break(()),
+            };
+            ((), flow)
+        },
+        |()| {},
+    );
+    solver.check_cancel()
 }

@@ -50,7 +50,7 @@ impl Step {
 
 /// A step's length times the mean of its two cells.
 #[inline(always)]
-pub(super) fn geometric_cost(length: f64, left: f64, entered: f64) -> f64 {
+pub(crate) fn geometric_cost(length: f64, left: f64, entered: f64) -> f64 {
     length * (0.5 * left + 0.5 * entered)
 }
 
@@ -110,5 +110,31 @@ impl Route {
     /// The steps as the letters R, D, L and U, with a diagonal in brackets: `R(DR)D`.
     pub fn moves(&self) -> String {
         self.steps.iter().map(|step| step.letters()).collect()
+    }
+}
+
+/// For `#[serde(with)]`, so that the public type need not promise a stored form.
+pub(crate) mod route_as_text {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use super::{Position, Route, Step};
+
+    /// The start, and a digit for each step.
+    pub fn serialize<S: Serializer>(route: &Option<Route>, to: S) -> Result<S::Ok, S::Error> {
+        let digits = |route: &Route| {
+            route.steps.iter().map(|&it| char::from(b'0' + it as u8)).collect::<String>()
+        };
+        route.as_ref().map(|route| (route.start, digits(route))).serialize(to)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Route>, D::Error> {
+        use Step::*;
+        let all = [Right, Down, Left, Up, DownRight, DownLeft, UpRight, UpLeft];
+        let step = |digit| all.into_iter().find(|&step| b'0' + step as u8 == digit);
+        let stored = Option::<(Option<Position>, String)>::deserialize(from)?;
+        Ok(stored.map(|(start, digits)| Route {
+            start,
+            steps: digits.bytes().filter_map(step).collect(),
+        }))
     }
 }

@@ -3,15 +3,20 @@
 use std::ops::{ControlFlow, Range};
 
 use super::session::Session;
+use super::solution::Extras;
+use super::stack::Stack;
 use super::sweep::{WINDOW_ROWS, swept_cols};
-use super::{Problem, Solution, Solver, Stack};
+use super::{Problem, Solution, Solver};
 use crate::error::Result;
-use crate::grid::{CellRules, GridView, RowBuffer, STRIP_ROWS, Strip};
-use crate::pool::{Pool, Spares, Ticket};
+use crate::grid::{
+    CellRules, CellSlice, Extent, GridView, RowBuffer, STRIP_ROWS, SmallCells, SmallGrid, Strip,
+};
+use crate::pool::{BufferPool, Pool};
 
 /// What one thread reuses from grid to grid.
 #[derive(Default)]
-pub(super) struct Scratch {
+pub(crate) struct Scratch {
+    stack: Stack,
     session: Session,
     /// For cells that the engines cannot read where they lie.
     staging: RowBuffer,
@@ -32,37 +37,64 @@ impl Scratch {
         &mut self,
         solver: &Solver,
         grids: &[GridView<'_>],
-        stack: &mut Stack,
         pool: &Pool,
     ) -> Vec<Result<Solution>> {
-        let (mut results, may_stack) = (Vec::with_capacity(grids.len()), Stack::serves(solver));
-        for &grid in grids {
-            let is_small = may_stack && Stack::takes_shape((grid.rows(), grid.cols()));
-            let small = if is_small { grid.small_grid(&mut self.staging) } else { None };
-            if small.is_none_or(|small| stack.is_closed_to(small)) {
-                stack.solve(solver, |result| results.push(result));
-            }
-            match small {
-                Some(small) if solver.check_cancel().is_ok() => stack.push(small),
-                _ => results.push(self.solve(solver, grid, pool)),
+        let small: Vec<_> = grids.iter().filter_map(GridView::small_grid).collect();
+        let mut of_small = self.solve_small(solver, &small).into_iter();
+        let solve = |&grid: &GridView<'_>| match grid.small_grid() {
+            Some(_) => of_small.next().expect("each small grid has a result"),
+            None => self.solve(solver, grid, pool),
+        };
+        grids.iter().map(solve).collect()
+    }
+
+    /// Grids that are alike are solved side by side, one in each SIMD lane.
+    pub fn solve_small(
+        &mut self,
+        solver: &Solver,
+        grids: &[SmallGrid<'_>],
+    ) -> Vec<Result<Solution>> {
+        let mut results = Vec::with_capacity(grids.len());
+        for alike in grids.chunk_by(Stack::are_alike).flat_map(|alike| alike.chunks(Stack::GRIDS)) {
+            for (&grid, cost) in alike.iter().zip(self.stack.costs(solver, alike)) {
+                results.push(match cost {
+                    Some(cost) => Solution::new(grid.shape, Ok(cost), Extras::default()),
+                    None => self.solve_alone(solver, grid),
+                });
             }
         }
-        stack.solve(solver, |result| results.push(result));
         results
+    }
+
+    fn solve_alone(
+        &mut self,
+        solver: &Solver,
+        SmallGrid { shape: (rows, cols), cells }: SmallGrid<'_>,
+    ) -> Result<Solution> {
+        let view = match cells {
+            SmallCells::U8(cells) => GridView::new(cells, rows, cols)?,
+            SmallCells::I32(cells) => {
+                let integers = CellSlice::I32(cells);
+                Strip { rows, integers, extent: Extent::of(integers), ..Strip::empty(cols) }.into()
+            }
+            SmallCells::F32(cells) => GridView::new(cells, rows, cols)?,
+            SmallCells::F64(cells) => GridView::new(cells, rows, cols)?,
+        };
+        self.solve(solver, view, Pool::serial())
     }
 
     pub fn solve(&mut self, solver: &Solver, grid: GridView<'_>, pool: &Pool) -> Result<Solution> {
         solver.check_cancel()?;
         let (problem, rows, cols) = (&solver.problem, grid.rows(), grid.cols());
         problem.check_fit(rows, cols)?;
-        let cutting = Cutting::of(solver, grid);
-        let is_small = rows * cols <= cutting.job_cells;
+        let plan = StripPlan::of(solver, grid);
+        let is_small = rows * cols <= plan.job_cells;
         let borrowed =
             (is_small || !problem.moves.is_sweep()).then(|| grid.borrow(0..rows)).flatten();
         let whole = match borrowed {
             Some(whole) => whole,
             None if is_small => grid.stage(0..rows, 0..cols, problem, &mut self.staging)?,
-            None => return cutting.solve(pool),
+            None => return plan.solve(pool),
         };
         self.session.start(Some((rows, cols)), 1);
         self.session.finish(solver, whole, pool)
@@ -70,14 +102,14 @@ impl Scratch {
 }
 
 /// How a large grid is cut into jobs.
-pub(super) struct Cutting<'a> {
+pub(super) struct StripPlan<'a> {
     solver: &'a Solver,
     grid: GridView<'a>,
     may_borrow: bool,
     job_cells: usize,
 }
 
-impl<'a> Cutting<'a> {
+impl<'a> StripPlan<'a> {
     pub fn of(solver: &'a Solver, grid: GridView<'a>) -> Self {
         // Measuring whole rows where they lie would cost more than copying the little that is open.
         let may_borrow = grid.may_borrow() && (grid.is_measured() || !solver.problem.is_windowed());
@@ -118,17 +150,16 @@ impl<'a> Cutting<'a> {
         Ok(whole)
     }
 
-    fn strip<'s>(&self, rows: Range<usize>, staging: &'s mut RowBuffer) -> Result<Strip<'s>>
-    where
-        'a: 's,
-    {
+    fn stage(&self, rows: Range<usize>, staging: &mut RowBuffer) -> Result<Staged<'a>> {
         if let Some(strip) = self.may_borrow.then(|| self.grid.borrow(rows.clone())).flatten() {
-            return Ok(strip);
+            return Ok(Staged::InPlace(strip));
         }
         let (problem, cols) = (&self.solver.problem, self.grid.cols());
         let window = swept_cols(problem, rows.clone(), cols);
         // Below the end of a band, a strip still needs a column to have rows.
-        self.grid.stage(rows, window.start.min(cols - 1)..window.end, problem, staging)
+        let Strip { first_col, extent, .. } =
+            self.grid.stage(rows, window.start.min(cols - 1)..window.end, problem, staging)?;
+        Ok(Staged::Copied { first_col, extent })
     }
 
     /// The session is its own, so that the memory of a large grid does not outlast the call.
@@ -137,25 +168,48 @@ impl<'a> Cutting<'a> {
         // A window is swept by one thread at a time, so others can help only by staging.
         let threads = if solver.problem.is_windowed() && self.may_borrow { 1 } else { pool.team() };
         let middle = rows.min(cols) / 2;
-        let mut jobs =
+        let jobs =
             self.jobs(swept_cols(&solver.problem, middle..middle + WINDOW_ROWS, cols).len())?;
-        let (mut session, spares) = (Session::default(), Spares::default());
+        let (mut session, spares) = (Session::default(), BufferPool::default());
         session.start(Some((rows, cols)), threads);
-        let sweep = |rows: Range<usize>, ticket: Ticket<'_, &mut Session>| {
+        let stage = |rows: Range<usize>| {
             let mut staging: RowBuffer = spares.take();
-            let strip = self.strip(rows, &mut staging);
-            let mut session = ticket.wait();
-            let pass = strip.map_err(|error| session.fail(error)).ok();
-            let pass = pass.and_then(|strip| Some((session.admit(solver, strip)?, strip)));
-            let has_failed = session.has_failed();
-            drop(session);
-            if let Some((pass, strip)) = pass {
-                pass.sweep(strip);
-            }
-            spares.give(staging);
-            if has_failed { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            let staged = self.stage(rows, &mut staging);
+            (staging, staged)
         };
-        pool.pipeline(threads, &mut session, || {}, || jobs.next(), sweep);
+        let admit = |(staging, staged): (RowBuffer, Result<Staged<'a>>)| {
+            let staged = staged.map_err(|error| session.fail(error)).ok();
+            let pass = staged
+                .and_then(|staged| Some((session.admit(solver, staged.strip(&staging))?, staged)));
+            (
+                (staging, pass),
+                if session.has_failed() {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                },
+            )
+        };
+        pool.ordered_map(threads, jobs, stage, admit, |(staging, pass)| {
+            pass.into_iter().for_each(|(pass, staged)| pass.sweep(staged.strip(&staging)));
+            spares.give(staging);
+        });
         session.finish(solver, Strip::empty(cols), pool)
+    }
+}
+
+/// Where a job's rows are.
+#[derive(Clone, Copy)]
+enum Staged<'a> {
+    InPlace(Strip<'a>),
+    Copied { first_col: usize, extent: Extent },
+}
+
+impl<'a> Staged<'a> {
+    fn strip(self, staging: &'a RowBuffer) -> Strip<'a> {
+        match self {
+            Self::InPlace(strip) => strip,
+            Self::Copied { first_col, extent } => Strip { first_col, ..staging.strip_with(extent) },
+        }
     }
 }

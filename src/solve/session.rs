@@ -17,8 +17,7 @@ pub(crate) struct Session {
     rows: usize,
     shape: Option<(usize, usize)>,
     threads: usize,
-    /// Set to hold every row, for [`finish_whole`](Self::finish_whole).
-    pub holds_all: bool,
+    holds_all: bool,
     failure: Option<Error>,
 }
 
@@ -33,6 +32,17 @@ impl Session {
         self.shape = shape;
         self.threads = threads;
         self.failure = None;
+        self.holds_all = false;
+    }
+
+    /// Makes ready to gather a grid's rows unsolved, for [`finish_whole`](Self::finish_whole).
+    pub fn start_holding(&mut self) {
+        self.start(None, 1);
+        self.holds_all = true;
+    }
+
+    pub fn holds_all(&self) -> bool {
+        self.holds_all
     }
 
     /// Does what must be done in order, and returns the rest. A failure is kept for the end, so
@@ -58,7 +68,7 @@ impl Session {
     }
 
     /// Admits a strip and sweeps it at once.
-    #[cfg(feature = "parquet")]
+
     pub fn advance(&mut self, solver: &Solver, strip: Strip<'_>) {
         if let Some(pass) = self.admit(solver, strip) {
             pass.sweep(strip);

@@ -77,12 +77,6 @@ impl Solution {
         Self { rows, cols, cost, extras }
     }
 
-    /// Stands in for a solution that is yet to come, or never will.
-    #[inline]
-    pub(crate) fn placeholder((rows, cols): (usize, usize)) -> Self {
-        Self { rows, cols, cost: Err(Unreachable::NoWayThrough), extras: None }
-    }
-
     /// A grid without cells costs nothing.
     pub(super) fn of_no_cells(shape: (usize, usize), problem: &Problem) -> Self {
         let (route, costs) =
@@ -118,8 +112,14 @@ impl Solution {
     }
 
     /// Moves the [cumulative costs](Self::cumulative_costs) out, which spares a copy.
+    #[doc(hidden)]
     pub fn take_cumulative_costs(&mut self) -> Option<Vec<f64>> {
         self.extras.as_mut()?.costs.take()
+    }
+
+    #[inline]
+    pub(crate) fn into_route(self) -> Option<Route> {
+        self.extras?.route
     }
 
     #[inline]

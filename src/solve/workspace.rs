@@ -1,17 +1,15 @@
 //! Solves grids that are in memory, with threads and buffers that last from call to call.
 
+use std::borrow::Cow;
 use std::fmt;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
-use rayon::prelude::*;
+use super::scratch::{Scratch, StripPlan};
 
-use super::scratch::{Cutting, Scratch};
-use super::solution::Extras;
-use super::sweep::abreast::GRIDS;
-use super::{Endpoint, Solution, Solver, Stack, queries};
+use super::{Endpoint, Solution, Solver, answer_queries};
 use crate::error::{Error, Result, counted};
-use crate::grid::{Element, GridView, abreast_cells};
-use crate::pool::Pool;
+use crate::grid::{Element, GridView};
+use crate::pool::{BufferPool, Pool};
 
 /// With a few each, threads finish at about the same time.
 const JOBS_PER_THREAD: usize = 4;
@@ -37,7 +35,6 @@ pub struct Workspace {
     /// With the number of threads that it was asked for.
     pool: Option<(usize, Pool)>,
     scratch: Scratch,
-    stack: Stack,
 }
 
 impl Workspace {
@@ -69,22 +66,38 @@ impl Workspace {
         solver: &Solver,
         grids: &[GridView<'_>],
     ) -> Result<Vec<Result<Solution>>> {
+        let cells = grids.iter().map(|grid| grid.rows() * grid.cols()).sum();
+        self.solve_in_jobs(solver, (grids.len(), cells), |job| grids[job].into())
+    }
+
+    /// `views` gives a range of the grids.
+    fn solve_in_jobs<'a>(
+        &mut self,
+        solver: &Solver,
+        (count, cells): (usize, usize),
+        views: impl Fn(Range<usize>) -> Cow<'a, [GridView<'a>]> + Sync,
+    ) -> Result<Vec<Result<Solution>>> {
         solver.problem.validate()?;
         let pool = pool_for(&mut self.pool, solver);
-        let cells: usize = grids.iter().map(|grid| grid.rows() * grid.cols()).sum();
-        let is_shared = cells > solver.sizes.strip_cells && grids.len() >= pool.threads();
-        let results = match is_shared.then(|| pool.rayon()).flatten() {
-            None => self.scratch.solve_each(solver, grids, &mut self.stack, pool),
-            Some(rayon) => {
-                let solve = |(scratch, stack): &mut (Scratch, Stack), grids: &[GridView<'_>]| {
-                    scratch.solve_each(solver, grids, stack, Pool::serial())
-                };
-                let per_job = (grids.len() * solver.sizes.job_cells / cells)
-                    .clamp(1, grids.len().div_ceil(JOBS_PER_THREAD * pool.threads()));
-                let jobs = grids.par_chunks(per_job).map_init(Default::default, solve);
-                rayon.install(|| jobs.flatten_iter().collect())
-            }
-        };
+        if cells <= solver.sizes.strip_cells || count < pool.threads() {
+            let results = self.scratch.solve_each(solver, &views(0..count), pool);
+            return solver.check_cancel().map(|()| results);
+        }
+        let per_job = (count * solver.sizes.job_cells / 8 / cells)
+            .clamp(1, count.div_ceil(JOBS_PER_THREAD * pool.threads()));
+        let (mut results, scratches) =
+            (Vec::with_capacity(count), BufferPool::<Scratch>::default());
+        pool.ordered_map(
+            pool.threads(),
+            (0..count).step_by(per_job).take_while(|_| solver.check_cancel().is_ok()),
+            |first| {
+                scratches.with(|it| {
+                    it.solve_each(solver, &views(first..count.min(first + per_job)), Pool::serial())
+                })
+            },
+            |solved| (results.extend(solved), ControlFlow::Continue(())),
+            |()| {},
+        );
         solver.check_cancel().map(|()| results)
     }
 
@@ -97,7 +110,7 @@ impl Workspace {
         &mut self,
         solver: &Solver,
         cells: &[T],
-        shape @ (rows, cols): (usize, usize),
+        (rows, cols): (usize, usize),
     ) -> Result<Vec<Result<Solution>>> {
         let length = rows.saturating_mul(cols);
         if length == 0 || !cells.len().is_multiple_of(length) {
@@ -106,37 +119,10 @@ impl Workspace {
                 "{given} cannot make a stack of {rows}x{cols} grids"
             )));
         }
-        let view = |index: usize| GridView::new(&cells[index * length..][..length], rows, cols);
-        let count = cells.len() / length;
-        if !Stack::serves(solver) || !Stack::takes_shape(shape) || abreast_cells(cells).is_none() {
-            return self.solve_many(solver, &(0..count).map(view).collect::<Result<Vec<_>>>()?);
-        }
-        let solve = |scratch: &mut Scratch, (group, results): (usize, &mut [Result<Solution>])| {
-            let rest = abreast_cells(&cells[group * GRIDS * length..])
-                .filter(|_| solver.check_cancel().is_ok());
-            let costs =
-                rest.and_then(|rest| Stack::costs_in_place(rest, shape)).unwrap_or_default();
-            for ((result, cost), index) in results.iter_mut().zip(costs).zip(group * GRIDS..) {
-                *result = match cost {
-                    Some(cost) => Solution::new(shape, Ok(cost), Extras::default()),
-                    None => {
-                        view(index).and_then(|grid| scratch.solve(solver, grid, Pool::serial()))
-                    }
-                };
-            }
-        };
-        let mut results: Vec<_> = (0..count).map(|_| Ok(Solution::placeholder(shape))).collect();
-        let pool = pool_for(&mut self.pool, solver);
-        match (cells.len() > solver.sizes.strip_cells).then(|| pool.rayon()).flatten() {
-            Some(rayon) => {
-                let groups = results.par_chunks_mut(GRIDS).enumerate();
-                rayon.install(|| groups.for_each_init(Scratch::default, solve));
-            }
-            None => {
-                results.chunks_mut(GRIDS).enumerate().for_each(|it| solve(&mut self.scratch, it))
-            }
-        }
-        solver.check_cancel().map(|()| results)
+        let view = |cells| GridView::new(cells, rows, cols).expect("the cells fill the shape");
+        self.solve_in_jobs(solver, (cells.len() / length, cells.len()), |job| {
+            cells[job.start * length..job.end * length].chunks(length).map(view).collect()
+        })
     }
 
     /// Finds a path for each pair of a start and an end, side by side, and returns a result for
@@ -161,32 +147,21 @@ impl Workspace {
         grid: impl Into<GridView<'a>>,
         ends: &[(Endpoint, Endpoint)],
     ) -> Result<Vec<Result<Solution>>> {
-        let mut results = Vec::with_capacity(ends.len());
-        self.for_each_query(solver, grid.into(), ends, &mut |result| {
-            results.push(result);
-            ControlFlow::Continue(())
-        })?;
-        Ok(results)
-    }
-
-    /// The same, with each result as it comes.
-    pub(crate) fn for_each_query(
-        &mut self,
-        solver: &Solver,
-        grid: GridView<'_>,
-        ends: &[(Endpoint, Endpoint)],
-        each: &mut dyn FnMut(Result<Solution>) -> ControlFlow<()>,
-    ) -> Result<()> {
         solver.problem.validate()?;
+        let (grid, mut results) = (grid.into(), Vec::with_capacity(ends.len()));
         let copy;
         let whole = match grid.borrow(0..grid.rows()) {
             Some(whole) => whole,
             None => {
-                copy = Cutting::of(solver, grid).copy()?;
+                copy = StripPlan::of(solver, grid).copy()?;
                 copy.strip()
             }
         };
-        queries::answer(solver, whole, ends, pool_for(&mut self.pool, solver), each)
+        answer_queries(solver, whole, ends, pool_for(&mut self.pool, solver), &mut |result| {
+            results.push(result);
+            ControlFlow::Continue(())
+        })?;
+        Ok(results)
     }
 }
 

@@ -1,48 +1,31 @@
 //! The paths that a record or a solver states, read from their text and priced on its grid.
 
-use std::iter;
-use std::sync::Arc;
-
-use serde::{Deserialize, Serialize};
-
-use crate::batch::{Inspector, Note};
-use crate::cost::{Cost, as_text};
+use crate::cost::Cost;
 use crate::error::quoted;
 use crate::grid::Strip;
-use crate::read::{PathKey, Record};
+use crate::read::PathKey;
 use crate::solve::{Moves, Position, Problem, Solution, Step};
+use std::iter;
 
 /// What became of one stated path.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Claim {
-    Costs(#[serde(with = "as_text")] Cost),
+
+pub(super) enum Claim {
+    Costs(Cost),
     Illegal(String),
     Unreadable(String),
 }
 
-/// Leaves a `Vec<Claim>` as the note of each record that states a path.
-pub(crate) struct PathInspector(pub Problem);
-
-impl Inspector for PathInspector {
-    fn needs_cells(&self, record: &Record) -> bool {
-        has_path(&record.paths)
-    }
-
-    #[inline]
-    fn inspect(&self, record: &Record, solution: &Solution, cells: Strip<'_>) -> Option<Note> {
-        (!record.paths.is_empty())
-            .then(|| Arc::new(claims(&record.paths, &self.0, solution, cells)) as Note)
-    }
-}
+/// The text of each path or start that is stated.
+pub(crate) type StatedPaths = [(PathKey, Vec<u8>)];
 
 /// A path cannot be priced without the whole grid.
-fn has_path(texts: &[(PathKey, Vec<u8>)]) -> bool {
+pub(super) fn has_path(texts: &StatedPaths) -> bool {
     texts.iter().any(|(key, text)| *key != PathKey::Start && is_claim(*key, text))
 }
 
 /// Each path that the texts state, priced.
-pub(crate) fn claims(
-    texts: &[(PathKey, Vec<u8>)],
+pub(super) fn claims(
+    texts: &StatedPaths,
     problem: &Problem,
     solution: &Solution,
     grid: Strip<'_>,

@@ -1,19 +1,22 @@
 //! Matches grids with the costs in earlier results.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::Arc;
 
 use compact_str::CompactString;
 
+use super::claim::StatedPaths;
 use super::saved::{self, Fields};
 use super::{Orphan, Scope};
-use crate::batch::{Choice, Input, Outcome};
 use crate::error::Result;
+use crate::inputs::{Choice, Input};
 use crate::program::write::unguarded;
-use crate::read::{Expected, Id};
+use crate::read::{Expected, Id, PathKey};
+use crate::row::Row;
 
-pub(super) struct Key {
+pub(crate) struct Key {
     /// The file's own name, for entries that name no source.
     name: Arc<str>,
     entries: Vec<Entry>,
@@ -21,6 +24,7 @@ pub(super) struct Key {
     by_id: HashMap<CompactString, Option<usize>>,
     /// Each source's entries, in the order of their places.
     by_source: HashMap<String, Vec<(Place, usize)>>,
+    has_paths: bool,
 }
 
 /// A grid's index, and the number of a query on it.
@@ -34,13 +38,13 @@ struct Entry {
     expected: Expected,
     /// An error record expects nothing, so it needs no grid.
     is_error: bool,
-    is_claimed: bool,
+    paths: Box<[(PathKey, Vec<u8>)]>,
 }
 
 impl Key {
-    pub fn read(name: Arc<str>, text: saved::Opened) -> Result<Self> {
+    pub(super) fn read(name: Arc<str>, text: saved::Opened) -> Result<Self> {
         let (entries, by_id, by_source) = Default::default();
-        let mut key = Self { name: Arc::clone(&name), entries, by_id, by_source };
+        let mut key = Self { name: Arc::clone(&name), entries, by_id, by_source, has_paths: false };
         saved::read(&name, text, &mut |fields| key.add(fields))?;
         key.index();
         Ok(key)
@@ -48,7 +52,7 @@ impl Key {
 
     fn add(
         &mut self,
-        Fields { source, index, query, id, status, cost }: Fields<'_>,
+        Fields { source, index, query, id, status, cost, paths }: Fields<'_>,
     ) -> Result<(), &'static str> {
         if id.is_none() && (source.is_none() || index.is_none()) {
             return Err("the record has neither an id nor a source and an index");
@@ -62,6 +66,7 @@ impl Key {
         let source = source.map(|source| {
             last_source.filter(|last| ***last == *source).map_or_else(|| source.into(), Arc::clone)
         });
+        self.has_paths |= !paths.is_empty();
         let is_error = status == Some("error");
         self.entries.push(Entry {
             source,
@@ -70,7 +75,7 @@ impl Key {
             id,
             expected,
             is_error,
-            is_claimed: false,
+            paths: paths.into(),
         });
         Ok(())
     }
@@ -98,28 +103,57 @@ impl Key {
         self.by_source.values_mut().for_each(|places| places.sort_unstable());
     }
 
-    pub fn claim(&mut self, outcome: &Outcome) -> Option<&Expected> {
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Checking them takes every grid's cells.
+    pub fn has_paths(&self) -> bool {
+        self.has_paths
+    }
+
+    /// Tells keys apart as far as their paths go, for a cache.
+    pub fn hash_of_paths(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        for Entry { source, index, id, paths, .. } in self.entries.iter().filter(|_| self.has_paths)
+        {
+            (source, index, id.as_ref().map(|id| &id.text), paths).hash(&mut hasher);
+        }
+        hasher.finish()
+    }
+
+    /// Those that were stored with a grid's cost.
+    pub fn paths(&self, source: &str, place: Place, id: Option<&Id>) -> &StatedPaths {
+        let number = self.has_paths.then(|| self.find(source, place, id, &[])).flatten();
+        number.map_or(&[], |number| &self.entries[number].paths)
+    }
+
+    pub(super) fn claim(&self, row: &Row<'_>, claimed: &mut [bool]) -> Option<&Expected> {
+        let place = (row.index?, row.query.map(|query| query.number));
+        let number = self.find(&row.source, place, row.id.as_deref(), claimed)?;
+        claimed[number] = true;
+        Some(&self.entries[number].expected)
+    }
+
+    fn find(&self, source: &str, own: Place, id: Option<&Id>, claimed: &[bool]) -> Option<usize> {
         let by_id = |id: &str| *self.by_id.get(&*unguarded(id))?;
         let by_place = || {
-            let places = self.by_source.get(&plain_source(outcome.source()))?;
-            let own = (outcome.index(), outcome.query.map(|query| query.number));
+            let places = self.by_source.get(&plain_source(source))?;
             let from = places.partition_point(|&(place, _)| place < own);
             // A source that was named twice has each place twice.
             let mut same =
                 places[from..].iter().take_while(|&&(place, _)| place == own).map(|place| place.1);
             let number =
-                same.clone().find(|&number| !self.entries[number].is_claimed).or(same.next())?;
+                same.clone().find(|&number| claimed.get(number) != Some(&true)).or(same.next())?;
             // An entry that belongs to another id is not this grid's, wherever it stands.
-            let is_anothers = outcome.id().is_some()
+            let is_anothers = id.is_some()
                 && self.entries[number].id.as_ref().is_some_and(|id| by_id(&id.text).is_some());
             (!is_anothers).then_some(number)
         };
-        let number = outcome.id().and_then(by_id).or_else(by_place)?;
-        self.entries[number].is_claimed = true;
-        Some(&self.entries[number].expected)
+        id.and_then(|id| by_id(&id.text)).or_else(by_place)
     }
 
-    pub fn orphans(self, scope: &Scope<'_>) -> Vec<Orphan> {
+    pub(super) fn orphans(&self, claimed: &[bool], scope: &Scope<'_>) -> Vec<Orphan> {
         let sources = |inputs: &[Input]| -> HashSet<_> {
             inputs.iter().map(|input| plain_source(&input.name)).collect()
         };
@@ -151,15 +185,19 @@ impl Key {
                 None => is_gone && !(has_new_names && orphan.id.is_some()),
             }
         };
-        let is_unclaimed = |entry: &Entry| !entry.is_claimed && !entry.is_error;
-        let orphan = |Entry { source, index, query, id, expected, .. }| Orphan {
-            source: source.unwrap_or_else(|| Arc::clone(&self.name)),
-            index,
-            query,
-            id,
-            expected,
+        let unclaimed = self
+            .entries
+            .iter()
+            .zip(claimed)
+            .filter(|(entry, claimed)| !**claimed && !entry.is_error);
+        let orphan = |(Entry { source, index, query, id, expected, .. }, _): (&Entry, _)| Orphan {
+            source: Arc::clone(source.as_ref().unwrap_or(&self.name)),
+            index: *index,
+            query: *query,
+            id: id.clone(),
+            expected: expected.clone(),
         };
-        self.entries.into_iter().filter(is_unclaimed).map(orphan).filter(is_ours).collect()
+        unclaimed.map(orphan).filter(is_ours).collect()
     }
 }
 

@@ -7,7 +7,7 @@ use super::Orphan;
 use crate::error::{Error, Result};
 use crate::read::Expected;
 
-pub(super) struct List {
+pub(crate) struct List {
     name: Arc<str>,
     costs: Vec<Expected>,
     claimed: usize,

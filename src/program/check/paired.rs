@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use super::list::{self, orphans_of};
 use super::{Orphan, Scope};
-use crate::batch::{Discovery, Input, Selection};
 use crate::error::{Error, Result};
+use crate::inputs::{Discovery, Input, Selection};
 use crate::names::{name_of, without_archive_extension};
 use crate::read::{self, Expected};
+use crate::row::Row;
 
-pub(super) struct Paired {
+pub(crate) struct Paired {
     /// Answer files by their relative name without its extension.
     files: BTreeMap<PathBuf, Vec<PathBuf>>,
     used: HashSet<PathBuf>,
@@ -47,9 +48,9 @@ impl Paired {
         Ok(Self { files, used: HashSet::new(), current: None, orphans: Vec::new() })
     }
 
-    pub fn start_source(&mut self, input: &Input, name: &str) {
+    fn start_source(&mut self, input: &Input, name: &str) {
         self.finish_source();
-        let member = name[input.name.len()..].trim_start_matches('/');
+        let member = name.get(input.name.len()..).unwrap_or_default().trim_start_matches('/');
         let mut files = places_of(input, member).into_iter().map(|place| self.file_for(&place));
         let file = files.find(|file| file != &Ok(None)).unwrap_or(Ok(None));
         let none = || "the --expected directory has no file of answers for this input".into();
@@ -74,7 +75,10 @@ impl Paired {
         }
     }
 
-    pub fn claim(&mut self) -> Result<&Expected, &str> {
+    pub fn claim(&mut self, row: &Row<'_>, input: &Input) -> Result<&Expected, &str> {
+        if row.index == Some(0) && row.query.is_none_or(|query| query.number == 0) {
+            self.start_source(input, &row.source);
+        }
         let current = self.current.as_mut().ok_or("no input is being read")?;
         current.claimed += 1;
         let answers = current.answers.as_ref().map_err(String::as_str)?;

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::names::name_of;
 use crate::program::wording;
 use crate::program::write::unguarded;
-use crate::read::{self, Id};
+use crate::read::{self, Id, PathKey};
 
 /// Enough to show the format and the separator.
 const HEAD_BYTES: u64 = 256;
@@ -28,6 +28,7 @@ pub(super) struct Fields<'a> {
     pub id: Option<Id>,
     pub status: Option<&'a str>,
     pub cost: Option<&'a str>,
+    pub paths: Vec<(PathKey, Vec<u8>)>,
 }
 
 #[derive(Deserialize)]
@@ -42,6 +43,12 @@ struct JsonResult<'a> {
     status: Option<Text<'a>>,
     #[serde(borrow, default, deserialize_with = "even_null")]
     cost: Option<&'a RawValue>,
+    #[serde(borrow)]
+    path: Option<&'a RawValue>,
+    #[serde(borrow)]
+    moves: Option<&'a RawValue>,
+    #[serde(borrow)]
+    start: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -114,7 +121,9 @@ fn read_ndjson(mut text: impl BufRead, add: Add<'_>) -> Result<(), Fault> {
             result.status.as_ref().map(|text| &*text.0),
         );
         let cost = result.cost.map(|cost| cost.get().trim_matches('"'));
-        add(Fields { source, index: result.index, query: result.query, id, status, cost })
+        let paths =
+            stated([result.path, result.moves, result.start].map(|text| text.map(RawValue::get)));
+        add(Fields { source, index: result.index, query: result.query, id, status, cost, paths })
             .map_err(|why| (number, why.into()))?;
     }
     Ok(())
@@ -123,7 +132,7 @@ fn read_ndjson(mut text: impl BufRead, add: Add<'_>) -> Result<(), Fault> {
 fn read_csv(text: impl BufRead, separator: u8, add: Add<'_>) -> Result<(), Fault> {
     let mut reader = csv::ReaderBuilder::new().delimiter(separator).from_reader(text);
     let header = reader.headers().map_err(|cause| (1, cause.to_string()))?.clone();
-    let columns = ["source", "index", "id", "status", "cost", "query"]
+    let columns = ["source", "index", "id", "status", "cost", "query", "path", "moves", "start"]
         .map(|name| header.iter().position(|field| field == name));
     if columns[4].is_none() {
         return Err((1, "the header has no \"cost\" column".into()));
@@ -134,7 +143,7 @@ fn read_csv(text: impl BufRead, separator: u8, add: Add<'_>) -> Result<(), Fault
         if record == header || record.iter().all(str::is_empty) {
             continue;
         }
-        let [source, index, id, status, cost, query] =
+        let [source, index, id, status, cost, query, paths @ ..] =
             columns.map(|column| record.get(column?).filter(|field| !field.is_empty()));
         let count = |name: &str, text: Option<&str>| {
             text.map(str::parse)
@@ -145,8 +154,25 @@ fn read_csv(text: impl BufRead, separator: u8, add: Add<'_>) -> Result<(), Fault
         let id = id.map(|id| Id { text: unguarded(id).into(), is_string: true });
         let cost = cost.or(matches!(status, Some("unreachable" | "pass")).then_some("null"));
         let source = source.map(unguarded);
-        add(Fields { source: source.as_deref(), index, query, id, status, cost })
-            .map_err(|why| (number, why.into()))?;
+        add(Fields {
+            source: source.as_deref(),
+            index,
+            query,
+            id,
+            status,
+            cost,
+            paths: stated(paths),
+        })
+        .map_err(|why| (number, why.into()))?;
     }
     Ok(())
+}
+
+/// The texts are in the order of [`PathKey::ALL`].
+fn stated(texts: [Option<&str>; 3]) -> Vec<(PathKey, Vec<u8>)> {
+    PathKey::ALL
+        .into_iter()
+        .zip(texts)
+        .filter_map(|(key, text)| Some((key, text?.into())))
+        .collect()
 }

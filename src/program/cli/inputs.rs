@@ -4,15 +4,15 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use super::protect::{Target, protect_inputs};
 use super::values;
-use crate::batch::{Discovery, Input, Selection};
 use crate::error::{Error, Result};
+use crate::inputs::{Discovery, Input, Selection};
 use crate::names::{is_stdio, name_of};
 use crate::program::wording;
-use crate::program::write::PathStyle;
+
 use crate::read;
 
 #[derive(Args)]
@@ -136,7 +136,7 @@ impl InputFlags {
 /// `--path moves`, with no `=`, names an input.
 fn hint_at_path_style(error: Error, input: &Path) -> Error {
     let name = name_of(input);
-    if PathStyle::from_str(name.trim_end_matches('/'), false).is_err() {
+    if !["cells", "moves"].contains(&name.trim_end_matches('/')) {
         return error;
     }
     wording::usage(format!("{}; did you mean --path={name}?", wording::error(&error)))

@@ -5,7 +5,7 @@ mod flags;
 mod generate;
 mod inputs;
 mod judge;
-mod printer;
+mod listing;
 mod progress;
 mod protect;
 mod reading;

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
-use crate::batch::{self, Input, with_cursor};
 use crate::error::{Cause, Result};
+use crate::inputs::{self, Input, with_cursor};
 use crate::names::{is_stdio, name_of};
 use crate::program::wording;
 use crate::program::write;
-use crate::read::{Cursor, Intake, Packaging, Progress, ReadOptions, Reader, Record};
+use crate::read::{Cursor, Packaging, Progress, ReadOptions, Reader, Record, RowSink};
 
 /// How much of a file is searched for a grid.
 const HEAD_BYTES: usize = 1 << 20;
@@ -120,9 +120,9 @@ fn would_lose_grid(cursor: &mut Cursor<'_>, writes: Writes) -> Result<bool> {
 
 fn has_readable_grid(cursor: &mut Cursor<'_>) -> Result<bool> {
     let options = ReadOptions::new();
-    let (mut reader, mut intake) = (Reader::open(cursor, &options)?, Intake::new(options.needs));
+    let (mut reader, mut sink) = (Reader::open(cursor, &options)?, RowSink::default());
     while reader.seek_record(cursor, &options) == Ok(true) {
-        match reader.read(cursor, &options, &mut intake, &mut Record::default()) {
+        match reader.read(cursor, &options, &mut sink, &mut Record::default()) {
             Ok(Progress::NoGrid) => {}
             Ok(_) => return Ok(true),
             Err(error) if error.is_fatal() => break,
@@ -171,7 +171,7 @@ fn target_of(path: &Path) -> Option<PathBuf> {
 
 /// A report with nothing to say is empty.
 pub(super) fn holds_results(path: &Path) -> bool {
-    with_cursor(path, |cursor| Ok(cursor.peek()?.is_none() || batch::holds_results(cursor)?))
+    with_cursor(path, |cursor| Ok(cursor.peek()?.is_none() || inputs::holds_results(cursor)?))
         .unwrap_or(false)
 }
 

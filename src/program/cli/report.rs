@@ -1,20 +1,27 @@
-//! Sends each outcome of a run everywhere it must go: results, reports and standard error.
+//! The sink of `solve`, `check` and `judge`. It sends each row everywhere it must go: results, reports and standard error.
 
+use std::borrow::Cow;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use super::judge::{GENERATED, Trials};
 use super::progress::Progress;
 use super::protect::holds_results;
 use super::{Stop, say};
-use crate::batch::{Asked, Input, Observer, Outcome, Printed, Summary};
-use crate::cost::CostRange;
 use crate::error::{Error, Warning, counted};
-use crate::program::check::{Checker, Scope, Verdict};
+use crate::inputs::Input;
+use crate::pipeline::{Sink, Summary};
+use crate::pool::BufferPool;
+use crate::program::cache::Cache;
+use crate::program::check::{Answers, Scope, Standard};
+use crate::program::results::{Results, Tally, Unprinted};
 use crate::program::wording;
-use crate::program::write::{Formatter, Junit, Output, Row, Status, npy, with_commas};
+use crate::program::write::{Formatter, Junit, Output, npy, with_commas};
+use crate::row::{Asked, Row, Status};
 
 const WRITE_BYTES: usize = 128 << 10;
+const MAX_KEPT_BYTES: usize = 4 << 20;
 /// How long a slow run may hold results back, and how often progress is updated.
 const TICK: Duration = Duration::from_millis(50);
 /// How many errors, failures and warnings are each listed before they are only counted.
@@ -45,30 +52,16 @@ impl Noun {
     }
 }
 
-#[derive(Default)]
-pub(super) struct Tally {
-    statuses: [u64; 5],
-    pub warnings: u64,
-    pub costs: CostRange,
-}
-
-impl Tally {
-    pub fn of(&self, status: Status) -> u64 {
-        self.statuses[status as usize]
-    }
-
-    pub fn records(&self) -> u64 {
-        self.statuses.iter().sum()
-    }
-}
-
 pub(super) struct Report<'a> {
     pub inputs: &'a [Input],
-    pub formatter: Formatter,
+    pub formatter: Formatter<'a>,
     pub output: Output,
     pub junit: Option<Junit>,
     pub costs: Option<Output>,
-    pub checker: Option<Checker>,
+    pub answers: Option<(Answers, Standard)>,
+    pub trials: Option<Trials<'a>>,
+    pub cache: Option<&'a Cache>,
+    pub texts: &'a BufferPool<Vec<u8>>,
     pub progress: Progress,
     /// How many grids will come, if they are counted in place of bytes.
     pub known_grids: Option<u64>,
@@ -80,51 +73,40 @@ pub(super) struct Report<'a> {
     pub state: State,
 }
 
+#[derive(Default)]
 pub(super) struct State {
     pub tally: Tally,
+    pub warnings: u64,
     /// Why the run cannot go on.
-    pub stop: Option<Stop>,
-    pub failed_fast: bool,
+    stop: Option<Stop>,
+    failed_fast: bool,
     pending: Vec<u8>,
     bytes_read: u64,
     /// Whether the inputs have been sized for the progress.
     is_sized: bool,
-    last_tick: Instant,
+    last_tick: Option<Instant>,
     /// How many of each [`Note`] were due.
     noted: [u64; 3],
 }
 
-impl Default for State {
-    fn default() -> Self {
-        let (tally, stop, failed_fast, pending, bytes_read, is_sized, noted) = Default::default();
-        Self {
-            tally,
-            stop,
-            failed_fast,
-            pending,
-            bytes_read,
-            is_sized,
-            last_tick: Instant::now(),
-            noted,
-        }
-    }
-}
-
 impl Report<'_> {
-    /// Reports a grid, and says whether the run goes on.
-    #[inline]
-    pub fn add(&mut self, row: &Row<'_>) -> ControlFlow<()> {
-        let recorded = self.record(row);
-        self.remember(recorded);
+    /// Finishes what the task could not do out of order, and reports the row.
+    fn add(&mut self, mut row: Row<'_>, rest: Unprinted) -> Result<(), Stop> {
+        self.cache.into_iter().for_each(|cache| cache.add_row(&row, &rest));
+        if let Some((answers, standard)) = &mut self.answers {
+            let expected = answers.claim(&row, &self.inputs[rest.input]);
+            standard.grade(&mut row, expected, &rest.evidence);
+        }
+        if let Some((trials, question)) = self.trials.as_mut().zip(rest.question) {
+            trials.add(&mut row, &question)?;
+        }
+        self.save_costs(&row, rest.costs)?;
         self.state.failed_fast = self.fail_fast && row.status.is_bad();
-        self.flow()
+        self.record(&row)
     }
 
-    #[inline]
     fn record(&mut self, row: &Row<'_>) -> Result<(), Stop> {
-        self.state.tally.statuses[row.status as usize] += 1;
-        let cost = row.solution.and_then(|solution| solution.cost());
-        self.state.tally.costs = cost.into_iter().fold(self.state.tally.costs, CostRange::with);
+        self.state.tally.count(row);
         let mut spilled = Ok(());
         self.formatter.row(row, &mut self.state.pending, &mut |text| {
             if spilled.is_ok() {
@@ -146,7 +128,7 @@ impl Report<'_> {
 
     #[cold]
     fn diagnose(&mut self, row: &Row<'_>) {
-        self.state.tally.warnings += u64::from(row.warning.is_some());
+        self.state.warnings += u64::from(row.warning.is_some());
         // A table on the same screen already says it all.
         if self.shares_screen && matches!(self.formatter, Formatter::Table(_)) {
             return;
@@ -157,6 +139,12 @@ impl Report<'_> {
                 if row.line.is_none() && (row.id.is_some() || row.index > Some(0)) =>
             {
                 self.note(Note::Error, || format!("{}: {}: {message}", row.source, row.name()))
+            }
+            // A bad query's message says where it is.
+            (Status::Error, Some(message))
+                if row.file.is_some() && row.query.is_some_and(|query| query.ends.is_none()) =>
+            {
+                self.note(Note::Error, || message.to_string())
             }
             (Status::Error, Some(message)) => self.note(Note::Error, || {
                 format!("{}: {message}{}", row.place(), hint_at_results(row))
@@ -236,7 +224,7 @@ impl Report<'_> {
         self.write_pending(&[])
     }
 
-    fn save_costs(&mut self, outcome: &Outcome) -> Result<(), Stop> {
+    fn save_costs(&mut self, row: &Row<'_>, costs: Option<Vec<f64>>) -> Result<(), Stop> {
         let Some(output) = &mut self.costs else { return Ok(()) };
         if self.state.tally.records() > 0 {
             return Err(wording::usage(
@@ -244,8 +232,8 @@ impl Report<'_> {
             )
             .into());
         }
-        if let Ok(solution) = outcome.result() {
-            output.write(|out| npy::cumulative_costs(solution, out))?;
+        if let Some((shape, costs)) = row.shape.zip(costs) {
+            output.write(|out| npy::cumulative_costs(shape, &costs, out))?;
         }
         Ok(())
     }
@@ -253,8 +241,8 @@ impl Report<'_> {
     /// Adds the expected costs that found no grid, and writes out the rest.
     pub fn finish(&mut self, scope: &Scope<'_>, unused: &[Warning]) -> Result<(), Stop> {
         self.state.stop.take().map_or(Ok(()), Err)?;
-        let checker = self.checker.take().filter(|_| !self.state.failed_fast);
-        for orphan in checker.map(|checker| checker.orphans(scope)).unwrap_or_default() {
+        let answers = self.answers.take().filter(|_| !self.state.failed_fast);
+        for orphan in answers.map(|(answers, _)| answers.orphans(scope)).unwrap_or_default() {
             let (status, message) = match orphan.expected.cost() {
                 Ok(_) => {
                     (Status::Fail, "a cost is expected, but there is no such grid".to_string())
@@ -262,22 +250,23 @@ impl Report<'_> {
                 Err(why) => (Status::Error, format!("{why}, and there is no such grid")),
             };
             self.record(&Row {
-                source: &orphan.source,
+                source: Cow::Borrowed(&orphan.source),
                 index: orphan.index,
                 query: orphan.query.map(|number| Asked { number, ends: None }),
-                id: orphan.id.as_ref(),
-                meta: &[],
+                id: orphan.id.map(Cow::Owned),
                 status,
-                solution: None,
-                line: None,
                 message: Some(message.into()),
-                warning: None,
                 expected: orphan.expected.cost().ok(),
-                attempt: None,
+                ..Row::default()
             })?;
         }
+        if let Some(warning) =
+            self.trials.as_ref().and_then(|it| it.weak_grids(self.state.tally.records(), self.noun))
+        {
+            self.warn(GENERATED, &warning);
+        }
         self.flush(true)?;
-        self.state.tally.warnings += if self.strict { 0 } else { unused.len() as u64 };
+        self.state.warnings += if self.strict { 0 } else { unused.len() as u64 };
         for warning in unused {
             let severity = if self.strict { "error" } else { "warning" };
             self.progress.around(|| say(&format!("{severity}: {}", wording::warning(warning))));
@@ -292,22 +281,15 @@ impl Report<'_> {
         Ok(())
     }
 
-    /// Catches up now and then.
-    pub fn tick(&mut self) {
-        if self.state.last_tick.elapsed() >= TICK {
-            self.catch_up();
-        }
-    }
-
     /// Shows all that is known so far.
-    pub fn catch_up(&mut self) {
-        self.state.last_tick = Instant::now();
+    fn catch_up(&mut self) {
+        self.state.last_tick = Some(Instant::now());
         self.show_progress();
         let result = self.flush(false);
         self.remember(result);
     }
 
-    pub fn flow(&self) -> ControlFlow<()> {
+    fn flow(&self) -> ControlFlow<()> {
         if self.state.failed_fast || self.state.stop.is_some() {
             ControlFlow::Break(())
         } else {
@@ -315,67 +297,50 @@ impl Report<'_> {
         }
     }
 
-    pub fn remember(&mut self, result: Result<(), Stop>) {
+    fn warn(&mut self, source: &str, warning: &Warning) {
+        self.state.warnings += 1;
+        self.note(Note::Warning, || format!("warning: {source}: {}", wording::warning(warning)));
+    }
+
+    fn remember(&mut self, result: Result<(), Stop>) {
         if let Err(stop) = result {
             self.state.stop.get_or_insert(stop);
         }
     }
 }
 
-impl Observer for Report<'_> {
-    fn outcome(&mut self, outcome: &Outcome) -> ControlFlow<()> {
-        let mut row = Row::of_outcome(outcome);
-        let judged = self.checker.as_mut().map(|checker| checker.judge(outcome));
-        if let Some((verdict, expected)) = &judged {
-            row.expected = *expected;
-            (row.status, row.message) = match verdict {
-                Verdict::Pass => (Status::Pass, None),
-                Verdict::Fail(why) => (Status::Fail, Some(why.as_str().into())),
-                Verdict::Error(why) => (Status::Error, Some(why.as_str().into())),
-                Verdict::Unanswered => (row.status, row.message),
-            };
+impl Sink<Results> for Report<'_> {
+    fn results(&mut self, Results { mut text, tally, rows, failure }: Results) -> ControlFlow<()> {
+        self.state.tally.add(&tally);
+        let written = self.write_text(&text);
+        self.remember(written.and(failure.map_or(Ok(()), |failure| Err(failure.into()))));
+        // A rare larger buffer is not worth holding.
+        if (1..=MAX_KEPT_BYTES).contains(&text.capacity()) {
+            text.clear();
+            self.texts.give(text);
         }
-        let saved = self.save_costs(outcome);
-        self.remember(saved);
-        self.flow()?;
-        self.add(&row)
-    }
-
-    fn printed(&mut self, text: &[u8], answers: &Printed) -> ControlFlow<()> {
-        let Tally { statuses, costs, .. } = &mut self.state.tally;
-        if let Some((low, high)) = answers.costs.0 {
-            *costs = costs.with(low).with(high);
+        for (row, rest) in rows {
+            self.flow()?;
+            let added = self.add(row, rest);
+            self.remember(added);
         }
-        if self.checker.is_some() {
-            statuses[Status::Pass as usize] += answers.grids;
-        } else {
-            statuses[Status::Ok as usize] += answers.grids - answers.unreachable;
-            statuses[Status::Unreachable as usize] += answers.unreachable;
-        }
-        let result = self.write_text(text);
-        self.remember(result);
         self.flow()
     }
 
-    fn source_started(&mut self, input: &Input, name: &str) {
-        if let Some(checker) = &mut self.checker {
-            checker.start_source(input, name);
-        }
+    fn progress(&mut self, read: &Summary) {
+        self.cache.into_iter().for_each(|cache| cache.add_progress(read));
+        self.state.bytes_read += read.bytes();
+        read.warnings()
+            .for_each(|(source, warning)| self.warn(source.unwrap_or_default(), warning));
     }
 
-    fn warning(&mut self, source: &str, line: Option<u64>, warning: &Warning) {
-        let warning = wording::warning(warning);
-        self.state.tally.warnings += 1;
-        let line = line.map_or_else(String::new, |line| format!(":{line}"));
-        self.note(Note::Warning, || format!("warning: {source}{line}: {warning}"));
+    fn input_ended(&mut self, index: usize) {
+        self.cache.into_iter().for_each(|cache| cache.finish_input(index));
     }
 
-    fn progress(&mut self, so_far: &Summary, is_paused: bool) -> ControlFlow<()> {
-        self.state.bytes_read = so_far.bytes;
-        if is_paused {
-            self.catch_up()
-        } else {
-            self.tick()
+    fn tick(&mut self, is_paused: bool) -> ControlFlow<()> {
+        if is_paused || self.state.last_tick.get_or_insert_with(Instant::now).elapsed() >= TICK {
+            self.catch_up();
         }
         self.flow()
     }
@@ -383,7 +348,7 @@ impl Observer for Report<'_> {
 
 /// Results that were left among the inputs are read as bad grids.
 fn hint_at_results(row: &Row<'_>) -> &'static str {
-    let path = Path::new(row.source);
+    let path = Path::new(&*row.source);
     // The look at the file is outside the memory limit, and may hold much of it.
     let is_small = || path.metadata().is_ok_and(|it| it.is_file() && it.len() <= 8 << 20);
     if row.index == Some(0) && row.line.is_some() && is_small() && holds_results(path) {

@@ -8,27 +8,33 @@ use clap::Args;
 
 use super::flags::{ProblemFlags, QueryFlags};
 use super::inputs::InputFlags;
-use super::judge::Judging;
-use super::printer::PlainResults;
+use super::judge::{Judging, Trials};
+use super::listing::{list_files, list_passed_over};
 use super::progress::{ProgressFlags, Unit};
 use super::protect::Writes;
 use super::reading::ReadFlags;
 use super::report::{Noun, Report, State};
-use super::totals::{Totals, explained};
-use super::{Exit, Stop, print, say, screen, values, warn_of_extension};
-use crate::batch::{
-    Discovery, Hooks, Input, Inspector, Printer, ResultCache, Rules, Settings, list_passed_over,
-};
+use super::totals::Totals;
+use super::values::one_of;
+use super::{Exit, Stop, say, screen, values, warn_of_extension};
 use crate::error::Error;
+use crate::inputs::Settings;
 use crate::names::is_stdio;
+use crate::pipeline;
+use crate::pool::BufferPool;
+use crate::program::answer::{Answer, Check};
 use crate::program::cache::Cache;
-use crate::program::check::{Checker, PathInspector, Scope, Standard};
-use crate::program::queries::Asker;
+use crate::program::check::{Answers, Scope, Standard};
 use crate::program::wording;
-use crate::program::write::{
-    Columns, Format, Formatter, Junit, Output, PathStyle, Screen, visible,
-};
+use crate::program::write::{Format, Formatter, Junit, Output, Screen};
+use crate::read::ReadOptions;
+use crate::row::{Columns, PathStyle, Status};
 use crate::solve::Algorithm;
+
+const PATH_STYLES: &[(PathStyle, &str)] = &[
+    (PathStyle::Cells, "Every cell: \"path\":[[0,0],[0,1],...]"),
+    (PathStyle::Moves, "The first cell and the steps: \"start\":[0,0],\"moves\":\"RRDD\""),
+];
 
 #[derive(Args)]
 pub(super) struct BatchFlags {
@@ -56,7 +62,7 @@ struct ResultFlags {
     #[arg(long)]
     format: Option<Format>,
     /// Add the path itself
-    #[arg(long, value_name = "STYLE", num_args = 0..=1, require_equals = true, default_missing_value = "cells")]
+    #[arg(long, value_name = "STYLE", num_args = 0..=1, require_equals = true, default_missing_value = "cells", value_parser = one_of(PATH_STYLES))]
     path: Option<PathStyle>,
     /// Carry a JSON key, or a Parquet or CSV column, into the results
     #[arg(long, value_name = "NAME")]
@@ -88,6 +94,9 @@ pub(super) struct CompareFlags {
     /// The relative difference allowed between decimal costs
     #[arg(long, value_name = "X", default_value = "1e-9", value_parser = values::not_negative)]
     tolerance: f64,
+    /// Also pass any cost that is within X of the expected one
+    #[arg(long, value_name = "X", default_value = "0", value_parser = values::not_negative)]
+    abs_tolerance: f64,
     /// Write a JUnit XML report to FILE
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
@@ -95,13 +104,13 @@ pub(super) struct CompareFlags {
 
 impl CompareFlags {
     pub fn standard(&self) -> Standard {
-        Standard { tolerance: self.tolerance }
+        Standard { tolerance: self.tolerance, abs_tolerance: self.abs_tolerance }
     }
 }
 
 /// What a command adds to the flags that all three have.
 #[derive(Default)]
-pub(super) struct Task<'a> {
+pub(super) struct Purpose<'a> {
     pub algorithm: Algorithm,
     pub cache: Option<&'a Path>,
     pub save_costs: Option<&'a Path>,
@@ -111,9 +120,9 @@ pub(super) struct Task<'a> {
 }
 
 impl BatchFlags {
-    pub fn run(&self, task: Task<'_>) -> Result<Exit, Stop> {
-        let Task { cache: cache_folder, save_costs, compare, expected, judging, .. } = task;
-        let (started, settings) = (Instant::now(), self.settings(&task)?);
+    pub fn run(&self, purpose: Purpose<'_>) -> Result<Exit, Stop> {
+        let Purpose { cache: cache_folder, save_costs, compare, expected, judging, .. } = purpose;
+        let (started, settings) = (Instant::now(), self.settings(&purpose)?);
         let (output, summary) = (self.results.output.as_deref(), self.results.summary.as_deref());
         let junit = compare.and_then(|compare| compare.junit.as_deref());
         let failures = judging.and_then(|judging| judging.failures_file);
@@ -129,7 +138,7 @@ impl BatchFlags {
         let generated = judging.map(Judging::generated_input).transpose()?.flatten();
         let also_read = [expected, self.queries.queries.as_deref()];
         let mut found = self.input.discover(&outputs, also_read, cache_folder, generated)?;
-        found.settle(settings.rules())?;
+        found.settle(&settings)?;
         // One shard's results must not move the bounds of the next.
         if self.input.list_files || self.input.is_sharded() {
             found.pass_over_results();
@@ -139,12 +148,13 @@ impl BatchFlags {
             return list_files(inputs);
         }
         if self.input.list_passed_over {
-            return print_passed_over(&found, inputs, settings.rules());
+            return list_passed_over(&found, inputs, &settings);
         }
         let (is_check, standard) = (compare.is_some(), compare.map(CompareFlags::standard));
-        let checker = standard.filter(|_| judging.is_none());
-        let checker = checker.map(|it| Checker::new(expected, it, &found.inputs)).transpose()?;
-        if checker.as_ref().is_some_and(Checker::counts_grids) && self.input.is_sharded() {
+        let answers = expected.map(|path| Answers::read(path, &found.inputs)).transpose()?;
+        let key = if let Some(Answers::Key(key, _)) = &answers { Some(key.clone()) } else { None };
+        // A list needs every grid, in order, to tell whose cost is whose.
+        if matches!(answers, Some(Answers::List(_))) && self.input.is_sharded() {
             let why = "a list of costs cannot be divided by --shard; give a directory of lists";
             return Err(wording::usage(why).into());
         }
@@ -157,8 +167,12 @@ impl BatchFlags {
             path: self.results.path,
             keep,
         };
-        let cache =
-            cache_folder.map(|folder| Cache::open(folder, &settings, is_check)).transpose()?;
+        let check = match (judging, standard) {
+            (Some(judging), _) => Check::Solver(&judging.examiner),
+            (None, Some(standard)) if answers.is_some() => Check::Listed(standard, key.as_deref()),
+            (None, standard) => standard.map_or(Check::None, Check::Own),
+        };
+        let cache = cache_folder.map(|folder| Cache::open(folder, &settings, check)).transpose()?;
         warn_of_extension(save_costs, "NPY");
         // Every output is opened before the work, so that a bad name costs no time.
         let create = |path: Option<&Path>| path.map(|path| Output::create(Some(path))).transpose();
@@ -167,13 +181,17 @@ impl BatchFlags {
         let screen = if self.writes_to_terminal() { screen() } else { Screen::default() };
         let known_grids = judging.and_then(Judging::generated_count).filter(|_| queries.is_none());
         let noun = if queries.is_some() { Noun::Query } else { Noun::Grid };
+        let texts = BufferPool::default();
         let mut report = Report {
             inputs,
             formatter: Formatter::new(format, &columns, screen),
             output: Output::create(output)?,
             junit: junit.is_some().then(Junit::new),
             costs: create(save_costs)?,
-            checker,
+            answers: answers.zip(standard),
+            trials: judging.map(Trials::new),
+            cache: cache.as_ref(),
+            texts: &texts,
             progress: self.running.progress.start(known_grids.map_or(Unit::Bytes, |_| Unit::Steps)),
             known_grids,
             noun,
@@ -186,35 +204,34 @@ impl BatchFlags {
         // These keep state from one record to the next, so they need each in its turn.
         let needs_order = format == Format::Table
             || expected.is_some()
+            || judging.is_some()
             || junit.is_some()
             || save_costs.is_some()
             || cache.is_some();
-        let (inspector, printer) =
-            (PathInspector(settings.solver.problem), PlainResults { format, columns, standard });
-        let hooks = Hooks {
-            inspector: is_check.then_some(&inspector as &dyn Inspector),
-            printer: (!needs_order).then_some(&printer as &dyn Printer),
-            cache: cache.as_ref().map(|cache| cache as &dyn ResultCache),
-            holds_grids: false,
+        let answer = Answer {
+            columns: &columns,
+            prints: (!needs_order).then_some(format),
+            queries: queries.as_ref(),
+            check,
+            cache: cache.as_ref(),
+            texts: &texts,
         };
-        let (mut read, failed) = match judging {
-            Some(judging) => judging.run(&settings, queries.as_ref(), &mut report)?,
-            None if queries.is_some() => {
-                (Asker::run(&settings, inputs, queries.as_ref(), &mut report), None)
-            }
-            None => (settings.run(inputs, hooks, &mut report), None),
-        };
-        read.add_passed_over(&found.passed_over);
+        let mut read = pipeline::run(&settings, inputs, &answer, &mut report)?;
+        found.passed_over.iter().for_each(|(name, reason)| read.pass_over(name, *reason));
         let other_shards = self.input.other_shards(&found.inputs, inputs);
         // Another shard may have the input that an option is for.
         let unused =
             if self.input.is_sharded() { Vec::new() } else { read.usage.unused(&settings.options) };
+        let has_grids = report.state.tally.records() > 0;
+        let has_costs = report.state.tally.cells > 0
+            || report.state.tally.records() > report.state.tally.of(Status::Error);
         report.finish(&Scope { read: inputs, other_shards, walk: &found }, &unused)?;
-        if let Some(failed) = failed {
+        if let Some(failed) = report.trials.take().and_then(|trials| trials.failures) {
             failed.explain(&report.progress, failures_file.as_mut())?;
         }
 
-        let Report { output, junit, costs, progress, state: State { tally, .. }, .. } = report;
+        let Report { output, junit, costs, progress, state: State { tally, warnings, .. }, .. } =
+            report;
         drop(progress);
         let seconds = started.elapsed().as_secs_f64();
         let fails_strictly = self.running.strict && !unused.is_empty();
@@ -225,14 +242,23 @@ impl BatchFlags {
         // A file that was answered from the cache does not show which tables were for it.
         let configs = found.configs().filter(|&(_, has_applied)| has_applied || cached > 0);
         let configs = configs.map(|(name, _)| name.into()).collect();
-        let totals =
-            Totals { read, tally, noun, seconds, cached, configs, is_check, fails_strictly };
+        let totals = Totals {
+            read,
+            tally,
+            warnings,
+            noun,
+            seconds,
+            cached,
+            configs,
+            is_check,
+            fails_strictly,
+        };
         let mut outputs = Vec::from_iter(summary_file);
         for file in &mut outputs {
             file.write(|out| writeln!(out, "{}", totals.json()))?;
         }
         // Other shards may hold the grids.
-        if totals.read.grids() == 0 && (!self.input.is_sharded() || found.inputs.is_empty()) {
+        if !has_grids && (!self.input.is_sharded() || found.inputs.is_empty()) {
             // The totals tell a script why there are no results.
             Output::finish_together(outputs)?;
             let passed_over = totals.passed_over();
@@ -242,7 +268,7 @@ impl BatchFlags {
         }
         outputs.push(output);
         outputs.extend(failures_file);
-        if totals.read.grids() > totals.read.errors() {
+        if has_costs {
             outputs.extend(costs);
         }
         if let Some((junit, mut file)) = junit.zip(junit_file) {
@@ -258,20 +284,24 @@ impl BatchFlags {
         Ok(totals.exit())
     }
 
-    fn settings(&self, task: &Task<'_>) -> Result<Settings, Error> {
+    fn settings(&self, purpose: &Purpose<'_>) -> Result<Settings, Error> {
         let solver = self
             .problem
             .solver()
-            .algorithm(task.algorithm)
+            .algorithm(purpose.algorithm)
             .threads(self.running.threads.unwrap_or(0));
-        let solver =
-            solver.route(self.results.path.is_some()).cumulative_costs(task.save_costs.is_some());
+        let solver = solver
+            .route(self.results.path.is_some())
+            .cumulative_costs(purpose.save_costs.is_some());
         let options =
             self.results.keep.iter().fold(self.read.options.clone(), |it, name| it.keep(name));
-        let mut settings = Settings::new(solver, options, self.running.strict)?;
-        settings.selection = self.input.selection()?;
-        settings.ignores_config = self.read.ignores_config;
-        Ok(settings)
+        let options = ReadOptions { reads_answers: purpose.compare.is_some(), ..options };
+        Ok(Settings {
+            ignores_config: self.read.ignores_config,
+            // A check that passes must have checked something in every file.
+            refuses_empty_sources: self.running.strict || purpose.compare.is_some(),
+            ..Settings::new(solver, options, self.input.selection()?)?
+        })
     }
 
     fn writes_to_terminal(&self) -> bool {
@@ -289,30 +319,4 @@ impl BatchFlags {
         }
         self.results.format.unwrap_or(by_place)
     }
-}
-
-fn print_passed_over(found: &Discovery, inputs: &[Input], rules: Rules<'_>) -> Result<Exit, Stop> {
-    let mut all = found.passed_over.clone();
-    for input in inputs {
-        list_passed_over(input, rules, &mut |source, reason| all.push((source.into(), reason)));
-    }
-    all.sort();
-    print(|out| {
-        all.iter().try_for_each(|(source, reason)| {
-            writeln!(out, "{}\t{}", visible(source), explained(*reason))
-        })
-    })
-}
-
-fn list_files(inputs: &[Input]) -> Result<Exit, Stop> {
-    for input in inputs {
-        if let Some(warning) = input.dangling_link() {
-            say(&format!("warning: {}: {}", input.name, wording::warning(&warning)));
-        }
-    }
-    let mut paths = inputs
-        .iter()
-        .filter(|input| input.dangling_link().is_none())
-        .map(|input| input.path_or_name().as_encoded_bytes());
-    print(|out| paths.try_for_each(|path| out.write_all(&[path, b"\0"].concat())))
 }

@@ -1,6 +1,5 @@
 //! `pathsum show`.
 
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -11,16 +10,18 @@ use super::protect::{Writes, protect_inputs};
 use super::reading::ReadFlags;
 use super::report::Noun;
 use super::{Exit, Stop, say, stdout_has_colour, warn_of_extension};
-use crate::batch::{Input, Loaded, Rules, Settings, load_grid};
 use crate::cost::CostRange;
 use crate::error::{Error, ErrorKind, counted};
 use crate::grid::Grid;
+use crate::inputs::{Input, Selection, Settings};
+use crate::pool::Pool;
+use crate::program::load::{Loaded, Wanted, load};
 use crate::program::queries::Queries;
 use crate::program::wording;
 use crate::program::write::draw::{self, Screen};
 use crate::program::write::{Output, npy, visible};
-use crate::read::Record;
-use crate::solve::{Route, Solution, Solver, Workspace};
+
+use crate::solve::{Route, Solution, Solver};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -61,22 +62,21 @@ pub(super) struct GridChoice {
 impl GridChoice {
     /// `None` if the grid is bad, which has then been said.
     pub fn load(&self, file: &mut SingleInput, solver: &Solver) -> Result<Option<Loaded>, Error> {
-        let settings = Settings::new(solver.clone(), self.read.options.clone(), false)?;
-        let options = settings.options(false);
-        let rules =
-            Rules { uses_config: !self.read.ignores_config, stated: &options, ..settings.rules() };
-        file.found.settle(rules)?;
-        let input = &file.found.inputs[0];
-        let index = self.index.unwrap_or(0);
-        let is_wanted = |at: u64, record: &Record| match &self.id {
-            Some(wanted) => record.id.as_ref().is_some_and(|id| id.text == wanted),
-            None => at == index,
+        // A member that is named is never passed over, and the others need not be read.
+        let member = file.member.as_deref().map(globset::escape);
+        let globs = member.iter().flat_map(|member| [member.clone(), format!("{member}/**")]);
+        let selection = Selection::new(&globs.collect::<Vec<_>>(), member.is_some())?;
+        let settings = Settings {
+            ignores_config: self.read.ignores_config,
+            ..Settings::new(solver.clone(), self.read.options.clone(), selection)?
         };
-        match load_grid(input, file.member.as_deref(), rules, &is_wanted) {
+        file.found.settle(&settings)?;
+        let (input, index) = (&file.found.inputs[0], self.index.unwrap_or(0));
+        let wanted = self.id.as_deref().map_or(Wanted::Index(index), Wanted::Id);
+        match load(&settings, input, file.member.as_deref(), wanted) {
             Ok(Some(loaded)) => {
-                let Loaded { source, record, .. } = &loaded;
-                for warning in &record.usage.unused(&options) {
-                    say(&format!("warning: {source}: {}", wording::warning(warning)));
+                for warning in &loaded.usage.unused(&settings.options) {
+                    say(&format!("warning: {}: {}", loaded.source, wording::warning(warning)));
                 }
                 Ok(Some(loaded))
             }
@@ -120,14 +120,16 @@ impl Show {
         warn_of_extension(self.output.as_deref(), "PNG");
         warn_of_extension(self.save_costs.as_deref(), "NPY");
         let queries = self.queries.read()?;
-        let Some(Loaded { source, record, grid }) = self.choice.load(&mut file, &solver)? else {
+        let Some(Loaded { source, id, cell_size, grid, .. }) =
+            self.choice.load(&mut file, &solver)?
+        else {
             return Ok(Exit::BadInput);
         };
-        let (solver, mut outputs) = (solver.on_raster(record.cell_size), Vec::new());
-        let found = match &queries {
+        let mut outputs = Vec::new();
+        let found = solver.on_raster(cell_size).and_then(|solver| match &queries {
             Some(queries) => Found::for_queries(queries, &solver, &grid),
             None => solver.solve(&grid).map(Found::of),
-        };
+        });
         let Found { routes, caption, solution, exit } = match found {
             Ok(found) => found,
             Err(error) => {
@@ -136,10 +138,16 @@ impl Show {
         };
         if let Some((path, solution)) = self.save_costs.as_ref().zip(solution) {
             let mut output = Output::create(Some(path))?;
-            output.write(|out| npy::cumulative_costs(&solution, out))?;
+            output.write(|out| {
+                npy::cumulative_costs(
+                    (grid.rows(), grid.cols()),
+                    solution.cumulative_costs().unwrap_or_default(),
+                    out,
+                )
+            })?;
             outputs.push(output);
         }
-        let id = record.id.map_or_else(String::new, |id| format!(" ({})", id.text));
+        let id = id.map_or_else(String::new, |id| format!(" ({})", id.text));
         let title = format!("{source}{id}: {}x{}, {caption}", grid.rows(), grid.cols());
 
         let mut picture = Output::create(self.output.as_deref())?;
@@ -182,18 +190,15 @@ impl Found {
 
     fn for_queries(queries: &Queries, solver: &Solver, grid: &Grid) -> Result<Self, Error> {
         let (mut routes, mut costs, mut exit) = (Vec::new(), CostRange::default(), Exit::Success);
-        let _ = queries.answer(solver, grid, &mut Workspace::new(), |_, _, result| {
-            match result {
-                Ok(solution) => {
-                    routes.extend(solution.route().cloned());
-                    costs = solution.cost().into_iter().fold(costs, CostRange::with);
-                }
-                Err(error) => {
-                    say(&wording::error(&error));
-                    exit = Exit::BadInput;
-                }
+        queries.answer(solver, grid, &Pool::new(solver.threads), |_, _, result| match result {
+            Ok(solution) => {
+                routes.extend(solution.route().cloned());
+                costs = solution.cost().into_iter().fold(costs, CostRange::with);
             }
-            ControlFlow::Continue(())
+            Err(error) => {
+                say(&wording::error(&error));
+                exit = Exit::BadInput;
+            }
         })?;
         let found = format!(
             "{} for {}",

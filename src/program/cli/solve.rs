@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::flags::ALGORITHMS;
-use super::run::{BatchFlags, CompareFlags, Task};
+use super::run::{BatchFlags, CompareFlags, Purpose};
 use super::values::one_of;
 use super::{Exit, Stop, definition};
 use crate::solve::Algorithm;
@@ -57,30 +57,30 @@ struct SolveFlags {
 }
 
 impl SolveFlags {
-    fn task(&self) -> Task<'_> {
+    fn purpose(&self) -> Purpose<'_> {
         let (save_costs, cache) = (self.save_costs.as_deref(), self.cache.as_deref());
-        Task { algorithm: self.solver, save_costs, cache, ..Task::default() }
+        Purpose { algorithm: self.solver, save_costs, cache, ..Purpose::default() }
     }
 }
 
 impl Solve {
     pub fn run(&self) -> Result<Exit, Stop> {
-        run_or_help("solve", &self.batch, self.own.task())
+        run_or_help("solve", &self.batch, self.own.purpose())
     }
 }
 
 impl Check {
     pub fn run(&self) -> Result<Exit, Stop> {
         let (compare, expected) = (Some(&self.compare), self.expected.as_deref());
-        run_or_help("check", &self.batch, Task { compare, expected, ..self.own.task() })
+        run_or_help("check", &self.batch, Purpose { compare, expected, ..self.own.purpose() })
     }
 }
 
 /// Nobody types grids into a terminal, so a command with no input explains itself.
-fn run_or_help(command: &str, batch: &BatchFlags, task: Task<'_>) -> Result<Exit, Stop> {
+fn run_or_help(command: &str, batch: &BatchFlags, purpose: Purpose<'_>) -> Result<Exit, Stop> {
     if batch.input.names_none() && io::stdin().is_terminal() {
         anstream::eprint!("{}", definition(Some(command)).render_help().ansi());
         return Ok(Exit::NoRun);
     }
-    batch.run(task)
+    batch.run(purpose)
 }

@@ -3,15 +3,19 @@
 use std::collections::BTreeMap;
 
 use super::Exit;
-use super::report::{Noun, Tally};
-use crate::batch::{PassedOverKind, Reason, Summary};
+use super::report::Noun;
 use crate::error::Bytes;
 use crate::error::counted;
-use crate::program::write::{Status, guarded_json, with_commas};
+use crate::inputs::{Kind, Reason};
+use crate::pipeline::Summary;
+use crate::program::results::Tally;
+use crate::program::write::{guarded_json, with_commas};
+use crate::row::Status;
 
 pub(super) struct Totals {
     pub read: Summary,
     pub tally: Tally,
+    pub warnings: u64,
     pub noun: Noun,
     pub seconds: f64,
     /// The files that were answered from a cache.
@@ -50,9 +54,9 @@ impl Totals {
              \"passed_over_by_extension\":{by_extension},\"empty_sources\":{},\"cached\":{cached},\
              \"cost_min\":{cost_min},\"cost_max\":{cost_max}}}",
             tally.records(),
-            read.cells(),
+            tally.cells,
             read.bytes(),
-            tally.warnings,
+            self.warnings,
             read.empty_sources().len(),
         )
     }
@@ -65,13 +69,12 @@ impl Totals {
             (Status::Error, count) => Some(counted(count, "error")),
             (_, count) => Some(format!("{count} {}", status.name())),
         };
-        let warnings =
-            (self.tally.warnings > 0).then(|| counted(with_commas(self.tally.warnings), "warning"));
+        let warnings = (self.warnings > 0).then(|| counted(with_commas(self.warnings), "warning"));
         let counts: Vec<_> =
             self.statuses().into_iter().filter_map(count).chain(warnings).collect();
         let (grids, cells) = (
             self.noun.counted(self.tally.records()),
-            counted(with_commas(self.read.cells()), "cell"),
+            counted(with_commas(self.tally.cells), "cell"),
         );
         let counts =
             if counts.is_empty() { String::new() } else { format!(": {}", counts.join(", ")) };
@@ -102,9 +105,8 @@ impl Totals {
             return String::new();
         }
         kinds.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        let is_no_file = |kind: &PassedOverKind| {
-            matches!(kind.reason, Reason::HiddenSheet | Reason::FewDimensions)
-        };
+        let is_no_file =
+            |kind: &Kind| matches!(kind.reason, Reason::HiddenSheet | Reason::FewDimensions);
         let noun = if counts.keys().any(is_no_file) { "other source" } else { "other file" };
         let total = counted(with_commas(counts.values().sum()), noun);
         let named = kinds.iter().take(MOST_NAMED);
@@ -125,7 +127,7 @@ impl Totals {
 }
 
 /// What follows a count in the closing summary.
-fn label(PassedOverKind { extension, reason }: &PassedOverKind) -> String {
+fn label(Kind { extension, reason }: &Kind) -> String {
     match reason {
         Reason::Extension | Reason::Globs if extension.is_empty() => "without an extension".into(),
         Reason::Extension | Reason::Globs => format!(".{extension}"),

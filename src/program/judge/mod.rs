@@ -1,7 +1,7 @@
 //! Runs somebody's solver on a grid, and holds its answer against the right one.
 
-mod family;
 mod process;
+mod process_group;
 mod reply;
 mod shrink;
 
@@ -12,8 +12,8 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use family::{Adoption, end_all};
 use process::{End, Limits};
+pub(crate) use process_group::{Adoption, end_all};
 use reply::Reply;
 pub(crate) use shrink::{Bounds, shrink};
 
@@ -21,8 +21,10 @@ use crate::cancel::Cancel;
 use crate::cost::Cost;
 use crate::error::{Bytes, Error, Result, quoted};
 use crate::grid::Grid;
-use crate::program::check::{Standard, Verdict, claims, shown};
-use crate::program::write::{Attempt, Fault, Layout};
+use crate::program::check::{Standard, shown};
+use crate::program::write::Layout;
+use crate::read::Expected;
+use crate::row::{Attempt, Fault, Row, Status};
 use crate::solve::{Moves, Position, Solution, Solver};
 
 /// A solver may print this much, besides what a path takes.
@@ -87,6 +89,29 @@ impl Examiner {
         }
     }
 
+    /// Runs the command, and makes the row a pass or a failure. `expected` is what the record says.
+    pub fn grade(
+        &self,
+        row: &mut Row<'_>,
+        question: &Question,
+        right: &Solution,
+        expected: Option<&Expected>,
+        cancel: &Cancel,
+    ) -> Result<()> {
+        let Trial { attempt, message } = self.examine(question, right, cancel)?;
+        row.status = if attempt.fault.is_some() { Status::Fail } else { Status::Pass };
+        (row.message, row.attempt) = (message.map(Into::into), Some(attempt.into()));
+        row.expected = expected.and_then(|expected| expected.cost().ok());
+        let agrees = |&stated: &_| {
+            self.standard.agree(right.cost(), stated, self.standard.scale(question, right.cost()))
+        };
+        row.warning = row.expected.filter(|stated| !agrees(stated)).map(|stated| {
+            let (stated, right) = (shown(stated), shown(right.cost()));
+            format!("the record expects {stated}, but by the path flags it is {right}").into()
+        });
+        Ok(())
+    }
+
     /// # Errors
     /// If the command cannot be started, or the run is cancelled.
     pub fn examine(&self, question: &Question, right: &Solution, cancel: &Cancel) -> Result<Trial> {
@@ -138,15 +163,13 @@ impl Examiner {
         question: &Question,
         right: &Solution,
     ) -> Option<(Fault, String)> {
-        if !self.standard.agree(right.cost(), reply.cost) {
+        let scale = self.standard.scale(question, right.cost());
+        if !self.standard.agree(right.cost(), reply.cost, scale) {
             return Some((Fault::Wrong, wrong_answer(reply.cost, right.cost())));
         }
-        let claims = claims(&reply.paths, &question.solver.problem, right, question.grid.strip());
-        match self.standard.judge_paths(right.cost(), &claims, "the solver's") {
-            Verdict::Fail(why) => Some((Fault::Wrong, why)),
-            Verdict::Error(why) => Some((Fault::Unreadable, why)),
-            Verdict::Pass | Verdict::Unanswered => None,
-        }
+        let (status, why) =
+            self.standard.path_fault(&reply.paths, "the solver's", question, right, scale)?;
+        Some((if status == Status::Fail { Fault::Wrong } else { Fault::Unreadable }, why))
     }
 }
 

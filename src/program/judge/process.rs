@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::family::Family;
+use super::process_group::ProcessGroup;
 use crate::cancel::Cancel;
 use crate::pool::lock;
 
@@ -55,7 +55,7 @@ pub(super) fn run(
     cancel: &Cancel,
 ) -> io::Result<Ran> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let (mut family, started) = (Family::start(&mut command)?, Instant::now());
+    let (mut family, started) = (ProcessGroup::start(&mut command)?, Instant::now());
     let child = &mut family.child;
     let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
     let ((mut stdin, stdout), stderr) = pipes.expect("all three are piped");

@@ -1,4 +1,4 @@
-//! `--queries`: solves the grids that a batch holds, once for each pair of ends.
+//! `--queries`: solves a grid once for each pair of ends.
 
 mod file;
 
@@ -6,23 +6,24 @@ use std::ops::ControlFlow;
 
 pub(crate) use file::{Queries, Query};
 
-use crate::batch::{Asked, Hooks, Input, Observer, Outcome, Settings, Summary};
-use crate::error::{Error, Result, Warning};
+use crate::error::{Error, Result};
 use crate::grid::Grid;
-use crate::solve::{Endpoint, Position, Solution, Solver, Workspace};
+use crate::pool::Pool;
+use crate::row::Asked;
+use crate::solve::{Endpoint, Position, Solution, Solver, answer_queries};
 
 impl Queries {
-    /// Gives `each` every query with its ends and its result, in order, until it breaks.
+    /// Gives `each` every query with its ends and its result, in order.
     ///
     /// # Errors
     /// If no query can be answered on this grid.
-    pub fn answer(
-        &self,
+    pub fn answer<'q>(
+        &'q self,
         solver: &Solver,
         grid: &Grid,
-        workspace: &mut Workspace,
-        mut each: impl FnMut(&Query, Asked, Result<Solution>) -> ControlFlow<()>,
-    ) -> Result<ControlFlow<()>> {
+        pool: &Pool,
+        mut each: impl FnMut(&'q Query, Asked, Result<Solution>) + Send,
+    ) -> Result<()> {
         solver.problem.check_fit(grid.rows(), grid.cols())?;
         let good = self.list.iter().filter_map(|query| query.ends_on(grid).ok());
         let ends: Vec<_> = good.map(|[from, to]| (Endpoint::at(from), Endpoint::at(to))).collect();
@@ -37,18 +38,17 @@ impl Queries {
                     }
                     Err(why) => {
                         let error = Error::input(format!("{}:{}: {why}", self.name, query.line));
-                        each(query, Asked { number, ends: None }, Err(error))?;
+                        each(query, Asked { number, ends: None }, Err(error));
                     }
                 }
             }
-            ControlFlow::Continue(())
         };
-        let mut flow = ControlFlow::Continue(());
-        workspace.for_each_query(solver, grid.into(), &ends, &mut |result| {
-            flow = report(Some(result));
-            flow
+        answer_queries(solver, grid.strip(), &ends, pool, &mut |result| {
+            report(Some(result));
+            ControlFlow::Continue(())
         })?;
-        Ok(if flow.is_continue() { report(None) } else { flow })
+        report(None);
+        Ok(())
     }
 }
 
@@ -65,69 +65,5 @@ impl Query {
                 .ok_or_else(|| format!("the {which}, {at}, is outside the {rows}x{cols} grid"))
         };
         Ok([cell("start", from)?, cell("end", to)?])
-    }
-}
-
-/// Stands between a batch that holds its grids and an observer that wants them solved.
-pub(crate) struct Asker<'a> {
-    solver: &'a Solver,
-    /// Without any, a grid is solved once, between the solver's ends.
-    queries: Option<&'a Queries>,
-    observer: &'a mut dyn Observer,
-    workspace: Workspace,
-    so_far: Summary,
-}
-
-impl Asker<'_> {
-    pub fn run(
-        settings: &Settings,
-        inputs: &[Input],
-        queries: Option<&Queries>,
-        observer: &mut dyn Observer,
-    ) -> Summary {
-        let (solver, workspace, so_far) = (&settings.solver, Workspace::new(), Summary::default());
-        let hooks = Hooks { holds_grids: true, ..Hooks::default() };
-        settings.run(inputs, hooks, &mut Asker { solver, queries, observer, workspace, so_far })
-    }
-}
-
-impl Observer for Asker<'_> {
-    fn outcome(&mut self, outcome: &Outcome) -> ControlFlow<()> {
-        let Some(held) = outcome.answer.held_grid().filter(|_| outcome.result().is_ok()) else {
-            return self.observer.outcome(outcome);
-        };
-        let (solver, mut solved) = (self.solver.on_raster(held.cell_size), outcome.clone());
-        let Some(queries) = self.queries else {
-            solved.answer.set_result(self.workspace.solve(&solver, &*held.grid));
-            return self.observer.outcome(&solved);
-        };
-        let answered =
-            queries.answer(&solver, &held.grid, &mut self.workspace, |query, asked, result| {
-                solved.query = Some(asked);
-                solved.answer.id = query.id.clone().or_else(|| outcome.answer.id.clone());
-                solved.answer.expected = query.expected.clone();
-                solved.answer.set_result(result);
-                self.observer.outcome(&solved)?;
-
-                self.observer.progress(&self.so_far, false)
-            });
-        answered.unwrap_or_else(|error| {
-            let mut failed = outcome.clone();
-            failed.answer.set_result(Err(error));
-            self.observer.outcome(&failed)
-        })
-    }
-
-    fn source_started(&mut self, input: &Input, name: &str) {
-        self.observer.source_started(input, name);
-    }
-
-    fn warning(&mut self, source: &str, line: Option<u64>, warning: &Warning) {
-        self.observer.warning(source, line, warning);
-    }
-
-    fn progress(&mut self, so_far: &Summary, is_paused: bool) -> ControlFlow<()> {
-        self.so_far.bytes = so_far.bytes;
-        self.observer.progress(so_far, is_paused)
     }
 }

@@ -6,85 +6,65 @@ use super::text::{
     ESCAPED_LOG_COMMAND, LOG_COMMAND, Spill, push_cells, push_cost, push_moves, push_number,
     push_position, push_seconds,
 };
-use super::{Columns, PathStyle, Row};
-use crate::read::Id;
+use crate::row::{Columns, Field, Row, Value};
 
-const COLUMNS: [&str; 10] =
-    ["source", "index", "id", "status", "rows", "cols", "cost", "line", "message", "warning"];
-const QUERY_COLUMNS: [&str; 3] = ["query", "from", "to"];
-const ATTEMPT_COLUMNS: [&str; 3] = ["answer", "seconds", "verdict"];
-
-pub(crate) struct Csv {
-    columns: Columns,
+pub(crate) struct Csv<'a> {
+    columns: &'a Columns,
+    fields: Vec<Field>,
     /// Says which fields need quotes.
     rules: csv_core::Writer,
 }
 
-impl Csv {
-    pub fn new(columns: Columns) -> Self {
-        Self { columns, rules: csv_core::Writer::new() }
+impl<'a> Csv<'a> {
+    pub fn new(columns: &'a Columns) -> Self {
+        Self { columns, fields: columns.fields(), rules: csv_core::Writer::new() }
     }
 
     pub fn header(&self, out: &mut Vec<u8>) {
-        let mut names = COLUMNS.to_vec();
-        names.extend(QUERY_COLUMNS.into_iter().filter(|_| self.columns.query));
-        names.extend(self.columns.expected.then_some("expected"));
-        names.extend(ATTEMPT_COLUMNS.into_iter().filter(|_| self.columns.attempt));
-        match self.columns.path {
-            Some(PathStyle::Cells) => names.push("path"),
-            Some(PathStyle::Moves) => names.extend(["start", "moves"]),
-            None => {}
-        }
-        out.extend_from_slice(names.join(",").as_bytes());
+        let names =
+            self.fields.iter().filter(|&&field| field != Field::Meta).map(|field| field.name());
+        out.extend_from_slice(names.collect::<Vec<_>>().join(",").as_bytes());
         for name in &self.columns.keep {
             out.push(b',');
-            self.push_quoted(out, &guarded(&format!("meta.{name}")));
+            self.push_text(out, &format!("meta.{name}"));
         }
         out.push(b'\n');
     }
 
     pub fn row(&self, row: &Row<'_>, out: &mut Vec<u8>, spill: Spill<'_>) {
-        let push_text = |out: &mut Vec<u8>, text: &str| self.push_quoted(out, &guarded(text));
-        let push_value = |out: &mut Vec<u8>, value: &Id| push_text(out, &value.text);
-        push_text(out, row.source);
-        field(out, row.index, push_number);
-        field(out, row.id, push_value);
-        field(out, Some(row.status.name().as_bytes()), Vec::extend_from_slice);
-        field(out, row.solution.map(|solution| solution.rows()), push_number);
-        field(out, row.solution.map(|solution| solution.cols()), push_number);
-        field(out, row.solution.and_then(|solution| solution.cost()).map(Some), push_cost);
-        field(out, row.line_of_fault(), push_number);
-        field(out, row.message.as_deref(), push_text);
-        field(out, row.warning.as_deref(), push_text);
-        if self.columns.query {
-            field(out, row.query.map(|query| query.number), push_number);
-            row.ends().into_iter().for_each(|end| field(out, end, push_quoted_position));
-        }
-        if self.columns.expected {
-            field(out, row.expected, push_cost);
-        }
-        if self.columns.attempt {
-            field(out, row.attempt.and_then(|attempt| attempt.answer), push_cost);
-            field(out, row.attempt.map(|attempt| attempt.seconds), push_seconds);
-            field(out, row.attempt.and_then(|attempt| Some(attempt.fault?.name())), push_text);
-        }
-        // A path is written as it comes, since it has commas if it has cells, and never quotes.
-        let route = row.solution.and_then(|solution| solution.route());
-        match self.columns.path {
-            Some(PathStyle::Cells) => field(out, route, |out, route| {
-                let quote = if route.start().is_some() { "\"" } else { "" };
-                out.extend_from_slice(quote.as_bytes());
-                push_cells(out, route, spill);
-                out.extend_from_slice(quote.as_bytes());
-            }),
-            Some(PathStyle::Moves) => {
-                field(out, route.and_then(|route| route.start()), push_quoted_position);
-                field(out, route, |out, route| push_moves(out, route, spill));
+        for &field in &self.fields {
+            match row.get(field, self.columns) {
+                None | Some(Value::Position(None)) => {}
+                Some(Value::Cost(None)) if field == Field::Cost => {}
+                Some(Value::Count(count)) => push_number(out, count),
+                Some(Value::Word(word)) => out.extend_from_slice(word.as_bytes()),
+                Some(Value::Text(text)) => self.push_text(out, text),
+                Some(Value::Given(given)) => self.push_text(out, &given.text),
+                Some(Value::Cost(cost)) => push_cost(out, cost),
+                Some(Value::Seconds(seconds)) => push_seconds(out, seconds),
+                Some(Value::Position(position)) => quoted(out, |out| push_position(out, position)),
+                // A path is written as it comes, since it has commas if it has cells, and never quotes.
+                Some(Value::Cells(route)) if route.start().is_none() => {
+                    push_cells(out, route, spill)
+                }
+                Some(Value::Cells(route)) => quoted(out, |out| push_cells(out, route, spill)),
+                Some(Value::Moves(route)) => push_moves(out, route, spill),
+                Some(Value::Kept(kept)) => {
+                    for (_, value) in kept.iter() {
+                        value.into_iter().for_each(|value| self.push_text(out, &value.text));
+                        out.push(b',');
+                    }
+                    continue;
+                }
             }
-            None => {}
+            out.push(b',');
         }
-        row.kept(&self.columns.keep).for_each(|(_, value)| field(out, value, push_value));
+        out.pop();
         out.push(b'\n');
+    }
+
+    fn push_text(&self, out: &mut Vec<u8>, text: &str) {
+        self.push_quoted(out, &guarded(text));
     }
 
     fn push_quoted(&self, out: &mut Vec<u8>, text: &str) {
@@ -100,18 +80,10 @@ impl Csv {
     }
 }
 
-fn push_quoted_position(out: &mut Vec<u8>, position: (usize, usize)) {
+fn quoted(out: &mut Vec<u8>, push: impl FnOnce(&mut Vec<u8>)) {
     out.push(b'"');
-    push_position(out, Some(position));
+    push(out);
     out.push(b'"');
-}
-
-#[inline]
-fn field<T>(out: &mut Vec<u8>, value: Option<T>, push: impl FnOnce(&mut Vec<u8>, T)) {
-    out.push(b',');
-    if let Some(value) = value {
-        push(out, value);
-    }
 }
 
 /// A leading `'` keeps a spreadsheet from running a field, and GitHub from running a line of one.

@@ -7,7 +7,7 @@ use std::io::{self, BufWriter, Seek, Write};
 use tempfile::SpooledTempFile;
 
 use super::text::visible;
-use super::{Row, Status};
+use crate::row::{Row, Status};
 
 const START: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"pathsum\"";
 const BYTES_IN_MEMORY: usize = 4 << 20;
@@ -35,16 +35,17 @@ impl Junit {
 
     pub fn row(&mut self, row: &Row<'_>) -> io::Result<()> {
         self.tests += 1;
-        let source = escaped(row.source);
+        let source = escaped(&row.source);
         let name = self.unique_name(&source, row);
         write!(
             self.cases,
-            "    <testcase name=\"{name}\" classname=\"{source}\" file=\"{source}\""
+            "    <testcase name=\"{name}\" classname=\"{source}\" file=\"{}\"",
+            escaped(row.file())
         )?;
         if let Some(line) = row.line {
             write!(self.cases, " line=\"{line}\"")?;
         }
-        if let Some(attempt) = row.attempt {
+        if let Some(attempt) = &row.attempt {
             write!(self.cases, " time=\"{:.3}\"", attempt.seconds)?;
         }
         let (element, count) = match row.status {
@@ -66,7 +67,7 @@ impl Junit {
     /// GitLab shows only the first case of a name, which could hide a failure.
     fn unique_name(&mut self, source: &str, row: &Row<'_>) -> String {
         let hasher = BuildHasherDefault::<DefaultHasher>::new();
-        let (mut name, mut index) = (escaped(&row.name()), row.id.and(row.index));
+        let (mut name, mut index) = (escaped(&row.name()), row.id.as_ref().and(row.index));
         while !self.names.insert(hasher.hash_one((source, &name))) {
             name += &match index.take() {
                 Some(index) => format!(" (grid {index})"),

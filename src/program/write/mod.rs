@@ -8,21 +8,24 @@ mod layout;
 mod ndjson;
 pub(crate) mod npy;
 mod output;
-mod row;
+
 mod table;
+#[cfg(test)]
+mod tests;
 mod text;
 
 pub(crate) use csv::{guarded, unguarded};
 pub(crate) use junit::Junit;
 pub(crate) use layout::Layout;
 pub(crate) use output::{Output, Scratch, WriteError, discard_unfinished, follow_links};
-pub(crate) use row::{Attempt, Fault, Row, Status};
+
 pub(crate) use table::{Screen, align};
 pub(crate) use text::{Spill, guarded_json, visible, with_commas};
 
 use std::path::Path;
 
 use crate::names::{has_extension, without_archive_extension};
+use crate::row::{Columns, Row};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -46,35 +49,16 @@ impl Format {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum PathStyle {
-    /// Every cell: "path":[[0,0],[0,1],...]
-    Cells,
-    /// The first cell and the steps: "start":[0,0],"moves":"RRDD"
-    Moves,
-}
-
-/// The fields that commands and flags add.
-#[derive(Clone)]
-pub(crate) struct Columns {
-    pub query: bool,
-    pub expected: bool,
-    pub attempt: bool,
-    pub path: Option<PathStyle>,
-    pub keep: Vec<String>,
-}
-
 /// Appends rows to a buffer in one format.
-pub(crate) enum Formatter {
-    Ndjson(ndjson::Ndjson),
-    Csv(Box<csv::Csv>),
-    Table(table::Table),
+pub(crate) enum Formatter<'a> {
+    Ndjson(ndjson::Ndjson<'a>),
+    Csv(Box<csv::Csv<'a>>),
+    Table(table::Table<'a>),
     Github,
 }
 
-impl Formatter {
-    pub fn new(format: Format, columns: &Columns, screen: Screen) -> Self {
-        let columns = columns.clone();
+impl<'a> Formatter<'a> {
+    pub fn new(format: Format, columns: &'a Columns, screen: Screen) -> Self {
         match format {
             Format::Ndjson => Self::Ndjson(ndjson::Ndjson::new(columns)),
             Format::Csv => Self::Csv(Box::new(csv::Csv::new(columns))),
@@ -90,7 +74,7 @@ impl Formatter {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn row(&mut self, row: &Row<'_>, out: &mut Vec<u8>, spill: Spill<'_>) {
         match self {
             Self::Ndjson(ndjson) => ndjson.row(row, out, spill),

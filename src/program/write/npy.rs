@@ -2,8 +2,6 @@
 
 use std::io::{self, Write};
 
-use crate::solve::Solution;
-
 /// Starts a C-order array of the type `descr`, such as `<f8`.
 pub(crate) fn header(out: &mut dyn Write, descr: &str, shape: &[u64]) -> io::Result<()> {
     const PREFIX_BYTES: usize = 10;
@@ -16,8 +14,11 @@ pub(crate) fn header(out: &mut dyn Write, descr: &str, shape: &[u64]) -> io::Res
     writeln!(out, "{text:<0$}", width - 1)
 }
 
-pub(crate) fn cumulative_costs(solution: &Solution, out: &mut dyn Write) -> io::Result<()> {
-    header(out, "<f8", &[solution.rows() as u64, solution.cols() as u64])?;
-    let costs = solution.cumulative_costs().unwrap_or_default();
+pub(crate) fn cumulative_costs(
+    (rows, cols): (usize, usize),
+    costs: &[f64],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    header(out, "<f8", &[rows as u64, cols as u64])?;
     costs.iter().try_for_each(|cost| out.write_all(&cost.to_le_bytes()))
 }

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use console::{Alignment, Style, measure_text_width, pad_str, truncate_str};
 
 use super::text::visible;
-use super::{Columns, PathStyle, Row, Status};
 use crate::cost::Cost;
+use crate::row::{Columns, PathStyle, Row, Status};
 
 const HELD_ROWS: usize = 1000;
 const HELD_BYTES: usize = 1 << 20;
@@ -66,8 +66,8 @@ struct Line {
     note: String,
 }
 
-pub(crate) struct Table {
-    columns: Columns,
+pub(crate) struct Table<'a> {
+    columns: &'a Columns,
     screen: Screen,
     held: Vec<Line>,
     held_bytes: usize,
@@ -76,8 +76,8 @@ pub(crate) struct Table {
     widths: Option<Widths>,
 }
 
-impl Table {
-    pub fn new(columns: Columns, screen: Screen) -> Self {
+impl<'a> Table<'a> {
+    pub fn new(columns: &'a Columns, screen: Screen) -> Self {
         let started = Instant::now();
         Self { columns, screen, held: Vec::new(), held_bytes: 0, started, widths: None }
     }
@@ -110,23 +110,26 @@ impl Table {
         };
         let warning = row.warning.as_deref().map(|warning| format!("warning: {warning}"));
         let notes: Vec<_> = row.message.as_deref().into_iter().chain(warning.as_deref()).collect();
-        let meta = row.kept(&self.columns.keep);
+        let meta = row.kept(self.columns).iter();
         let meta = meta.filter_map(|(name, value)| Some(format!("{name}={}", value?.text)));
         let needs_line = row.status.is_bad() || row.warning.is_some();
-        let [from, to] =
-            row.ends().map(|end| end.map_or_else(String::new, |(row, col)| format!("{row},{col}")));
+        let [from, to] = row
+            .query
+            .and_then(|query| query.ends)
+            .map_or([None; 2], |ends| ends.map(Some))
+            .map(|end| end.map_or_else(String::new, |(row, col)| format!("{row},{col}")));
         let cells = [
-            visible(&if needs_line { row.place() } else { row.source.into() }).into(),
+            visible(&if needs_line { row.place() } else { row.source.to_string() }).into(),
             row.index.map_or_else(String::new, |index| index.to_string()),
             row.query.map_or_else(String::new, |query| query.number.to_string()),
             from,
             to,
-            row.id.map_or_else(String::new, |id| visible(&id.text).into()),
+            row.id.as_ref().map_or_else(String::new, |id| visible(&id.text).into()),
             status.force_styling(self.screen.has_colour).apply_to(row.kind()).to_string(),
-            row.solution.map_or_else(String::new, |it| format!("{}x{}", it.rows(), it.cols())),
-            row.solution.map_or_else(String::new, |solution| cost(solution.cost())),
+            row.shape.map_or_else(String::new, |(rows, cols)| format!("{rows}x{cols}")),
+            row.cost.map_or_else(String::new, cost),
             row.expected.map_or_else(String::new, cost),
-            row.attempt.and_then(|attempt| attempt.answer).map_or_else(String::new, cost),
+            row.attempt.as_ref().and_then(|attempt| attempt.answer).map_or_else(String::new, cost),
             visible(&meta.collect::<Vec<_>>().join(" ")).into(),
             self.path(row).unwrap_or_default(),
         ];
@@ -134,7 +137,7 @@ impl Table {
     }
 
     fn path(&self, row: &Row<'_>) -> Option<String> {
-        let (route, steps) = (row.solution?.route()?, self.screen.width.unwrap_or(MAX_STEPS));
+        let (route, steps) = (row.route.as_ref()?, self.screen.width.unwrap_or(MAX_STEPS));
         let more = if route.steps().len() > steps { "..." } else { "" };
         if self.columns.path? == PathStyle::Moves {
             let moves: String = route.steps().iter().take(steps).map(|it| it.letters()).collect();
@@ -282,28 +285,25 @@ pub(crate) fn align(rows: &[Vec<String>]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::batch::Answer;
-    use crate::read::{Id, Record};
+    use crate::read::Id;
     use crate::{Grid, Solver};
 
     #[test]
     fn lines_fit_the_screen_under_one_header() {
-        let columns = Columns {
-            query: false,
-            expected: false,
-            attempt: false,
-            path: Some(PathStyle::Cells),
-            keep: Vec::new(),
-        };
-        let mut table = Table::new(columns, Screen { has_colour: false, width: Some(80) });
+        let columns = Columns { path: Some(PathStyle::Cells), ..Columns::default() };
+        let mut table = Table::new(&columns, Screen { has_colour: false, width: Some(80) });
         let solution = Solver::new().route(true).solve(&Grid::new(30, 30, [1; 900]).unwrap());
-        let answer = Answer::of(&mut Record::default(), solution, None);
         let (source, id) = ("folder/".repeat(20) + "last.csv", Id::string(b"late").unwrap());
+        let row = Row { source: source.into(), index: Some(0), ..Row::default() }
+            .with_result(solution, |_| String::new());
         let (words, mut out) = ("unbroken ".repeat(30), Vec::new());
-        (0..HELD_ROWS as u64)
-            .for_each(|index| table.row(&Row::of(&source, index, &answer), &mut out));
-        let late =
-            Row { id: Some(&id), message: Some(words.trim().into()), ..Row::of("a", 0, &answer) };
+        (0..HELD_ROWS).for_each(|_| table.row(&row, &mut out));
+        let late = Row {
+            source: "a".into(),
+            id: Some(std::borrow::Cow::Owned(id)),
+            message: Some(words.trim().into()),
+            ..row
+        };
         table.row(&late, &mut out);
         table.flush(&mut out, true);
 

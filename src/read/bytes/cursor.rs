@@ -41,6 +41,8 @@ pub(crate) struct Cursor<'a> {
     limit: Range<u64>,
     /// Set when a line is refused for want of memory. A reader may pass such a line without a word.
     pub has_refused_line: Cell<bool>,
+    /// Whether there would be more memory for another try.
+    pub is_memory_reduced: bool,
     pub line: u64,
     pub memory: MemoryLimit,
     pub sizes: &'static Sizes,
@@ -65,15 +67,16 @@ impl<'a> Cursor<'a> {
             at_end: false,
             limit: u64::MAX..u64::MAX,
             has_refused_line: Cell::new(false),
+            is_memory_reduced: false,
             line: 1,
             memory,
             sizes,
         }
     }
 
-    /// Makes it the cursor that leads through its source, whose opening has left its first bytes in
+    /// Makes it the cursor that goes through all of its source, whose opening has left its first bytes in
     /// the buffer. It calls `on_pause` now and then while it waits for input.
-    pub fn lead(&mut self, buffered: Buffered, on_pause: &'a dyn Fn() -> Result<()>) {
+    pub fn start_with(&mut self, buffered: Buffered, on_pause: &'a dyn Fn() -> Result<()>) {
         self.start = buffered.bytes.start;
         self.position = self.start + buffered.skipped;
         self.end = buffered.bytes.end;
@@ -81,7 +84,7 @@ impl<'a> Cursor<'a> {
         self.on_pause = Some(on_pause);
     }
 
-    /// Makes it a job's cursor, which expects to read `range` and may go `reach` further.
+    /// Makes it the cursor for one unit of work, which expects to read `range` and may go `reach` further.
     pub fn confine(&mut self, range: Range<u64>, reach: u64) {
         self.seek(range.start);
         self.limit = range.end..range.end.saturating_add(reach);
@@ -104,6 +107,7 @@ impl<'a> Cursor<'a> {
             at_end: true,
             limit: u64::MAX..u64::MAX,
             has_refused_line: Cell::new(false),
+            is_memory_reduced: false,
             line: 1,
             memory,
             sizes,
@@ -157,11 +161,16 @@ impl<'a> Cursor<'a> {
         self.base + (self.end - self.start) as u64
     }
 
+    /// How much of the file, as it is stored, lies before the cursor.
+    pub fn stored_bytes(&self) -> u64 {
+        self.source.map_or(0, |source| source.stored_before(self.offset()))
+    }
+
     pub fn source(&self) -> Option<&'a Source> {
         self.source
     }
 
-    /// Moves the leading cursor over what other threads have read.
+    /// Moves the main cursor over what other threads have read.
     pub fn skip_ahead(&mut self, offset: u64, lines: u64) {
         self.seek(offset);
         self.line += lines;

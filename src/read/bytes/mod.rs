@@ -8,7 +8,6 @@ mod source;
 mod spool;
 
 pub(crate) use cursor::{Cursor, LineSpan, MAX_HELD_BYTES, line_end};
-#[cfg(feature = "cli")]
 pub(crate) use decode::text;
 pub(crate) use decode::{Decoding, Stream, open_text};
 pub(super) use decode::{PARQUET_MAGIC, TAR_HEADER_BYTES, ZIP_MAGICS, is_tar, read_error};

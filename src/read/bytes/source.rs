@@ -11,9 +11,6 @@ use super::spool::Spool;
 use crate::error::{Error, Result};
 use crate::sizes::Sizes;
 
-/// About how much text an archive unpacks to, for each of its bytes.
-const LIKELY_RATIO: u64 = 4;
-
 /// What tells how much of a file has been read, for the sources inside it.
 pub(crate) trait Outer: Send + Sync {
     fn stored_so_far(&self) -> u64;
@@ -130,14 +127,7 @@ impl Source {
         }
     }
 
-    pub fn likely_bytes(&self) -> u64 {
-        match self.content {
-            Content::Spool(_, stored) => stored.unwrap_or(0).saturating_mul(LIKELY_RATIO),
-            _ => self.known_len().unwrap_or(0),
-        }
-    }
-
-    /// How far back the leading cursor can go.
+    /// How far back the main cursor can go.
     pub(super) fn rewind_bytes(&self) -> u64 {
         if let Content::Spool(spool, _) = &self.content { spool.rewind_bytes } else { u64::MAX }
     }

@@ -12,9 +12,9 @@ use crate::error::{Error, Result, quoted};
 use crate::grid::{Cell, Strip};
 use crate::memory::MemoryLimit;
 use crate::read::bytes::Cursor;
-use crate::read::intake::{Intake, Pause};
 use crate::read::options::{InputFormat, ReadOptions};
 use crate::read::record::Record;
+use crate::read::row_sink::{Pause, RowSink};
 use crate::read::text::delimited::{NamedColumns, Numbers};
 use crate::read::text::json::{self, after_key};
 use crate::read::usage::Usage;
@@ -146,12 +146,12 @@ impl<'a> FrameReader<'a> {
         Self { table, layout, columns: Vec::new(), next_group: 0, rows_left: 0 }
     }
 
-    pub fn read(&mut self, intake: &mut Intake, record: &mut Record) -> Result<Pause> {
+    pub fn read(&mut self, sink: &mut RowSink, record: &mut Record) -> Result<Pause> {
         let is_first = self.next_group == 0;
-        let pause = self.read_rows(intake, record)?;
-        if is_first && intake.buffer.rows() > 0 {
+        let pause = self.read_rows(sink, record)?;
+        if is_first && sink.buffer.rows() > 0 {
             self.layout.check_for_doubts(
-                intake.buffer.strip(),
+                sink.buffer.strip(),
                 pause == Pause::End,
                 &self.table.options,
             )?;
@@ -159,15 +159,15 @@ impl<'a> FrameReader<'a> {
         Ok(pause)
     }
 
-    fn read_rows(&mut self, intake: &mut Intake, record: &mut Record) -> Result<Pause> {
+    fn read_rows(&mut self, sink: &mut RowSink, record: &mut Record) -> Result<Pause> {
         let (Table { options, memory, sizes, metadata, .. }, layout) = (self.table, self.layout);
         let mut no_bytes = Vec::new();
         let cursor = Cursor::of_bytes(&mut no_bytes, *memory, sizes);
         if self.next_group == 0 {
             record.usage = Usage::FRAME;
 
-            intake.start(&cursor);
-            intake.buffer.set_cols(layout.cols);
+            sink.start(&cursor);
+            sink.buffer.set_cols(layout.cols);
         }
         loop {
             while self.rows_left == 0 {
@@ -179,7 +179,7 @@ impl<'a> FrameReader<'a> {
                 self.rows_left = group.num_rows();
                 self.next_group += 1;
             }
-            let row = intake.rows();
+            let row = sink.rows();
             if row == 0 {
                 let mut kept = Vec::new();
                 write_fields(&layout.kept, &mut self.columns, &mut kept, *memory)?;
@@ -187,11 +187,11 @@ impl<'a> FrameReader<'a> {
             }
             for (col, column) in self.columns[..layout.cols].iter_mut().enumerate() {
                 let (value, blocked) = column.next_value()?;
-                intake.buffer.push(value.to_cell(blocked, (row, col))?);
+                sink.buffer.push(value.to_cell(blocked, (row, col))?);
             }
             self.rows_left -= 1;
-            intake.end_row()?;
-            if intake.is_strip_due(&cursor)? {
+            sink.end_row()?;
+            if sink.is_strip_due(&cursor)? {
                 return Ok(Pause::Strip);
             }
         }

@@ -5,7 +5,7 @@ use super::schema::GridLevels;
 use super::tensor::wrong_size;
 use crate::error::{Error, Result};
 use crate::read::bytes::Cursor;
-use crate::read::intake::{Intake, Pause, check_cols};
+use crate::read::row_sink::{Pause, RowSink, check_cols};
 
 /// The repetition levels of a grid's first cell, of a later row's, and of any other.
 const NEW_GRID: i16 = 0;
@@ -28,30 +28,30 @@ impl GridReader {
         column: &mut Column,
         levels: GridLevels,
         cursor: &Cursor<'_>,
-        intake: &mut Intake,
+        sink: &mut RowSink,
     ) -> Result<Pause> {
-        intake.start(cursor);
+        sink.start(cursor);
         if column.definition()? == levels.grid {
             column.next_value()?;
             return if levels.shape.is_some() { Err(wrong_size()) } else { Ok(Pause::End) };
         }
         if let Some(shape) = levels.shape {
-            return read_tensor(column, shape, cursor, intake);
+            return read_tensor(column, shape, cursor, sink);
         }
         // Most grids are like the one before, and can then be taken in one piece.
         let (rows, cols) = self.shape;
         if rows > 0 && column.repetitions().starts_with(&self.pattern) {
-            intake.buffer.set_cols(cols);
-            if column.append_plain_cells(rows * cols, &mut intake.buffer) {
-                intake.buffer.end_rows(rows);
-                return intake.check_cells(0).map(|()| Pause::End);
+            sink.buffer.set_cols(cols);
+            if column.append_plain_cells(rows * cols, &mut sink.buffer) {
+                sink.buffer.end_rows(rows);
+                return sink.check_cells(0).map(|()| Pause::End);
             }
-            intake.start(cursor);
+            sink.start(cursor);
         }
-        let pause = self.read_on(column, levels, cursor, intake)?;
-        let shape = (intake.rows(), intake.buffer.cols());
+        let pause = self.read_on(column, levels, cursor, sink)?;
+        let shape = (sink.rows(), sink.buffer.cols());
         let is_small = (1..cursor.sizes.strip_cells).contains(&(shape.0 * shape.1));
-        if pause == Pause::End && is_small && !intake.needs.triangle && shape != self.shape {
+        if pause == Pause::End && is_small && !sink.rules.is_triangle && shape != self.shape {
             self.shape = shape;
             self.pattern.clear();
             self.pattern.resize(shape.0 * shape.1, SAME_ROW);
@@ -68,41 +68,41 @@ impl GridReader {
         column: &mut Column,
         levels: GridLevels,
         cursor: &Cursor<'_>,
-        intake: &mut Intake,
+        sink: &mut RowSink,
     ) -> Result<Pause> {
         if let Some(shape) = levels.shape {
-            return read_tensor(column, shape, cursor, intake);
+            return read_tensor(column, shape, cursor, sink);
         }
         loop {
             let level = column.definition()?;
             if level > levels.row {
-                read_row(column, cursor, intake)?;
+                read_row(column, cursor, sink)?;
             } else {
                 column.next_value()?;
             }
             if level < levels.row {
-                return Err(Error::input(format!("row {} is null", intake.rows() + 1)));
+                return Err(Error::input(format!("row {} is null", sink.rows() + 1)));
             }
-            intake.end_listed_row()?;
+            sink.end_listed_row()?;
             if column.repetition()? == NEW_GRID {
                 return Ok(Pause::End);
             }
-            if intake.is_strip_due(cursor)? {
+            if sink.is_strip_due(cursor)? {
                 return Ok(Pause::Strip);
             }
         }
     }
 }
 
-fn read_row(column: &mut Column, cursor: &Cursor<'_>, intake: &mut Intake) -> Result<()> {
+fn read_row(column: &mut Column, cursor: &Cursor<'_>, sink: &mut RowSink) -> Result<()> {
     loop {
         let count = 1 + column.repetitions()[1..].iter().take_while(|&&it| it == SAME_ROW).count();
-        read_cells(column, count, intake)?;
+        read_cells(column, count, sink)?;
         if column.repetition()? != SAME_ROW {
             return Ok(());
         }
-        check_cols(intake.buffer.row_len())?;
-        cursor.memory.check(intake.buffer.bytes(), "a row this long")?;
+        check_cols(sink.buffer.row_len())?;
+        cursor.memory.check(sink.buffer.bytes(), "a row this long")?;
     }
 }
 
@@ -111,19 +111,19 @@ fn read_tensor(
     column: &mut Column,
     (rows, cols): (usize, usize),
     cursor: &Cursor<'_>,
-    intake: &mut Intake,
+    sink: &mut RowSink,
 ) -> Result<Pause> {
     loop {
-        let later = column.repetitions()[1..].iter().take(cols - intake.buffer.row_len() - 1);
-        read_cells(column, 1 + later.take_while(|&&it| it != NEW_GRID).count(), intake)?;
-        cursor.memory.check(intake.buffer.bytes(), "a row this long")?;
-        let is_row_whole = intake.buffer.row_len() == cols;
+        let later = column.repetitions()[1..].iter().take(cols - sink.buffer.row_len() - 1);
+        read_cells(column, 1 + later.take_while(|&&it| it != NEW_GRID).count(), sink)?;
+        cursor.memory.check(sink.buffer.bytes(), "a row this long")?;
+        let is_row_whole = sink.buffer.row_len() == cols;
         if is_row_whole {
-            intake.end_row()?;
+            sink.end_row()?;
         }
-        match (intake.rows() == rows, column.repetition()? == NEW_GRID) {
+        match (sink.rows() == rows, column.repetition()? == NEW_GRID) {
             (true, true) => return Ok(Pause::End),
-            (false, false) if is_row_whole && intake.is_strip_due(cursor)? => {
+            (false, false) if is_row_whole && sink.is_strip_due(cursor)? => {
                 return Ok(Pause::Strip);
             }
             (false, false) => {}
@@ -134,12 +134,12 @@ fn read_tensor(
 
 /// Consumes `count` entries that are decoded.
 #[inline]
-fn read_cells(column: &mut Column, count: usize, intake: &mut Intake) -> Result<()> {
-    if !column.append_plain_cells(count, &mut intake.buffer) {
+fn read_cells(column: &mut Column, count: usize, sink: &mut RowSink) -> Result<()> {
+    if !column.append_plain_cells(count, &mut sink.buffer) {
         for _ in 0..count {
             let (value, blocked) = column.next_value()?;
-            let cell = value.to_cell(blocked, (intake.rows(), intake.buffer.row_len()))?;
-            intake.buffer.push(cell);
+            let cell = value.to_cell(blocked, (sink.rows(), sink.buffer.row_len()))?;
+            sink.buffer.push(cell);
         }
     }
     Ok(())

@@ -30,9 +30,10 @@ use self::rows::RowReader;
 use self::schema::Layout;
 use self::value::add_narrow_floats;
 use super::bytes::Package;
-use super::intake::{Intake, Pause};
 use super::options::ReadOptions;
 use super::record::Record;
+use super::records::{OnStrip, PausedGrid, RecordSource};
+use super::row_sink::{Pause, RowSink};
 use super::text::json::MAX_DEPTH;
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::MemoryLimit;
@@ -50,24 +51,26 @@ pub(crate) struct Table {
     sizes: &'static Sizes,
 }
 
-/// Some rows of one row group, which any thread can read alone. A frame is all one unit.
+/// Some rows of one row group, which any thread can read alone. A frame is all one part.
 #[derive(Clone, Default)]
-pub(crate) struct Unit {
+pub(crate) struct TablePart {
     group: usize,
     rows: Range<usize>,
     rows_above_group: u64,
+    /// False if its rows do not tell the indices of its records, or it is all there is.
+    pub can_be_shared: bool,
 }
 
-impl Unit {
+impl TablePart {
     pub fn first_record(&self) -> u64 {
         self.rows_above_group + self.rows.start as u64
     }
 }
 
-/// Reads one unit after another, each later in the file than the last.
+/// Reads one part after another, each later in the file than the last.
 pub(crate) struct TableReader<'a> {
     table: &'a Table,
-    unit: Unit,
+    part: TablePart,
     reader: Option<Reader<'a>>,
     /// Set once the place in the file is lost. Nothing after it is read.
     pub has_failed: bool,
@@ -111,7 +114,7 @@ impl Table {
         matches!(self.layout, Layout::Frame(_))
     }
 
-    pub fn units(&self) -> impl Iterator<Item = Unit> + Send + '_ {
+    pub fn parts(&self) -> impl Iterator<Item = TablePart> + Send + '_ {
         // A thread that joins a row group partway must first pass over its earlier rows.
         let (most_rows, most_values) = (self.sizes.strip_cells / 2, 4 * self.sizes.job_cells);
         let groups = self.metadata.row_groups().iter().enumerate();
@@ -121,13 +124,15 @@ impl Table {
             rows_so_far = rows_so_far.saturating_add(rows as u64);
             let most = (most_values / self.values_per_row(metadata)).clamp(1, most_rows);
             let step = rows.div_ceil(rows.div_ceil(most).max(1)).max(1);
-            (0..rows).step_by(step).map(move |row| Unit {
+            (0..rows).step_by(step).map(move |row| TablePart {
                 group,
                 rows: row..rows.min(row + step),
                 rows_above_group,
+                can_be_shared: !self.options.has_cases()
+                    && (rows > step || self.metadata.num_row_groups() > 1),
             })
         });
-        let whole = self.is_frame().then_some(Unit { rows: 0..1, ..Unit::default() });
+        let whole = self.is_frame().then_some(TablePart { rows: 0..1, ..TablePart::default() });
         whole.into_iter().chain(of_rows.take_while(|_| !self.is_frame()))
     }
 
@@ -163,25 +168,25 @@ impl Table {
     }
 
     pub fn reader(&self) -> TableReader<'_> {
-        TableReader { table: self, unit: Unit::default(), reader: None, has_failed: false }
+        TableReader { table: self, part: TablePart::default(), reader: None, has_failed: false }
     }
 }
 
 impl TableReader<'_> {
-    pub fn start(&mut self, unit: Unit) {
-        self.unit = unit;
+    pub fn start(&mut self, part: TablePart) {
+        self.part = part;
     }
 
     #[inline]
-    pub fn has_next(&self) -> bool {
+    fn has_next(&self) -> bool {
         let has_cases = matches!(&self.reader, Some(Reader::Rows(rows)) if rows.has_cases());
-        !self.has_failed && (has_cases || !self.unit.rows.is_empty())
+        !self.has_failed && (has_cases || !self.part.rows.is_empty())
     }
 
     /// Reads the next record as far as a strip, or goes on with the one that paused. `None` if it
     /// holds no grid.
     #[inline]
-    pub fn read(&mut self, intake: &mut Intake, record: &mut Record) -> Result<Option<Pause>> {
+    fn read_on(&mut self, sink: &mut RowSink, record: &mut Record) -> Result<Option<Pause>> {
         let read = shielded(FORMAT, || {
             let table = self.table;
             let reader = self.reader.get_or_insert_with(|| match &table.layout {
@@ -189,15 +194,51 @@ impl TableReader<'_> {
                 Layout::Frame(layout) => Reader::Frame(FrameReader::new(table, layout)),
             });
             match reader {
-                Reader::Rows(rows) => rows.read(&mut self.unit, intake, record),
+                Reader::Rows(rows) => rows.read(&mut self.part, sink, record),
                 Reader::Frame(frame) => {
-                    self.unit.rows = 0..0;
-                    frame.read(intake, record).map(|pause| Ok(Some(pause)))
+                    self.part.rows = 0..0;
+                    frame.read(sink, record).map(|pause| Ok(Some(pause)))
                 }
             }
         });
         self.has_failed = read.is_err();
         read.flatten().map_err(|error| error.with_line(None))
+    }
+}
+
+impl RecordSource for TableReader<'_> {
+    #[inline]
+    fn seek(&mut self) -> Result<bool> {
+        Ok(self.has_next())
+    }
+
+    #[inline]
+    fn read(
+        &mut self,
+        rows: &mut RowSink,
+        record: &mut Record,
+        on_strip: OnStrip<'_>,
+    ) -> Result<bool> {
+        loop {
+            match self.read_on(rows, record)? {
+                Some(Pause::Strip) => on_strip(PausedGrid {
+                    rows,
+                    record,
+                    stored_bytes: self.stored_bytes(),
+                    later: None,
+                })?,
+                end => return Ok(end.is_some()),
+            }
+        }
+    }
+
+    /// A row's other fields are read before its grid, so nothing comes too late.
+    fn go_back(&mut self) -> bool {
+        false
+    }
+
+    fn stored_bytes(&self) -> u64 {
+        self.table.package.stored_so_far()
     }
 }
 

@@ -4,12 +4,12 @@ use super::column::Column;
 use super::grid::GridReader;
 use super::schema::{Field, Node, RowLayout};
 use super::value::Value;
-use super::{Table, Unit};
+use super::{Table, TablePart};
 use crate::error::{Error, Result, unless_fatal};
 use crate::memory::MemoryLimit;
 use crate::read::bytes::Cursor;
-use crate::read::intake::{Intake, Pause};
 use crate::read::record::{Id, Record};
+use crate::read::row_sink::{Pause, RowSink};
 use crate::read::text::json::{self, Cases};
 use crate::read::usage::Usage;
 
@@ -40,23 +40,23 @@ impl<'a> RowReader<'a> {
     #[inline]
     pub fn read(
         &mut self,
-        unit: &mut Unit,
-        intake: &mut Intake,
+        part: &mut TablePart,
+        sink: &mut RowSink,
         record: &mut Record,
     ) -> Result<Result<Option<Pause>>> {
         let read = if self.has_cases() {
-            return Ok(self.read_case(intake, record));
+            return Ok(self.read_case(sink, record));
         } else if self.is_paused {
-            self.read_grid(intake)
+            self.read_grid(sink)
         } else {
-            self.move_to(unit)?;
-            unit.rows.start += 1;
-            self.read_row(intake, record)?
+            self.move_to(part)?;
+            part.rows.start += 1;
+            self.read_row(sink, record)?
         };
         let read = unless_fatal(read)?;
         self.is_paused = matches!(read, Ok(Some(Pause::Strip)));
         if !self.is_paused {
-            self.finish_row(unit, read.is_err())?;
+            self.finish_row(part, read.is_err())?;
         }
         Ok(read)
     }
@@ -64,7 +64,7 @@ impl<'a> RowReader<'a> {
     #[inline]
     fn read_row(
         &mut self,
-        intake: &mut Intake,
+        sink: &mut RowSink,
         record: &mut Record,
     ) -> Result<Result<Option<Pause>>> {
         let (Table { options, memory, sizes, .. }, layout) = (self.table, self.layout);
@@ -86,10 +86,10 @@ impl<'a> RowReader<'a> {
                 let cases = Cases::new(&mut cursor, 0, options).flatten();
                 return Ok(cases.map(|cases| self.cases = Some(cases)).map(|()| None));
             }
-            json::read_object(&mut cursor, options, has_grid, intake, record)
+            json::read_object(&mut cursor, options, has_grid, sink, record)
         };
         if has_grid && read.is_ok() {
-            return Ok(self.read_grid(intake));
+            return Ok(self.read_grid(sink));
         }
         if layout.grid.is_some() {
             self.columns[0].next_value()?;
@@ -104,44 +104,44 @@ impl<'a> RowReader<'a> {
 
     /// Starts the plain grid, or goes on with it.
     #[inline]
-    fn read_grid(&mut self, intake: &mut Intake) -> Result<Option<Pause>> {
+    fn read_grid(&mut self, sink: &mut RowSink) -> Result<Option<Pause>> {
         let Some(levels) = self.layout.grid else { return Ok(None) };
         let cursor = Cursor::of_bytes(&mut self.json, self.table.memory, self.table.sizes);
         let read = if self.is_paused { GridReader::read_on } else { GridReader::read };
-        read(&mut self.grid, &mut self.columns[0], levels, &cursor, intake).map(Some)
+        read(&mut self.grid, &mut self.columns[0], levels, &cursor, sink).map(Some)
     }
 
-    fn read_case(&mut self, intake: &mut Intake, record: &mut Record) -> Result<Option<Pause>> {
+    fn read_case(&mut self, sink: &mut RowSink, record: &mut Record) -> Result<Option<Pause>> {
         let Some(cases) = &mut self.cases else { return Ok(None) };
         let cursor = Cursor::of_bytes(&mut self.json, self.table.memory, self.table.sizes);
-        cases.read(&cursor, intake, record).map(|()| Some(Pause::End))
+        cases.read(&cursor, sink, record).map(|()| Some(Pause::End))
     }
 
     #[inline]
-    fn move_to(&mut self, unit: &Unit) -> Result<()> {
+    fn move_to(&mut self, part: &TablePart) -> Result<()> {
         let row = match self.place {
-            Some((group, row)) if group == unit.group => row,
+            Some((group, row)) if group == part.group => row,
             _ => {
                 self.columns.clear();
-                self.columns = self.table.columns(unit.group)?;
+                self.columns = self.table.columns(part.group)?;
                 0
             }
         };
-        if row < unit.rows.start {
+        if row < part.rows.start {
             self.columns
                 .iter_mut()
-                .try_for_each(|column| column.skip_rows(row..unit.rows.start))?;
+                .try_for_each(|column| column.skip_rows(row..part.rows.start))?;
         }
-        self.place = Some((unit.group, unit.rows.start + 1));
+        self.place = Some((part.group, part.rows.start + 1));
         Ok(())
     }
 
     #[inline]
-    fn finish_row(&mut self, unit: &Unit, has_failed: bool) -> Result<()> {
+    fn finish_row(&mut self, part: &TablePart, has_failed: bool) -> Result<()> {
         if has_failed && self.layout.grid.is_some() {
             self.columns[0].finish_row()?;
         }
-        if unit.rows.start as i64 == self.table.metadata.row_group(unit.group).num_rows() {
+        if part.rows.start as i64 == self.table.metadata.row_group(part.group).num_rows() {
             self.columns.iter_mut().try_for_each(Column::check_end)?;
         }
         Ok(())

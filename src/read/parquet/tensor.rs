@@ -7,7 +7,7 @@ use super::arrow_types::ArrowField;
 use super::schema::Node;
 use crate::error::{Error, Result};
 use crate::memory::MemoryLimit;
-use crate::read::intake::MAX_COLS;
+use crate::read::row_sink::MAX_COLS;
 use crate::read::text::json::MAX_DEPTH;
 
 /// The settings of the extension type.

@@ -17,8 +17,9 @@ mod saved_tables;
 #[cfg(feature = "workbooks")]
 mod workbooks;
 
+use crate::error::Setting;
 use crate::testing::{read_as_file, read_every_way};
-use crate::{Outcome, ReadOptions, Setting, Solver};
+use crate::{Outcome, ReadOptions, Solver};
 
 fn as_flag(setting: Setting) -> String {
     let name = setting.name().replace('_', "-").replace("format", "input-format");
@@ -32,7 +33,7 @@ fn as_flag(setting: Setting) -> String {
 /// `id=<kept>cost`, `error@line: message` and so on.
 fn brief(outcome: &Outcome) -> String {
     let id = outcome.id().map_or_else(String::new, |id| format!("{id}="));
-    let kept = outcome.answer.meta.iter().map(|it| it.as_ref().map_or("-", |value| &value.text));
+    let kept = outcome.meta.iter().map(|it| it.as_ref().map_or("-", |value| &value.text));
     let id = kept.fold(id, |text, value| format!("{text}<{value}>"));
     match outcome.result() {
         Ok(solution) => {

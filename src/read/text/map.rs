@@ -4,12 +4,12 @@ use crate::error::{Error, Result, counted, quoted, unless_fatal};
 use crate::grid::Cell;
 use crate::read::bytes::{Cursor, LineSpan};
 use crate::read::cell::number::Grammar;
-use crate::read::intake::{Intake, LaterRows, OpenGrid, Pause, Progress, begin, check_cols};
 use crate::read::options::ReadOptions;
 use crate::read::record::Record;
+use crate::read::row_sink::{LaterRows, OpenGrid, Pause, Progress, RowSink, begin, check_cols};
 use crate::read::usage::Usage;
 
-/// Ground, ground again and swamp.
+/// SearchBuffers, ground again and swamp.
 const OPEN: &[u8] = b".GS";
 /// Out of bounds in two spellings, trees and water.
 const WALLS: &[u8] = b"@OTW";
@@ -26,14 +26,14 @@ pub(crate) fn seek_record(cursor: &mut Cursor<'_>) -> Result<bool> {
 pub(crate) fn read<'a>(
     cursor: &mut Cursor<'_>,
     options: &ReadOptions,
-    intake: &mut Intake,
+    sink: &mut RowSink,
     record: &mut Record,
 ) -> Result<Progress<'a>> {
     record.usage = Usage::RASTER;
     match unless_fatal(Map::read_header(cursor, options))? {
         Ok(map) => {
-            intake.start(cursor);
-            begin(map, cursor, intake, record)
+            sink.start(cursor);
+            begin(map, cursor, sink, record)
         }
         Err(error) => give_up(cursor, error),
     }
@@ -105,7 +105,7 @@ impl Map {
         Err(Error::input("the map ends within its header"))
     }
 
-    fn read_rows(&self, cursor: &mut Cursor<'_>, intake: &mut Intake) -> Result<Pause> {
+    fn read_rows(&self, cursor: &mut Cursor<'_>, sink: &mut RowSink) -> Result<Pause> {
         let mismatch = |found: String| {
             let (rows, cols) = (counted(self.rows, "row"), counted(self.cols, "cell"));
             Error::input(format!("the map's header says {rows} of {cols}, but {found}"))
@@ -114,27 +114,27 @@ impl Map {
             let text = cursor.bytes()[..line.end].trim_ascii_end();
             if starts_header(text) {
                 break;
-            } else if intake.rows() == self.rows {
+            } else if sink.rows() == self.rows {
                 return Err(mismatch("more rows follow".into()));
             } else if text.len() != self.cols {
-                return Err(mismatch(format!("row {} has {}", intake.rows() + 1, text.len())));
+                return Err(mismatch(format!("row {} has {}", sink.rows() + 1, text.len())));
             }
             for (col, &byte) in text.iter().enumerate() {
                 let Some(cell) = self.legend[usize::from(byte)] else {
                     let error = Error::input(format!("{} is no known terrain", quoted(&[byte])));
                     let hint = "if it marks a blocked cell, name it with `blocked`";
-                    return Err(error.in_cell(intake.rows(), Some(col)).with_hint(hint));
+                    return Err(error.in_cell(sink.rows(), Some(col)).with_hint(hint));
                 };
-                intake.buffer.push(cell);
+                sink.buffer.push(cell);
             }
-            intake.end_row()?;
+            sink.end_row()?;
             cursor.consume_line(line);
-            if intake.is_strip_due(cursor)? {
+            if sink.is_strip_due(cursor)? {
                 return Ok(Pause::Strip);
             }
         }
-        if intake.rows() < self.rows {
-            return Err(mismatch(format!("it ends after {}", counted(intake.rows(), "row"))));
+        if sink.rows() < self.rows {
+            return Err(mismatch(format!("it ends after {}", counted(sink.rows(), "row"))));
         }
         Ok(Pause::End)
     }
@@ -144,10 +144,10 @@ impl OpenGrid for Map {
     fn read(
         &mut self,
         cursor: &mut Cursor<'_>,
-        intake: &mut Intake,
+        sink: &mut RowSink,
         _: &mut Record,
     ) -> Result<Pause> {
-        unless_fatal(self.read_rows(cursor, intake))?.or_else(|error| give_up(cursor, error))
+        unless_fatal(self.read_rows(cursor, sink))?.or_else(|error| give_up(cursor, error))
     }
 
     fn later_rows(&self) -> Option<LaterRows<'_>> {

@@ -14,7 +14,7 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::sync::Mutex;
 
-use super::flood::Flood;
+use super::dijkstra::Dijkstra;
 use super::queue::Queue;
 use super::{Found, Search};
 use crate::cost::Cost;
@@ -119,7 +119,7 @@ impl Search<'_> {
         queue: Q,
         divide: Divide,
         is_backward: bool,
-    ) -> Result<Flood<'c, C, Q>> {
+    ) -> Result<Dijkstra<'c, C, Q>> {
         let (&problem, grid) = (self.problem, self.grid);
         // A fence is two heights thick, so that a diagonal step cannot clear it.
         let (problem, steps, fence) = if is_backward {
@@ -129,7 +129,7 @@ impl Search<'_> {
             (problem, problem.moves.steps(), -1..=0)
         };
         let fence = divide.fence(fence, grid.rows, grid.cols);
-        let mut flood = Flood::new(
+        let mut flood = Dijkstra::new(
             &problem,
             steps,
             (cells, grid),

@@ -7,14 +7,14 @@
 //! Decimal sums go without a heap where their costs allow it: see [`contours`].
 
 mod contours;
-mod flood;
+mod dijkstra;
 mod map;
 mod meet;
 mod queue;
 mod spacing;
 mod visits;
 
-use flood::{Flood, Ground};
+use dijkstra::{Dijkstra, SearchBuffers};
 use map::{Map, Node};
 pub(super) use meet::Divide;
 use queue::{Buckets, FloatBits, Heap, Queue, Sum};
@@ -25,8 +25,8 @@ use super::solution::{Extras, Unreachable, cumulative_cost};
 use super::{Algorithm, Endpoint, Problem, Route, Solution, Solver, Weights};
 use crate::cost::Cost;
 use crate::error::{Error, Result};
-use crate::grid::{Cell, Cells, Strip, Value, with_cells};
-use crate::pool::{Pool, Spares};
+use crate::grid::{Cell, CellSlice, Strip, Value, with_cells};
+use crate::pool::{BufferPool, Pool};
 
 /// Beyond this cell cost, passing empty buckets takes longer than a heap would.
 const MAX_BUCKETS: usize = 4096;
@@ -45,8 +45,8 @@ pub(super) struct Searches<'a> {
 
 #[derive(Default)]
 struct SpareMemory {
-    grounds: Spares<Option<Ground>>,
-    sums: Spares<Option<Vec<f64>>>,
+    grounds: BufferPool<Option<SearchBuffers>>,
+    sums: BufferPool<Option<Vec<f64>>>,
 }
 
 impl<'a> Searches<'a> {
@@ -74,10 +74,10 @@ impl<'a> Searches<'a> {
         Ok(searches)
     }
 
-    fn cells(&self) -> Cells<'_> {
+    fn cells(&self) -> CellSlice<'_> {
         match (&self.mixed[..], self.grid.decimals) {
             ([], []) => self.grid.integers,
-            ([], decimals) | (decimals, _) => Cells::F64(decimals),
+            ([], decimals) | (decimals, _) => CellSlice::F64(decimals),
         }
     }
 
@@ -95,7 +95,7 @@ impl<'a> Searches<'a> {
 
 fn first_negative(grid: Strip<'_>) -> usize {
     let negative = |cells| with_cells!(cells, cells => cells.iter().position(|c| c.to_f64() < 0.0));
-    let in_decimals = || Some(grid.integers.len() + negative(Cells::F64(grid.decimals))?);
+    let in_decimals = || Some(grid.integers.len() + negative(CellSlice::F64(grid.decimals))?);
     negative(grid.integers).or_else(in_decimals).unwrap_or(0)
 }
 
@@ -168,15 +168,15 @@ impl<'a> Search<'a> {
             cells if self.problem.weights == Weights::Geometric => {
                 with_cells!(cells, cells => self.sum_decimals(cells))
             }
-            Cells::U8(cells) if suits_buckets => self.sum_integers(cells, buckets()),
-            Cells::I32(cells) if suits_buckets => self.sum_integers(cells, buckets()),
-            Cells::I64(cells) if suits_buckets => self.sum_integers(cells, buckets()),
-            Cells::U8(cells) => self.sum_integers(cells, Heap::<u64>::default()),
-            Cells::I32(cells) => self.sum_integers(cells, Heap::<u64>::default()),
-            Cells::I64(cells) if sums_fit => self.sum_integers(cells, Heap::<u64>::default()),
-            Cells::I64(cells) => self.sum_integers(cells, Heap::<i128>::default()),
-            Cells::I128(cells) => self.sum_integers(cells, Heap::<i128>::default()),
-            Cells::F64(cells) => self.sum_decimals(cells),
+            CellSlice::U8(cells) if suits_buckets => self.sum_integers(cells, buckets()),
+            CellSlice::I32(cells) if suits_buckets => self.sum_integers(cells, buckets()),
+            CellSlice::I64(cells) if suits_buckets => self.sum_integers(cells, buckets()),
+            CellSlice::U8(cells) => self.sum_integers(cells, Heap::<u64>::default()),
+            CellSlice::I32(cells) => self.sum_integers(cells, Heap::<u64>::default()),
+            CellSlice::I64(cells) if sums_fit => self.sum_integers(cells, Heap::<u64>::default()),
+            CellSlice::I64(cells) => self.sum_integers(cells, Heap::<i128>::default()),
+            CellSlice::I128(cells) => self.sum_integers(cells, Heap::<i128>::default()),
+            CellSlice::F64(cells) => self.sum_decimals(cells),
         }
     }
 
@@ -203,14 +203,14 @@ impl<'a> Search<'a> {
         Ok(found)
     }
 
-    fn ground<C: Value>(&self, cells: &[C]) -> Result<Ground> {
+    fn ground<C: Value>(&self, cells: &[C]) -> Result<SearchBuffers> {
         if let Some(ground) = self.shared.spares.as_ref().and_then(|it| it.grounds.take()) {
             return Ok(ground);
         }
         let map = Map::new(cells, self.grid.cols, !self.grid.decimals.is_empty())?;
         let geometric = self.problem.weights == Weights::Geometric;
         let ways = vec![0; if self.problem.wants_route || geometric { map.len() } else { 0 }];
-        Ok(Ground { ways, sums: vec![0.0; if geometric { map.len() } else { 0 }], map })
+        Ok(SearchBuffers { ways, sums: vec![0.0; if geometric { map.len() } else { 0 }], map })
     }
 
     fn visits(&self) -> Visits {
@@ -221,7 +221,7 @@ impl<'a> Search<'a> {
         let (problem, grid) = (self.problem, self.grid);
         let (ends, steps) = (|| problem.end().cells(grid.rows, grid.cols), problem.moves.steps());
         let mut flood =
-            Flood::new(problem, steps, (cells, grid), self.ground(cells)?, queue, ends());
+            Dijkstra::new(problem, steps, (cells, grid), self.ground(cells)?, queue, ends());
         let mut costs = problem.wants_costs.then(|| vec![f64::INFINITY; cells.len()]);
         let (mut best, mut visits) = (None, self.visits());
         while let Some(sum) = flood.spread() {

@@ -6,7 +6,7 @@
 
 use fearless_simd::{Simd, SimdBase, SimdMask};
 
-use super::lane::VectorLane;
+use super::sum::VectorLane;
 use super::tile::Tile;
 use super::trace::Layout;
 use crate::grid::Value;

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::lane::{Extreme, Lane, VectorLane};
 use super::load::Feeds;
+use super::sum::{Extreme, Lane, VectorLane};
 use super::tile::Tile;
 use super::trace::Trace;
 use super::wavefront::HEIGHT;
 use super::{descent, scalar, wavefront};
 use crate::cost::Cost;
-use crate::grid::{Cells, Value, with_cells};
+use crate::grid::{CellSlice, Value, with_cells};
 use crate::simd::CACHE_LINE;
 use crate::solve::{Algorithm, Problem};
 
@@ -108,7 +108,7 @@ impl Frontier {
     }
 
     /// Kernels exist for the common pairs of cell and sum type. Other cells are converted first.
-    pub fn advance(&mut self, cells: Cells<'_>, run: RowRun<'_>) {
+    pub fn advance(&mut self, cells: CellSlice<'_>, run: RowRun<'_>) {
         macro_rules! converted_for {
             ($kernel:ident, $sums:ident) => {
                 with_cells!(cells, cells => run.on_tile(cells, $sums, |tile, choice| {
@@ -117,12 +117,20 @@ impl Frontier {
             };
         }
         match (self, cells, run.problem.maximize || run.problem.is_windowed()) {
-            (Self::I32(sums), Cells::U8(cells), false) => run.on_tile(cells, sums, best_kernel),
-            (Self::I32(sums), Cells::I32(cells), false) => run.on_tile(cells, sums, best_kernel),
-            (Self::I64(sums), Cells::I32(cells), false) => run.on_tile(cells, sums, best_kernel),
-            (Self::I64(sums), Cells::I64(cells), false) => run.on_tile(cells, sums, best_kernel),
-            (Self::F64(sums), Cells::F64(cells), false) => run.on_tile(cells, sums, best_kernel),
-            (Self::I64(sums), Cells::U8(cells), false) if run.rows.len() == 1 => {
+            (Self::I32(sums), CellSlice::U8(cells), false) => run.on_tile(cells, sums, best_kernel),
+            (Self::I32(sums), CellSlice::I32(cells), false) => {
+                run.on_tile(cells, sums, best_kernel)
+            }
+            (Self::I64(sums), CellSlice::I32(cells), false) => {
+                run.on_tile(cells, sums, best_kernel)
+            }
+            (Self::I64(sums), CellSlice::I64(cells), false) => {
+                run.on_tile(cells, sums, best_kernel)
+            }
+            (Self::F64(sums), CellSlice::F64(cells), false) => {
+                run.on_tile(cells, sums, best_kernel)
+            }
+            (Self::I64(sums), CellSlice::U8(cells), false) if run.rows.len() == 1 => {
                 run.on_tile(cells, sums, scalar_loop)
             }
             (Self::I32(sums), ..) => converted_for!(best_kernel, sums),

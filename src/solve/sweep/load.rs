@@ -2,7 +2,7 @@
 
 use fearless_simd::{Select, Simd, SimdBase, SimdWiden, i32x4, i64x4};
 
-use super::lane::VectorLane;
+use super::sum::VectorLane;
 use crate::grid::Value;
 
 /// A type of cell that the wavefront can add to sums of type `L`.

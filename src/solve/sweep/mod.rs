@@ -4,15 +4,15 @@
 //! arrive. This file does the little that must be done in order. The [`pass`] that follows may be
 //! on any thread.
 
-pub(super) mod abreast;
 mod descent;
 mod frontier;
-mod lane;
+pub(super) mod lanes;
 mod load;
 mod panel;
 mod pass;
 mod scalar;
 mod small;
+mod sum;
 mod tile;
 mod trace;
 mod wavefront;

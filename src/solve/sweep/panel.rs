@@ -6,7 +6,7 @@ use super::frontier::{Frontier, RowRun};
 use super::trace::Trace;
 use crate::cost::Cost;
 use crate::error::Error;
-use crate::grid::{Cells, STRIP_ROWS, Strip};
+use crate::grid::{CellSlice, STRIP_ROWS, Strip};
 use crate::solve::route::Position;
 use crate::solve::solution::cumulative_cost;
 use crate::solve::{Algorithm, Endpoint, Moves, Problem};
@@ -60,7 +60,9 @@ impl Panel {
             self.cols.end = self.cols.end.max(plan.total_cols.min(plan.first_row + strip.rows));
         }
         let mut row = plan.first_row;
-        for (mut cells, decimal) in [(strip.integers, false), (Cells::F64(strip.decimals), true)] {
+        for (mut cells, decimal) in
+            [(strip.integers, false), (CellSlice::F64(strip.decimals), true)]
+        {
             if cells.len() > 0 {
                 self.frontier.make_room(self.cols.len(), plan.bound, decimal);
             }

@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 use std::mem;
 use std::ops::Range;
 
-use super::lane::Lane;
+use super::sum::Lane;
 use super::tile::Tile;
 use super::trace::{self, Layout};
 use crate::grid::Value;

@@ -2,10 +2,10 @@
 //!
 //! Batches hold millions of these, and minding starts and ends would take as long as the sweep.
 
-use super::lane::Lane;
+use super::sum::Lane;
 use super::wavefront::MIN_COLS;
 use crate::cost::Cost;
-use crate::grid::{Cells, Strip};
+use crate::grid::{CellSlice, Strip};
 
 /// `None` unless the grid is narrow, has a path, and has only decimals or only integers.
 #[inline]
@@ -13,10 +13,10 @@ pub(super) fn cost(grid: Strip<'_>) -> Option<Cost> {
     let bound = (grid.rows + grid.cols) as f64 * grid.extent.magnitude();
     match (grid.integers, grid.decimals) {
         _ if grid.cols >= MIN_COLS => None,
-        (Cells::I32(cells), []) if bound < i32::LIMIT && !grid.extent.has_walls => {
+        (CellSlice::I32(cells), []) if bound < i32::LIMIT && !grid.extent.has_walls => {
             last_sum(cells, grid.cols)
         }
-        (Cells::I64(cells), []) if bound < i64::LIMIT && !grid.extent.has_walls => {
+        (CellSlice::I64(cells), []) if bound < i64::LIMIT && !grid.extent.has_walls => {
             last_sum(cells, grid.cols)
         }
         (integers, cells) if integers.len() == 0 && bound < f64::LIMIT => {

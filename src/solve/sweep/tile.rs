@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lane::Lane;
+use super::sum::Lane;
 use super::trace::{Layout, Trace};
 
 /// A rectangle of cells, with the sums along its top and left sides.

@@ -27,8 +27,8 @@ use std::ops::Range;
 
 use fearless_simd::{Select, Simd, SimdBase, SimdMask};
 
-use super::lane::VectorLane;
 use super::load::Feeds;
+use super::sum::VectorLane;
 use super::tile::Tile;
 use super::trace::Layout;
 use crate::simd::dispatch_sparingly;

@@ -247,7 +247,10 @@ fn an_overflow_is_an_error_only_on_the_best_path() {
             Some(Cost::Decimal(1e308))
         );
         assert!(
-            solve([[1e308, 1e308], [1e308, 1.0]], moves).unwrap_err().message().contains("beyond")
+            solve([[1e308, 1e308], [1e308, 1.0]], moves)
+                .unwrap_err()
+                .to_string()
+                .contains("beyond")
         );
         assert_eq!(solve([[1e308, 1e308], [1e308, f64::INFINITY]], moves).unwrap().cost(), None);
     }

@@ -116,10 +116,13 @@ impl Bench {
         let mut given =
             match file.as_mut().map(|file| self.choice.load(file, &solver)).transpose()? {
                 Some(None) => return Ok(Exit::BadInput),
-                loaded => loaded.flatten().map(|loaded| {
-                    solver = solver.on_raster(loaded.record.cell_size);
-                    Subject::given(loaded)
-                }),
+                loaded => loaded
+                    .flatten()
+                    .map(|loaded| {
+                        solver = solver.on_raster(loaded.cell_size)?;
+                        Ok::<_, crate::Error>(Subject::given(loaded))
+                    })
+                    .transpose()?,
             };
         let kinds: Vec<_> = match &given {
             Some(subject) => vec![(subject.shape, subject.cell)],

@@ -7,12 +7,13 @@ use std::path::Path;
 
 use clap::ValueEnum;
 
-use crate::batch::{Batch, Loaded};
+use crate::batch::Batch;
 use crate::cost::Cost;
 use crate::error::{Error, Result};
-use crate::grid::{Cells, Grid, GridView, RowBuffer};
+use crate::grid::{CellSlice, Grid, GridView, RowBuffer};
 use crate::memory::MemoryLimit;
 use crate::program::generate::{Costs, Dataset, Format, NpyType, Pattern, Sizes, Writer};
+use crate::program::load::Loaded;
 use crate::program::write::Scratch;
 use crate::solve::{Algorithm, Solver, Workspace};
 
@@ -72,7 +73,7 @@ pub(super) struct Subject {
 enum Stored {
     Grid(Grid),
     /// A [`Grid`] would widen them.
-    Singles(Vec<f32>),
+    F32(Vec<f32>),
     File(Scratch),
 }
 
@@ -80,12 +81,12 @@ impl Subject {
     pub fn given(Loaded { source, grid, .. }: Loaded) -> Self {
         let cell = match grid.strip().integers {
             _ if !grid.strip().decimals.is_empty() => CellType::F64,
-            Cells::U8(_) => CellType::U8,
-            Cells::I32(_) => CellType::I32,
+            CellSlice::U8(_) => CellType::U8,
+            CellSlice::I32(_) => CellType::I32,
             _ => CellType::I64,
         };
         let (shape, source) = ((grid.rows(), grid.cols()), Some(source.to_string()));
-        Self { shape, cell, source, cells: Stored::Grid(grid) }
+        Self { shape, cell, source, cells: Stored::Grid(std::sync::Arc::unwrap_or_clone(grid)) }
     }
 
     pub fn random(
@@ -125,18 +126,18 @@ impl Subject {
 }
 
 fn in_memory(dataset: &Dataset, cell: CellType) -> Stored {
-    let (mut rows, costs, mut singles) = (dataset.grid(0), &dataset.costs, Vec::new());
+    let (mut rows, costs, mut f32_cells) = (dataset.grid(0), &dataset.costs, Vec::new());
     let mut buffer = if cell == CellType::U8 { RowBuffer::narrow() } else { RowBuffer::default() };
     while let Some(row) = rows.next_row() {
         if cell == CellType::F32 {
-            singles.extend(row.iter().map(|&units| costs.decimal(units) as f32));
+            f32_cells.extend(row.iter().map(|&units| costs.decimal(units) as f32));
         } else {
             row.iter().for_each(|&units| buffer.push(costs.cell(units)));
             buffer.end_row();
         }
     }
     if cell == CellType::F32 {
-        Stored::Singles(singles)
+        Stored::F32(f32_cells)
     } else {
         Stored::Grid(Grid::from_buffer(buffer))
     }
@@ -191,7 +192,7 @@ impl Contender {
     pub fn run(&mut self, subject: &Subject) -> Result<()> {
         let view = match &subject.cells {
             Stored::Grid(grid) => grid.into(),
-            Stored::Singles(cells) => GridView::new(cells, subject.shape.0, subject.shape.1)?,
+            Stored::F32(cells) => GridView::new(cells, subject.shape.0, subject.shape.1)?,
             Stored::File(Scratch(file)) => return self.run_on_file(file.path()),
         };
         self.cost = black_box(self.workspace.solve(&self.solver, black_box(view))?.cost());

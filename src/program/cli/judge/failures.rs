@@ -13,7 +13,8 @@ use crate::grid::Grid;
 use crate::program::cli::progress::Progress;
 use crate::program::cli::{Stop, say};
 use crate::program::judge::{Bounds, Question, Send, shrink};
-use crate::program::write::{Fault, Layout, Output, Row};
+use crate::program::write::{Layout, Output};
+use crate::row::{Fault, Row};
 
 /// No further try is started after this long.
 const SHRINK_TIME: Duration = Duration::from_secs(10);

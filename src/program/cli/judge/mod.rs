@@ -1,7 +1,7 @@
 //! `pathsum judge`.
 
 mod failures;
-mod trials;
+mod judging;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use clap::{Arg, Args};
 
-pub(super) use trials::Judging;
+pub(super) use judging::{GENERATED, Judging, Trials};
 
 use super::generate::DatasetFlags;
-use super::run::{BatchFlags, CompareFlags, Task};
+use super::run::{BatchFlags, CompareFlags, Purpose};
 use super::{Exit, Stop, values};
 use crate::program::judge::{Adoption, Bounds, Examiner, Send};
 
@@ -84,10 +84,10 @@ impl Judge {
         };
         let judging = Judging { examiner, generated, failures_file: self.save_failures.as_deref() };
         let _orphans = Adoption::start();
-        self.batch.run(Task {
+        self.batch.run(Purpose {
             compare: Some(&self.compare),
             judging: Some(&judging),
-            ..Task::default()
+            ..Purpose::default()
         })
     }
 }

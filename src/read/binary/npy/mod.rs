@@ -10,14 +10,14 @@ use header::{Header, Kind, cut_short};
 
 use crate::error::CellFault;
 use crate::error::{Error, Result};
-use crate::grid::{Cell, RowBuffer, Value};
+use crate::grid::{Cell, MAX_SMALL_CELLS, RowBuffer, Value};
 use crate::read::bytes::Cursor;
 use crate::read::cell::blocked::Blocked;
-use crate::read::intake::{
-    Intake, LaterRows, OpenGrid, Pause, Progress, RowReader, begin, check_cols,
-};
 use crate::read::options::ReadOptions;
 use crate::read::record::Record;
+use crate::read::row_sink::{
+    LaterRows, OpenGrid, Pause, Progress, RowReader, RowSink, begin, check_cols,
+};
 use crate::read::usage::Usage;
 use crate::simd;
 
@@ -106,7 +106,7 @@ impl Reader {
     pub fn read(
         &mut self,
         cursor: &mut Cursor<'_>,
-        intake: &mut Intake,
+        sink: &mut RowSink,
         record: &mut Record,
     ) -> Result<Progress<'_>> {
         record.usage = Usage::ARRAY;
@@ -126,49 +126,42 @@ impl Reader {
                 "the array has shape ({shape}); a grid has 2 dimensions, and a stack of grids more"
             )));
         }
-        intake.start(cursor);
-        intake.buffer.set_cols(cols);
+        sink.start(cursor);
+        sink.buffer.set_cols(cols);
         if cols == 0 {
-            intake.buffer.end_rows(rows);
+            sink.buffer.end_rows(rows);
         }
-        begin(ArrayGrid { reader: self, index, end }, cursor, intake, record)
+        begin(ArrayGrid { reader: self, index, end }, cursor, sink, record)
     }
 
-    fn read_rows(
-        &self,
-        grid: usize,
-        cursor: &mut Cursor<'_>,
-        intake: &mut Intake,
-    ) -> Result<Pause> {
+    fn read_rows(&self, grid: usize, cursor: &mut Cursor<'_>, sink: &mut RowSink) -> Result<Pause> {
         let Header { grids, rows, cols, width, .. } = self.header;
         cursor.memory.check(cols * width.max(4), "a row this long")?;
         // A small grid is decoded in one go.
         let is_small = (1..cursor.sizes.strip_cells).contains(&(rows * cols));
-        if is_small && self.columns.is_none() && !intake.needs.no_negative_cells {
+        if is_small && self.columns.is_none() && !sink.rules.refuses_negative_cells {
             let bytes = self.header.grid_bytes();
-            if intake.takes_singles.is_some_and(|takes| takes((rows, cols)))
-                && self.take_singles(cursor, &mut intake.singles)?
-            {
+            if rows * cols <= MAX_SMALL_CELLS && self.take_f32_cells(cursor, &mut sink.f32_cells)? {
                 return Ok(Pause::End);
             }
-            take(cursor, bytes, width, |piece| self.decode(piece, 0, &mut intake.buffer))?;
-            intake.buffer.end_rows(rows);
-            return intake.check_cells(0).map(|()| Pause::End);
+            take(cursor, bytes, width, |piece| self.decode(piece, 0, &mut sink.buffer))?;
+            sink.buffer.end_rows(rows);
+            return sink.check_cells(0).map(|()| Pause::End);
         }
         let mut gathered = Vec::new();
-        while intake.rows() < rows {
-            let row = intake.rows();
+        while sink.rows() < rows {
+            let row = sink.rows();
             if let Some(columns) = &self.columns {
                 let grid = self.header.place_in_fortran_order(grid);
                 gathered.clear();
                 let cells = columns[(row * grids + grid) * width..].chunks(rows * grids * width);
                 cells.for_each(|cell| gathered.extend_from_slice(&cell[..width]));
-                self.decode(&gathered, row, &mut intake.buffer)?;
+                self.decode(&gathered, row, &mut sink.buffer)?;
             } else {
-                self.take_row(cursor, row, &mut intake.buffer)?;
+                self.take_row(cursor, row, &mut sink.buffer)?;
             }
-            intake.end_row()?;
-            if intake.is_strip_due(cursor)? {
+            sink.end_row()?;
+            if sink.is_strip_due(cursor)? {
                 return Ok(Pause::Strip);
             }
         }
@@ -176,7 +169,7 @@ impl Reader {
     }
 
     /// Copies a whole grid, if its cells are `f32` and each is a cost or infinity.
-    fn take_singles(&self, cursor: &mut Cursor<'_>, singles: &mut Vec<f32>) -> Result<bool> {
+    fn take_f32_cells(&self, cursor: &mut Cursor<'_>, f32_cells: &mut Vec<f32>) -> Result<bool> {
         let Header { kind, width, big_endian, .. } = self.header;
         let is_native = big_endian == cfg!(target_endian = "big");
         if (kind, width) != (Kind::Float, 4) || !is_native || self.blocked.has_numbers() {
@@ -190,7 +183,7 @@ impl Reader {
         let is_cost = |all: bool, cell: &f32| all & (*cell > f32::NEG_INFINITY);
         let are_costs = dispatch!(simd::level(), _ => cells.iter().fold(true, is_cost));
         if are_costs {
-            singles.extend_from_slice(cells);
+            f32_cells.extend_from_slice(cells);
             cursor.consume(length);
         }
         Ok(are_costs)
@@ -287,10 +280,10 @@ impl OpenGrid for ArrayGrid<'_> {
     fn read(
         &mut self,
         cursor: &mut Cursor<'_>,
-        intake: &mut Intake,
+        sink: &mut RowSink,
         _: &mut Record,
     ) -> Result<Pause> {
-        let result = self.reader.read_rows(self.index, cursor, intake);
+        let result = self.reader.read_rows(self.index, cursor, sink);
         if result.is_err() && self.reader.can_guess() {
             cursor.seek(self.end.min(cursor.known_len().unwrap_or(self.end)));
         }

@@ -7,9 +7,9 @@ use super::{sniff, totals};
 use crate::error::{Error, Result, counted, quoted, unless_fatal};
 use crate::read::bytes::{Cursor, LineSpan};
 use crate::read::column_sums::ColumnSums;
-use crate::read::intake::{Intake, LaterRows, OpenGrid, Pause, RowReader, RowSize};
 use crate::read::options::{InputFormat, ReadOptions};
 use crate::read::record::{Id, Record};
+use crate::read::row_sink::{LaterRows, OpenGrid, Pause, RowReader, RowSink, RowSize};
 use crate::read::sequence::{BlockShape, Boundary, Opening};
 
 pub(super) struct Block<'a> {
@@ -46,7 +46,7 @@ impl<'a> Block<'a> {
     ) -> Self {
         let opening = match start.opening {
             // A triangle cannot go on with a row of one cell.
-            _ if options.blank_lines.is_some() || options.needs.triangle => Opening::Settled,
+            _ if options.blank_lines.is_some() || options.rules.is_triangle => Opening::Settled,
             _ if record.id.is_some() || record.expected.is_some() => Opening::Header,
             opening => opening,
         };
@@ -94,19 +94,19 @@ impl<'a> Block<'a> {
     }
 
     /// Plotting tools set a blank line between the rows of a long table.
-    pub fn read_long_table(self, cursor: &mut Cursor<'_>, intake: &mut Intake) -> Result<()> {
+    pub fn read_long_table(self, cursor: &mut Cursor<'_>, sink: &mut RowSink) -> Result<()> {
         let rows = self.rows.across_blank_lines();
-        let read = unless_fatal(long::read(&rows, cursor, intake))?;
+        let read = unless_fatal(long::read(&rows, cursor, sink))?;
         skip_rows(&rows, cursor, usize::MAX).and(read)
     }
 
     /// Call with the cursor at the first row.
-    pub fn start(&self, cursor: &Cursor<'_>, intake: &mut Intake) {
-        intake.start(cursor);
+    pub fn start(&self, cursor: &Cursor<'_>, sink: &mut RowSink) {
+        sink.start(cursor);
         if self.may_have_totals() {
-            intake.column_sums = Some(Box::default());
+            sink.column_sums = Some(Box::default());
             // A row that has left in a strip could not be taken back.
-            intake.keeps_whole |= self.rows.options().totals == Some(true);
+            sink.keeps_whole |= self.rows.options().totals == Some(true);
         }
     }
 
@@ -148,15 +148,15 @@ impl<'a> Block<'a> {
         if let Ending::Size { rows, .. } = self.ending { rows } else { usize::MAX }
     }
 
-    fn read_rows(&mut self, cursor: &mut Cursor<'_>, intake: &mut Intake) -> Result<Pause> {
+    fn read_rows(&mut self, cursor: &mut Cursor<'_>, sink: &mut RowSink) -> Result<Pause> {
         let (rows, max_rows) = (&self.rows, self.max_rows());
-        while intake.rows() < max_rows
-            && let Some(line) = rows.seek_row(cursor, intake.buffer.known_cols())?
+        while sink.rows() < max_rows
+            && let Some(line) = rows.seek_row(cursor, sink.buffer.known_cols())?
         {
             if line.end as u64 > cursor.sizes.job_bytes
-                && intake.rows() == 0
+                && sink.rows() == 0
                 && self.long_first_row.is_none()
-                && !intake.keeps_whole
+                && !sink.keeps_whole
             {
                 let separators =
                     memchr::memchr_iter(rows.dialect().separator, &cursor.bytes()[..line.end]);
@@ -164,20 +164,20 @@ impl<'a> Block<'a> {
                     Some(RowSize { bytes: line.next, cols: separators.count() + 1 });
                 return Ok(Pause::Strip);
             }
-            rows.read_cells(cursor.bytes(), line.end, intake.rows(), &mut intake.buffer)?;
-            if intake.buffer.row_len() == 0 {
-                return Err(Error::input(format!("row {} has no cells", intake.rows() + 1)));
+            rows.read_cells(cursor.bytes(), line.end, sink.rows(), &mut sink.buffer)?;
+            if sink.buffer.row_len() == 0 {
+                return Err(Error::input(format!("row {} has no cells", sink.rows() + 1)));
             }
-            intake.end_listed_row()?;
+            sink.end_listed_row()?;
             cursor.consume_line(line);
-            let most = intake.rows_to_next_strip().min(max_rows - intake.rows());
-            rows.read_short_rows(cursor, &mut intake.buffer, most, usize::MAX);
-            if intake.is_strip_due(cursor)? {
+            let most = sink.rows_to_next_strip().min(max_rows - sink.rows());
+            rows.read_short_rows(cursor, &mut sink.buffer, most, usize::MAX);
+            if sink.is_strip_due(cursor)? {
                 return Ok(Pause::Strip);
             }
         }
         // The first line looked like a row until its separator was known.
-        if intake.rows() == 0 && max_rows > 0 {
+        if sink.rows() == 0 && max_rows > 0 {
             let line = cursor.line;
             cursor.skip_line()?;
             return Err(Error::input("a row was expected here").at(line));
@@ -186,8 +186,8 @@ impl<'a> Block<'a> {
     }
 
     /// Holds a whole grid against what was said above it.
-    fn finish(&self, intake: &mut Intake, record: &Record) -> Result<()> {
-        let (rows, cols) = (intake.rows(), intake.cols());
+    fn finish(&self, sink: &mut RowSink, record: &Record) -> Result<()> {
+        let (rows, cols) = (sink.rows(), sink.cols());
         match self.ending {
             Ending::BlankLine { rows_if_sized, .. } if rows_if_sized == Some(rows) => {
                 return Err(Error::doubt(
@@ -220,15 +220,15 @@ impl<'a> Block<'a> {
                 }
             }
         }
-        match intake.column_sums.take() {
-            Some(sums) => self.look_for_totals(*sums, intake),
+        match sink.column_sums.take() {
+            Some(sums) => self.look_for_totals(*sums, sink),
             None => Ok(()),
         }
     }
 
-    /// `sums` are those of the rows that have left the intake.
-    fn look_for_totals(&self, mut sums: ColumnSums, intake: &mut Intake) -> Result<()> {
-        sums.add(intake.buffer.strip());
+    /// `sums` are those of the rows that have left the sink.
+    fn look_for_totals(&self, mut sums: ColumnSums, sink: &mut RowSink) -> Result<()> {
+        sums.add(sink.buffer.strip());
         let leaves_out = self.rows.options().totals == Some(true);
         if totals::is_last_row(&sums, self.rows.dialect().has_numbered_labels && !leaves_out) {
             if !leaves_out {
@@ -236,7 +236,7 @@ impl<'a> Block<'a> {
                     "the last row holds the sums of the others, so it could be cells or totals";
                 return Err(Error::doubt(fact, totals::SAY_TOTALS));
             }
-            intake.buffer.remove_last_row();
+            sink.buffer.remove_last_row();
         } else if totals::is_first_row(&sums) {
             let fact = "the first row holds the sums of the others, so it could be cells or totals";
             return Err(Error::doubt(fact, "say `totals=false` for cells, or remove it"));
@@ -249,16 +249,16 @@ impl OpenGrid for Block<'_> {
     fn read(
         &mut self,
         cursor: &mut Cursor<'_>,
-        intake: &mut Intake,
+        sink: &mut RowSink,
         record: &mut Record,
     ) -> Result<Pause> {
-        let read = unless_fatal(self.read_rows(cursor, intake))?;
-        let (rows, cols) = (intake.rows(), intake.cols());
+        let read = unless_fatal(self.read_rows(cursor, sink))?;
+        let (rows, cols) = (sink.rows(), sink.cols());
         match read {
             Ok(Pause::Strip) => Ok(Pause::Strip),
             Ok(Pause::End) => {
                 self.note_shape(rows, cols, record);
-                self.finish(intake, record).map(|()| Pause::End)
+                self.finish(sink, record).map(|()| Pause::End)
             }
             Err(error) => Err(self.abandon(error.at(cursor.line), cursor, (rows, cols), record)),
         }

@@ -8,7 +8,7 @@ use crate::grid::Cell;
 use crate::read::bytes::Cursor;
 use crate::read::cell::blocked::Blocked;
 use crate::read::cell::number::Grammar;
-use crate::read::intake::{Intake, check_cols};
+use crate::read::row_sink::{RowSink, check_cols};
 
 const PURPOSE: &str = "holding this long table";
 
@@ -44,7 +44,7 @@ impl Coordinate {
 pub(super) fn read(
     rows: &DelimitedRows<'_>,
     cursor: &mut Cursor<'_>,
-    intake: &mut Intake,
+    sink: &mut RowSink,
 ) -> Result<()> {
     let mut entries = Vec::new();
     while let Some(line) = rows.seek_row(cursor, Some(3))? {
@@ -65,7 +65,7 @@ pub(super) fn read(
         let cells = by_row.clone().count().saturating_mul(cols.len());
         cursor.memory.check(cells.saturating_mul(2 * size_of::<f64>()), PURPOSE)?;
     }
-    intake.start(cursor);
+    sink.start(cursor);
     for entries in by_row {
         let (row, mut entries) = (entries[0].row, entries.iter().peekable());
         for &col in &cols {
@@ -75,15 +75,15 @@ pub(super) fn read(
                     let why = format!("{} was given before, on line {}", place(), first.line);
                     return Err(Error::input(why).at(again.line));
                 }
-                (Some(entry), None) => intake.buffer.push(entry.cell),
-                _ if blocks_missing => intake.buffer.push(Cell::Blocked),
+                (Some(entry), None) => sink.buffer.push(entry.cell),
+                _ if blocks_missing => sink.buffer.push(Cell::Blocked),
                 _ => {
                     let error = Error::input(format!("{} is missing", place()));
                     return Err(error.with_hint("`blocked=missing` blocks such cells"));
                 }
             }
         }
-        intake.end_row()?;
+        sink.end_row()?;
     }
     Ok(())
 }

@@ -29,9 +29,9 @@ use crate::error::unless_fatal;
 use crate::error::{Error, Result};
 use crate::read::bytes::Cursor;
 use crate::read::cell::number::DecimalMark;
-use crate::read::intake::{Intake, Progress, begin};
 use crate::read::options::{InputFormat, ReadOptions};
 use crate::read::record::Record;
+use crate::read::row_sink::{Progress, RowSink, begin};
 use crate::read::sequence::{Boundary, Opening};
 use crate::read::usage::Usage;
 
@@ -73,7 +73,7 @@ impl Reader {
         &mut self,
         cursor: &mut Cursor<'_>,
         options: &'a ReadOptions,
-        intake: &mut Intake,
+        sink: &mut RowSink,
         record: &mut Record,
     ) -> Result<Progress<'a>> {
         record.usage = Usage::ROWS;
@@ -95,7 +95,7 @@ impl Reader {
         let block = match start.layout {
             Layout::Table(table) => {
                 record.usage = Usage::TABLE;
-                return table.read(cursor, options, intake, record).map(|()| Progress::Grid);
+                return table.read(cursor, options, sink, record).map(|()| Progress::Grid);
             }
             Layout::Sized => {
                 self.lasting = Some(Layout::Sized);
@@ -124,10 +124,10 @@ impl Reader {
             return Err(block.abandon(error, cursor, (0, 0), record));
         }
         if options.format == Some(InputFormat::Long) {
-            return block.read_long_table(cursor, intake).map(|()| Progress::Grid);
+            return block.read_long_table(cursor, sink).map(|()| Progress::Grid);
         }
-        block.start(cursor, intake);
-        begin(block, cursor, intake, record)
+        block.start(cursor, sink);
+        begin(block, cursor, sink, record)
     }
 
     /// A block with no header of its own would otherwise have them among its cells.

@@ -12,9 +12,9 @@ use crate::read::bytes::{Cursor, LineSpan};
 use crate::read::cell::number::{Grammar, trim};
 use crate::read::cell::scan::{Scanner, Stop};
 use crate::read::expected::Expected;
-use crate::read::intake::RowReader;
 use crate::read::options::{BlankLines, InputFormat, ReadOptions};
 use crate::read::record::Record;
+use crate::read::row_sink::RowReader;
 
 /// The rows of one grid.
 pub(super) struct DelimitedRows<'a> {
@@ -60,7 +60,7 @@ impl<'a> DelimitedRows<'a> {
 
     #[inline]
     pub fn is_triangle(&self) -> bool {
-        self.options.needs.triangle
+        self.options.rules.is_triangle
     }
 
     pub fn grammar(&self) -> Grammar<'a> {

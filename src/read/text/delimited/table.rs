@@ -7,9 +7,9 @@ use crate::error::unless_fatal;
 use crate::error::{Error, Result, counted};
 use crate::read::bytes::Cursor;
 use crate::read::expected::Expected;
-use crate::read::intake::Intake;
 use crate::read::options::ReadOptions;
 use crate::read::record::{Id, PathKey, Record};
+use crate::read::row_sink::RowSink;
 use crate::read::text::json;
 
 impl Table {
@@ -17,7 +17,7 @@ impl Table {
         &self,
         cursor: &mut Cursor<'_>,
         options: &ReadOptions,
-        intake: &mut Intake,
+        sink: &mut RowSink,
         record: &mut Record,
     ) -> Result<()> {
         let first = cursor.line_at(0)?.unwrap_or_default();
@@ -36,7 +36,7 @@ impl Table {
         let result = if first_fields.len() == self.width {
             let texts: Vec<_> = first_fields.iter().map(|field| field.text()).collect();
             let kept = self.kept.copy(&fields, record);
-            kept.and_then(|()| self.read_fields(&texts, cursor, options, intake, record))
+            kept.and_then(|()| self.read_fields(&texts, cursor, options, sink, record))
         } else {
             let (found, wanted) = (counted(fields.count(), "field"), self.width);
             Err(Error::input(format!(
@@ -52,14 +52,14 @@ impl Table {
         fields: &[&[u8]],
         cursor: &Cursor<'_>,
         options: &ReadOptions,
-        intake: &mut Intake,
+        sink: &mut RowSink,
         record: &mut Record,
     ) -> Result<()> {
         let filled = |column: Option<usize>| Some(fields[column?]).filter(|text| !text.is_empty());
         if let Some(id) = filled(self.id) {
             record.id = Some(Id::string(id)?);
         }
-        if options.needs.answers {
+        if options.reads_answers {
             if let Some(cost) = filled(self.expected) {
                 record.expect(Expected::parse(cost));
             }
@@ -67,6 +67,6 @@ impl Table {
                 record.paths.extend(filled(column).map(|text| (key, text.to_vec())));
             }
         }
-        json::read_field(fields[self.grid], cursor, options, intake)
+        json::read_field(fields[self.grid], cursor, options, sink)
     }
 }

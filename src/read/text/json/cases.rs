@@ -12,9 +12,9 @@ use super::object::read_object;
 use super::select::{Found, Items, Pattern, select};
 use crate::error::{Error, ErrorKind, Result};
 use crate::read::bytes::Cursor;
-use crate::read::intake::Intake;
 use crate::read::options::ReadOptions;
 use crate::read::record::{PathKey, Record};
+use crate::read::row_sink::RowSink;
 
 #[derive(Clone)]
 pub(crate) struct Cases {
@@ -77,7 +77,7 @@ impl Cases {
         }
         let options = ReadOptions {
             blocked: options.blocked.clone(),
-            needs: options.needs,
+            rules: options.rules,
             ..ReadOptions::new()
         };
         let outer = Outer { text, found, paths, purposes, grid_key, options };
@@ -91,7 +91,7 @@ impl Cases {
     pub fn read(
         &mut self,
         outer: &Cursor<'_>,
-        intake: &mut Intake,
+        sink: &mut RowSink,
         record: &mut Record,
     ) -> Result<()> {
         let (all, mut object, mut done) = (&*self.all, b"{\"\":0".to_vec(), Vec::new());
@@ -128,7 +128,7 @@ impl Cases {
         object.push(b'}');
         let object_has_grid = has_grid(&done) || done.contains(&Purpose::Grid);
         let mut cursor = outer.over(&mut object);
-        let read = read_object(&mut cursor, &all.options, false, intake, record);
+        let read = read_object(&mut cursor, &all.options, false, sink, record);
         let read = if object_has_grid { read } else { Err(no_grid(&all.grid_key)) };
         read.map_err(|error| error.with_line(Some(case.line)))
     }
@@ -149,7 +149,7 @@ fn paths(grid_key: &str, options: &ReadOptions) -> Vec<(Purpose, String)> {
     add(Purpose::Grid, vec![grid_key.into()]);
     let ids = || [ID_KEYS.map(in_case), ID_KEYS.map(String::from)].concat();
     add(Purpose::Key("id"), options.id_key.clone().map_or_else(ids, |path| vec![path]));
-    if options.needs.answers {
+    if options.reads_answers {
         let usual = || EXPECTED_KEYS.map(in_case).into();
         add(
             Purpose::Key("expected"),

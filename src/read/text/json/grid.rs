@@ -7,8 +7,8 @@ use crate::grid::RowBuffer;
 use crate::read::bytes::Cursor;
 use crate::read::cell::number::{Grammar, MAX_CELL_BYTES};
 use crate::read::cell::scan::{Scanner, Stop};
-use crate::read::intake::{Intake, RowReader, check_cols};
 use crate::read::options::ReadOptions;
+use crate::read::row_sink::{RowReader, RowSink, check_cols};
 
 /// An error beside this is in the syntax, and the parser has lost its place.
 pub(super) enum Parsed {
@@ -35,29 +35,26 @@ impl JsonGrid {
         &mut self,
         cursor: &mut Cursor<'_>,
         rows: &JsonRows<'_>,
-        intake: &mut Intake,
+        sink: &mut RowSink,
     ) -> Result<Parsed> {
         let mut has_row = if std::mem::replace(&mut self.is_open, true) {
             lexer::more(cursor, b']')?
         } else {
-            intake.start(cursor);
+            sink.start(cursor);
             lexer::open(cursor, b']')?
         };
         while has_row {
             let (first_byte, line) = (lexer::skip_space(cursor)?, cursor.line);
             let row = if first_byte == Some(b'[') {
-                rows.read_cells(cursor, intake.rows(), &mut intake.buffer, self.depth + 2)?
+                rows.read_cells(cursor, sink.rows(), &mut sink.buffer, self.depth + 2)?
             } else {
                 Skipper::new(cursor, true).value(cursor, self.depth + 1)?;
-                Err(Error::input(format!(
-                    "row {} is not an array; {NOT_A_GRID}",
-                    intake.rows() + 1
-                )))
+                Err(Error::input(format!("row {} is not an array; {NOT_A_GRID}", sink.rows() + 1)))
             };
-            let is_strip_due = row.and_then(|()| intake.end_listed_row()).and_then(|()| {
-                let most = intake.rows_to_next_strip();
-                rows.read_short_rows(cursor, &mut intake.buffer, most, usize::MAX);
-                intake.is_strip_due(cursor)
+            let is_strip_due = row.and_then(|()| sink.end_listed_row()).and_then(|()| {
+                let most = sink.rows_to_next_strip();
+                rows.read_short_rows(cursor, &mut sink.buffer, most, usize::MAX);
+                sink.is_strip_due(cursor)
             });
             match is_strip_due {
                 Ok(true) => return Ok(Parsed::Strip),
@@ -78,10 +75,10 @@ pub(super) fn validate(
     options: &ReadOptions,
     depth: usize,
 ) -> Result<Result<()>> {
-    let (mut grid, mut intake) = (JsonGrid::new(depth), Intake::new(options.needs));
+    let (mut grid, mut sink) = (JsonGrid::new(depth), RowSink::new(options.rules));
     loop {
-        match grid.read(cursor, &JsonRows::new(options), &mut intake)? {
-            Parsed::Strip => intake.remove_strip(),
+        match grid.read(cursor, &JsonRows::new(options), &mut sink)? {
+            Parsed::Strip => sink.take_strip(|_| {}),
             Parsed::Done(result) => return Ok(result),
         }
     }
@@ -111,7 +108,7 @@ pub(super) fn read_grid_text(
     text: &[u8],
     outer: &Cursor<'_>,
     options: &ReadOptions,
-    intake: &mut Intake,
+    sink: &mut RowSink,
 ) -> Result<()> {
     if !is_grid_text(text) {
         return Err(Error::input(format!("the text holds no grid; {NOT_A_GRID}")).at(outer.line));
@@ -122,7 +119,7 @@ pub(super) fn read_grid_text(
     let (mut grid, rows) = (JsonGrid::new(0), JsonRows::new(options));
     // Its text is held whole already, so the grid is too.
     let whole = loop {
-        match grid.read(&mut cursor, &rows, intake) {
+        match grid.read(&mut cursor, &rows, sink) {
             Ok(Parsed::Strip) => {}
             Ok(Parsed::Done(Ok(()))) if lexer::skip_space(&mut cursor)?.is_some() => {
                 break Err(lexer::unexpected(&cursor, "nothing after the grid"));
@@ -165,7 +162,7 @@ impl<'a> JsonRows<'a> {
                 return Ok(Err(fault));
             }
             // Without this, an endless row would be skipped for ever.
-            check_cols(buffer.row_len()).map_err(|error| cursor.too_long(error.message()))?;
+            check_cols(buffer.row_len()).map_err(|error| cursor.too_long(&error.to_string()))?;
             cursor.memory.check(buffer.bytes(), "a row this long")?;
             has_cell = lexer::more(cursor, b']')?;
         }

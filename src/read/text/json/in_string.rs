@@ -6,8 +6,8 @@ use super::lexer::{self, Skipper};
 use crate::error::{Error, Result, counted};
 use crate::read::bytes::Cursor;
 use crate::read::cell::number::Grammar;
-use crate::read::intake::Intake;
 use crate::read::options::ReadOptions;
+use crate::read::row_sink::RowSink;
 
 /// Whether [`read`] might find a grid in the text.
 pub(super) fn may_hold_grid(text: &[u8]) -> bool {
@@ -19,10 +19,10 @@ pub(crate) fn read_field(
     text: &[u8],
     outer: &Cursor<'_>,
     options: &ReadOptions,
-    intake: &mut Intake,
+    sink: &mut RowSink,
 ) -> Result<()> {
-    match grid::read_grid_text(text, outer, options, intake) {
-        Err(_) if may_hold_grid(text) => read(text, outer, options, intake),
+    match grid::read_grid_text(text, outer, options, sink) {
+        Err(_) if may_hold_grid(text) => read(text, outer, options, sink),
         read => read,
     }
 }
@@ -32,12 +32,12 @@ pub(super) fn read(
     text: &[u8],
     outer: &Cursor<'_>,
     options: &ReadOptions,
-    intake: &mut Intake,
+    sink: &mut RowSink,
 ) -> Result<()> {
     let read = match size_of_judge_text(text) {
-        Some(size) => read_judge_text(text, size, outer, options, intake),
+        Some(size) => read_judge_text(text, size, outer, options, sink),
         None => grid_among_arguments(text, outer)
-            .and_then(|grid| grid::read_grid_text(&grid, outer, options, intake)),
+            .and_then(|grid| grid::read_grid_text(&grid, outer, options, sink)),
     };
     read.map_err(|error| error.with_line(Some(outer.line)))
 }
@@ -62,19 +62,19 @@ fn read_judge_text(
     (rows, cols): (usize, usize),
     outer: &Cursor<'_>,
     options: &ReadOptions,
-    intake: &mut Intake,
+    sink: &mut RowSink,
 ) -> Result<()> {
     let grammar = Grammar::new(&options.blocked);
-    intake.start(outer);
+    sink.start(outer);
     for line in lines(text).skip(1) {
         for (col, word) in line.enumerate() {
-            let bad_cell = |fault| Error::bad_cell(fault, word, intake.rows(), col);
-            intake.buffer.push(grammar.cell(word).map_err(bad_cell)?);
+            let bad_cell = |fault| Error::bad_cell(fault, word, sink.rows(), col);
+            sink.buffer.push(grammar.cell(word).map_err(bad_cell)?);
         }
-        intake.end_listed_row()?;
+        sink.end_listed_row()?;
     }
-    if (intake.rows(), intake.cols()) != (rows, cols) {
-        let found = (counted(intake.rows(), "row"), counted(intake.cols(), "cell"));
+    if (sink.rows(), sink.cols()) != (rows, cols) {
+        let found = (counted(sink.rows(), "row"), counted(sink.cols(), "cell"));
         return Err(Error::input(format!(
             "the size line says {rows} {cols}, but it is followed by {} of {}",
             found.0, found.1

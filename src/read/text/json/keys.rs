@@ -81,7 +81,7 @@ impl<'a> Scope<'a> {
             (.., Level::Input | Level::Other) => Role::Skip,
             _ => match rank(&ID_KEYS, &options.id_key) {
                 Some(rank) => Role::Id(rank),
-                None if !options.needs.answers => Role::Skip,
+                None if !options.reads_answers => Role::Skip,
                 None => match PathKey::ALL.into_iter().find(|key| is(key.name())) {
                     Some(key) => Role::Path(key),
                     None => rank(&EXPECTED_KEYS, &options.expected_key)

@@ -30,9 +30,9 @@ use crate::error::unless_fatal;
 use crate::error::{Error, Result};
 use crate::read::bytes::{Cursor, line_end};
 use crate::read::expected::Expected;
-use crate::read::intake::{Intake, LaterRows, OpenGrid, Pause, Progress, begin};
 use crate::read::options::ReadOptions;
 use crate::read::record::Record;
+use crate::read::row_sink::{LaterRows, OpenGrid, Pause, Progress, RowSink, begin};
 use crate::read::usage::Usage;
 
 /// How far back from a syntax error the next record is looked for.
@@ -136,12 +136,12 @@ impl Reader {
         &'a mut self,
         cursor: &mut Cursor<'_>,
         options: &'a ReadOptions,
-        intake: &mut Intake,
+        sink: &mut RowSink,
         record: &mut Record,
     ) -> Result<Progress<'a>> {
         record.usage = Usage::JSON;
         if self.cases.is_some() {
-            return self.read_case(cursor, intake, record);
+            return self.read_case(cursor, sink, record);
         }
         if self.place == Place::BrokenArray {
             self.place = Place::MaybeArray;
@@ -160,31 +160,31 @@ impl Reader {
             Some(b'{' | b'[') if self.has_cases => {
                 let cases = Value::Cases { depth, found: None };
                 let mut outer = JsonRecord::new(self, options, start, cases);
-                outer.read(cursor, intake, record)?;
+                outer.read(cursor, sink, record)?;
                 if let Value::Cases { found, .. } = outer.value {
                     self.cases = found;
                 }
-                self.read_case(cursor, intake, record)
+                self.read_case(cursor, sink, record)
             }
             Some(b'{') => {
                 let object = Value::Object(Object::new(options, depth));
-                begin(open(self, object), cursor, intake, record)
+                begin(open(self, object), cursor, sink, record)
             }
             Some(b'[') => {
-                begin(open(self, Value::Grid(JsonGrid::new(depth))), cursor, intake, record)
+                begin(open(self, Value::Grid(JsonGrid::new(depth))), cursor, sink, record)
             }
-            _ => begin(open(self, Value::Other), cursor, intake, record),
+            _ => begin(open(self, Value::Other), cursor, sink, record),
         }
     }
 
     fn read_case(
         &mut self,
         cursor: &Cursor<'_>,
-        intake: &mut Intake,
+        sink: &mut RowSink,
         record: &mut Record,
     ) -> Result<Progress<'static>> {
         let Some(cases) = &mut self.cases else { return Ok(Progress::NoGrid) };
-        let read = cases.read(cursor, intake, record);
+        let read = cases.read(cursor, sink, record);
         self.cases.take_if(|cases| !cases.has_next());
         read.map(|()| Progress::Grid)
     }
@@ -208,7 +208,7 @@ impl Reader {
                 }
                 Some(_) if std::mem::take(&mut after_tab) => {
                     let length = lexer::word_length(cursor, "the expected cost")?;
-                    if options.needs.answers {
+                    if options.reads_answers {
                         record.expect(Expected::parse(&cursor.bytes()[..length]));
                     }
                     cursor.consume(length);
@@ -309,13 +309,13 @@ impl<'a> JsonRecord<'a> {
     fn parse(
         &mut self,
         cursor: &mut Cursor<'_>,
-        intake: &mut Intake,
+        sink: &mut RowSink,
         record: &mut Record,
     ) -> Result<Parsed> {
         let is_item = matches!(self.reader.place, Place::Array { .. });
         let parsed = match &mut self.value {
-            Value::Object(object) => object.read(cursor, &self.rows, intake, record)?,
-            Value::Grid(grid) => grid.read(cursor, &self.rows, intake)?,
+            Value::Object(object) => object.read(cursor, &self.rows, sink, record)?,
+            Value::Grid(grid) => grid.read(cursor, &self.rows, sink)?,
             Value::Cases { depth, found } => {
                 Parsed::Done(Cases::new(cursor, *depth, self.options)?.map(|it| *found = Some(it)))
             }
@@ -339,10 +339,10 @@ impl OpenGrid for JsonRecord<'_> {
     fn read(
         &mut self,
         cursor: &mut Cursor<'_>,
-        intake: &mut Intake,
+        sink: &mut RowSink,
         record: &mut Record,
     ) -> Result<Pause> {
-        match unless_fatal(self.parse(cursor, intake, record))? {
+        match unless_fatal(self.parse(cursor, sink, record))? {
             Ok(Parsed::Strip) => Ok(Pause::Strip),
             Ok(Parsed::Done(result)) => {
                 if let Place::Array { needs_comma, .. } = &mut self.reader.place {

@@ -7,9 +7,9 @@ use super::{in_string, kept};
 use crate::error::{Error, ErrorKind, Result};
 use crate::read::bytes::Cursor;
 use crate::read::expected::Expected;
-use crate::read::intake::Intake;
 use crate::read::options::ReadOptions;
 use crate::read::record::{Id, MAX_ID_BYTES, Record};
+use crate::read::row_sink::RowSink;
 use crate::read::usage::Usage;
 
 /// Each of the three keys twice.
@@ -48,7 +48,7 @@ pub(crate) fn read_object(
     cursor: &mut Cursor<'_>,
     options: &ReadOptions,
     has_grid: bool,
-    intake: &mut Intake,
+    sink: &mut RowSink,
     record: &mut Record,
 ) -> Result<()> {
     record.usage = Usage::JSON;
@@ -57,7 +57,7 @@ pub(crate) fn read_object(
         JsonRows::new(options),
     );
     loop {
-        if let Parsed::Done(result) = object.read(cursor, &rows, intake, record)? {
+        if let Parsed::Done(result) = object.read(cursor, &rows, sink, record)? {
             return result;
         }
     }
@@ -97,12 +97,12 @@ impl<'a> Object<'a> {
         &mut self,
         cursor: &mut Cursor<'_>,
         rows: &JsonRows<'_>,
-        intake: &mut Intake,
+        sink: &mut RowSink,
         record: &mut Record,
     ) -> Result<Parsed> {
         loop {
             if let Some((grid, must)) = &mut self.open_grid {
-                let Parsed::Done(read) = grid.read(cursor, rows, intake)? else {
+                let Parsed::Done(read) = grid.read(cursor, rows, sink)? else {
                     return Ok(Parsed::Strip);
                 };
                 let must = *must;
@@ -124,11 +124,11 @@ impl<'a> Object<'a> {
                     continue;
                 }
                 let role = self.role(cursor, items)?;
-                self.value(cursor, role, intake, record)?;
+                self.value(cursor, role, sink, record)?;
             } else if let Some(outer) = self.outer.pop() {
                 self.inner = outer;
             } else {
-                return Ok(Parsed::Done(self.verdict(cursor, intake)));
+                return Ok(Parsed::Done(self.verdict(cursor, sink)));
             }
         }
     }
@@ -171,16 +171,16 @@ impl<'a> Object<'a> {
         &mut self,
         cursor: &mut Cursor<'_>,
         role: Role<'a>,
-        intake: &mut Intake,
+        sink: &mut RowSink,
         record: &mut Record,
     ) -> Result<()> {
         let depth = self.inner.depth;
         match (role, lexer::skip_space(cursor)?) {
-            (Role::Grid, _) => self.grid(cursor, intake, true)?,
+            (Role::Grid, _) => self.grid(cursor, sink, true)?,
             (Role::Input(scope) | Role::Enter(scope), Some(b'{')) => self.enter(scope, b'}')?,
             (Role::Enter(scope), Some(b'[')) => self.enter(scope, b']')?,
             (Role::Input(scope), _) if lexer::opening(cursor)?.0 == 3 => self.enter(scope, b']')?,
-            (Role::Input(_) | Role::Argument, _) => self.grid(cursor, intake, false)?,
+            (Role::Input(_) | Role::Argument, _) => self.grid(cursor, sink, false)?,
             (Role::Id(rank), _) if rank < self.id_rank => match read_id(cursor, depth)? {
                 Ok(None) => {}
                 Ok(id) => {
@@ -190,7 +190,7 @@ impl<'a> Object<'a> {
                 Err(fault) => self.fail(fault),
             },
             (Role::Expected(rank), _)
-                if rank <= self.expected_rank && self.options.needs.answers =>
+                if rank <= self.expected_rank && self.options.reads_answers =>
             {
                 let text = Skipper::copy_value(cursor, depth)?;
                 let text = if text.starts_with(b"\"") {
@@ -226,7 +226,7 @@ impl<'a> Object<'a> {
     /// Opens or passes a value that may be the grid. If its key `must` hold one, a faulty one is an
     /// error.
     #[inline]
-    fn grid(&mut self, cursor: &mut Cursor<'_>, intake: &mut Intake, must: bool) -> Result<()> {
+    fn grid(&mut self, cursor: &mut Cursor<'_>, sink: &mut RowSink, must: bool) -> Result<()> {
         let depth = self.inner.depth;
         let read = match lexer::opening(cursor)? {
             (2.., _) | (1, Some(b']')) if self.has_grid => {
@@ -238,10 +238,10 @@ impl<'a> Object<'a> {
             }
             (0, Some(b'"')) => {
                 let (read, is_loose) = lexer::string(cursor, |text, cursor| {
-                    let mut spare = Intake::new(self.options.needs);
-                    let intake = if self.has_grid { &mut spare } else { intake };
+                    let mut spare = RowSink::new(self.options.rules);
+                    let sink = if self.has_grid { &mut spare } else { sink };
                     let read = grid::is_grid_text(&text)
-                        .then(|| grid::read_grid_text(&text, cursor, self.options, intake));
+                        .then(|| grid::read_grid_text(&text, cursor, self.options, sink));
                     let is_loose =
                         !self.has_grid && read != Some(Ok(())) && in_string::may_hold_grid(&text);
                     if is_loose && self.loose.len() < 2 {
@@ -285,7 +285,7 @@ impl<'a> Object<'a> {
         self.fault.get_or_insert(fault);
     }
 
-    fn verdict(&mut self, cursor: &Cursor<'_>, intake: &mut Intake) -> Result<()> {
+    fn verdict(&mut self, cursor: &Cursor<'_>, sink: &mut RowSink) -> Result<()> {
         self.fault.take().map_or(Ok(()), Err)?;
         match &self.loose[..] {
             // A fault in the real grid must not make another argument pass for it.
@@ -296,7 +296,7 @@ impl<'a> Object<'a> {
                 return loose.iter().find_map(|it| it.fault.clone()).map_or(Ok(()), Err);
             }
             [Loose { text, line, .. }] => {
-                let read = in_string::read(text, cursor, self.options, intake);
+                let read = in_string::read(text, cursor, self.options, sink);
                 return read.map_err(|error| error.with_line(Some(*line)));
             }
             [_, _] => return Err(two_grids()),

@@ -9,7 +9,7 @@ use crate::read::bytes::{Cursor, LineSpan};
 use crate::read::cell::blocked::Blocked;
 use crate::read::cell::number::DecimalMark;
 use crate::read::cell::number::Grammar;
-use crate::read::intake::check_cols;
+use crate::read::row_sink::check_cols;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Keyword {

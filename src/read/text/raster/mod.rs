@@ -15,9 +15,9 @@ use crate::read::bytes::Cursor;
 use crate::read::cell::blocked::Blocked;
 use crate::read::cell::number::{DecimalMark, Grammar, is_grouped};
 use crate::read::cell::scan::{Scanner, Stop};
-use crate::read::intake::{Intake, LaterRows, OpenGrid, Pause, Progress, RowReader, begin};
 use crate::read::options::ReadOptions;
 use crate::read::record::Record;
+use crate::read::row_sink::{LaterRows, OpenGrid, Pause, Progress, RowReader, RowSink, begin};
 use crate::read::usage::Usage;
 
 /// How much of the cells is looked at to tell how they are written.
@@ -31,16 +31,16 @@ pub(crate) fn seek_record(cursor: &mut Cursor<'_>) -> Result<bool> {
 pub(crate) fn read<'a>(
     cursor: &mut Cursor<'_>,
     options: &'a ReadOptions,
-    intake: &mut Intake,
+    sink: &mut RowSink,
     record: &mut Record,
 ) -> Result<Progress<'a>> {
     record.usage = Usage::RASTER;
     let start = cursor.offset();
     match unless_fatal(Raster::open(cursor, options, record))? {
         Ok(raster) => {
-            intake.start(cursor);
-            intake.buffer.set_cols(raster.cols);
-            begin(raster, cursor, intake, record)
+            sink.start(cursor);
+            sink.buffer.set_cols(raster.cols);
+            begin(raster, cursor, sink, record)
         }
         Err(error) => {
             let error = error.at(cursor.line);
@@ -102,17 +102,8 @@ struct Raster {
 impl Raster {
     /// Consumes the header.
     fn open(cursor: &mut Cursor<'_>, options: &ReadOptions, record: &mut Record) -> Result<Self> {
-        let first_line = cursor.line;
         let header = Header::read(cursor, &options.blocked)?;
         record.cell_size = header.cell_size;
-        if let Some((width, height)) = header.cell_size
-            && options.needs.square_cells
-            && (width / height - 1.0).abs() > 1e-6
-        {
-            let fact = format!("the raster's cells are oblong, {width} wide and {height} high");
-            let hint = "say `cell_size=raster` to weigh steps by that, or `cell_size=1,1` for square cells";
-            return Err(Error::doubt(fact, hint).at(first_line));
-        }
         let sample = sample(cursor, &options.blocked)?;
         // A comma that could group thousands tells nothing, and its cell is then refused.
         let is_decimal = |word: &[u8]| word.contains(&b',') && !is_grouped(word, b',');
@@ -128,33 +119,33 @@ impl Raster {
         Ok(Self { rows, cols, blocked, mark, grouping, near_nodata, has_row_per_line: false })
     }
 
-    fn read_lines(&mut self, cursor: &mut Cursor<'_>, intake: &mut Intake) -> Result<Pause> {
+    fn read_lines(&mut self, cursor: &mut Cursor<'_>, sink: &mut RowSink) -> Result<Pause> {
         while let Some(line) = seek_line(cursor)? {
-            let (text, rows_left) = (&cursor.bytes()[..line.end], self.rows - intake.rows());
+            let (text, rows_left) = (&cursor.bytes()[..line.end], self.rows - sink.rows());
             if starts_header(text) || rows_left == 0 && !starts_with_cell(text, &self.blocked) {
                 break;
             }
-            let first = intake.buffer.len();
-            self.read_cells(cursor.bytes(), line.end, intake.rows(), &mut intake.buffer)?;
-            let length = intake.buffer.row_len();
+            let first = sink.buffer.len();
+            self.read_cells(cursor.bytes(), line.end, sink.rows(), &mut sink.buffer)?;
+            let length = sink.buffer.row_len();
             if length.div_ceil(self.cols) > rows_left {
                 return Err(self.mismatch("more"));
             }
-            if let Some((index, value)) = self.near_nodata(&intake.buffer, first) {
-                let (row, col) = (intake.rows_taken + index / self.cols + 1, index % self.cols + 1);
+            if let Some((index, value)) = self.near_nodata(&sink.buffer, first) {
+                let (row, col) = (sink.rows_taken + index / self.cols + 1, index % self.cols + 1);
                 let fact = format!("row {row}, column {col}: {value} nearly matches NODATA");
                 let hint = "if it means no data, name it with `blocked`; if it is a cost, name the NODATA value with `blocked`";
                 return Err(Error::doubt(fact, hint));
             }
-            intake.check_cells(first)?;
+            sink.check_cells(first)?;
             cursor.consume_line(line);
-            intake.buffer.end_rows(length / self.cols);
+            sink.buffer.end_rows(length / self.cols);
             self.has_row_per_line = length == self.cols;
-            if intake.is_strip_due(cursor)? {
+            if sink.is_strip_due(cursor)? {
                 return Ok(Pause::Strip);
             }
         }
-        if intake.rows() < self.rows { Err(self.mismatch("fewer")) } else { Ok(Pause::End) }
+        if sink.rows() < self.rows { Err(self.mismatch("fewer")) } else { Ok(Pause::End) }
     }
 
     fn mismatch(&self, more_or_fewer: &str) -> Error {
@@ -193,10 +184,10 @@ impl OpenGrid for Raster {
     fn read(
         &mut self,
         cursor: &mut Cursor<'_>,
-        intake: &mut Intake,
+        sink: &mut RowSink,
         _: &mut Record,
     ) -> Result<Pause> {
-        let read = unless_fatal(self.read_lines(cursor, intake))?;
+        let read = unless_fatal(self.read_lines(cursor, sink))?;
         let read = read.map_err(|error| error.at(cursor.line));
         if read != Ok(Pause::Strip)
             && let Some(line) = skip_to_header(cursor, &self.blocked)?

@@ -1,0 +1,187 @@
+//! Records that have been read, as a task gets them.
+
+use std::sync::Arc;
+
+use crate::error::{Error, Result};
+use crate::grid::{Grid, GridSlot, SmallGrid, SmallGrids};
+use crate::read::{Boundary, Record, Reviewed, Sequence, Usage};
+use crate::solve::Solution;
+
+/// A record's grid, in the form that is cheapest to hand on.
+pub(super) enum StoredGrid<Small = GridSlot> {
+    Small(Small),
+    Whole(Arc<Grid>),
+    /// It was solved as it was read. `None` once that has been taken, and for text with no grid.
+    Solved(Option<Solution>),
+}
+
+pub(super) struct Entry {
+    pub record: Record,
+    pub grid: Result<StoredGrid>,
+    /// Its source's place in the chunk, and its own in the source. Both are set by the review.
+    source: usize,
+    index: u64,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct SourceName {
+    pub name: Arc<str>,
+    /// The place in the run of the input that it is, or is in.
+    pub input: usize,
+}
+
+/// Some records in a row, of one source or of several small ones.
+#[derive(Default)]
+pub(super) struct RecordChunk {
+    sources: Vec<SourceName>,
+    reviewed: Vec<Entry>,
+    unreviewed: Vec<Entry>,
+    cells: SmallGrids,
+    /// About how much memory it holds.
+    pub bytes: usize,
+    pub usage: Usage,
+}
+
+impl RecordChunk {
+    #[inline(always)]
+    pub fn push(&mut self, record: Record, grid: Result<StoredGrid<SmallGrid<'_>>>) {
+        const MESSAGE_BYTES: usize = 256;
+        let (grid, bytes) = match grid {
+            Ok(StoredGrid::Small(grid)) => {
+                (Ok(StoredGrid::Small(self.cells.push(grid))), grid.bytes())
+            }
+            Ok(StoredGrid::Whole(grid)) => {
+                (Ok(StoredGrid::Whole(Arc::clone(&grid))), grid.strip().bytes())
+            }
+            Ok(StoredGrid::Solved(solution)) => {
+                let bytes = solution.as_ref().map_or(0, Solution::heap_bytes);
+                (Ok(StoredGrid::Solved(solution)), bytes)
+            }
+            Err(error) => (Err(error), MESSAGE_BYTES),
+        };
+        self.bytes += size_of::<Entry>() + record.heap_bytes() + bytes;
+        self.usage = self.usage.with(record.usage);
+        self.unreviewed.push(Entry { record, grid, source: 0, index: 0 });
+    }
+
+    pub fn len(&self) -> usize {
+        self.reviewed.len() + self.unreviewed.len()
+    }
+
+    /// For records whose lines were counted from somewhere within their source. The sums wrap.
+    pub fn shift_lines(&mut self, by: u64) {
+        let shifted = |line: Option<u64>| line.map(|line| line.wrapping_add(by));
+        for Entry { record, grid, .. } in &mut self.unreviewed {
+            record.line = shifted(record.line);
+            if let Err(error) = grid {
+                *error = error.clone().with_line(shifted(error.line()));
+            }
+        }
+    }
+
+    /// Numbers the records that were pushed since the last review. The `sequence` may hold some
+    /// back, until it is given to `then` or to a later chunk's review.
+    pub fn review(
+        &mut self,
+        source: &SourceName,
+        sequence: &mut Sequence<Entry>,
+        then: fn(&mut Sequence<Entry>, &mut Vec<Entry>),
+    ) {
+        let first_index = sequence.review(&mut self.unreviewed);
+        then(sequence, &mut self.unreviewed);
+        for entry in sequence.held_mut() {
+            if let Ok(StoredGrid::Small(slot)) = entry.grid {
+                entry.grid = Ok(StoredGrid::Whole(Arc::new(self.cells.get(slot).into())));
+            }
+        }
+        for (entry, index) in self.unreviewed.iter_mut().zip(first_index..) {
+            (entry.source, entry.index) = (self.sources.len(), index);
+        }
+        self.sources.push(source.clone());
+        if self.reviewed.is_empty() {
+            std::mem::swap(&mut self.reviewed, &mut self.unreviewed);
+        }
+        self.reviewed.append(&mut self.unreviewed);
+    }
+
+    /// In parts of up to `most` records.
+    pub fn records(&mut self, most: usize) -> impl Iterator<Item = Records<'_>> + Send {
+        debug_assert!(self.unreviewed.is_empty(), "a task gets only reviewed records");
+        let Self { sources, cells, reviewed, .. } = self;
+        reviewed.chunks_mut(most).map(|entries| Records { sources, cells, entries })
+    }
+
+    pub fn clear(&mut self) {
+        self.sources.clear();
+        self.reviewed.clear();
+        self.unreviewed.clear();
+        self.cells.clear();
+        (self.bytes, self.usage) = Default::default();
+    }
+}
+
+impl Reviewed for Entry {
+    #[inline]
+    fn boundary(&self) -> Boundary {
+        self.record.boundary
+    }
+
+    fn is_error(&self) -> bool {
+        self.grid.is_err()
+    }
+
+    fn refuse(&mut self, doubt: Error) {
+        self.grid = Err(doubt);
+    }
+
+    fn of_doubt(doubt: Error) -> Self {
+        Self { record: Record::default(), grid: Err(doubt), source: 0, index: 0 }
+    }
+}
+
+/// Records for a task, in order. Any doubts about them have been settled.
+pub(crate) struct Records<'a> {
+    sources: &'a [SourceName],
+    pub(super) cells: &'a SmallGrids,
+    pub(super) entries: &'a mut [Entry],
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct RecordRef<'a> {
+    pub source: &'a SourceName,
+    pub index: u64,
+    pub record: &'a Record,
+    grid: &'a Result<StoredGrid>,
+    cells: &'a SmallGrids,
+}
+
+impl Records<'_> {
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = RecordRef<'_>> + Send {
+        self.entries.iter().map(|Entry { record, grid, source, index }| RecordRef {
+            source: &self.sources[*source],
+            index: *index,
+            record,
+            grid,
+            cells: self.cells,
+        })
+    }
+}
+
+impl RecordRef<'_> {
+    /// `None` only if the task did not [want the cells](super::Task::wants_cells).
+    pub fn grid(&self) -> Option<Result<Arc<Grid>>> {
+        match self.grid {
+            Ok(StoredGrid::Small(slot)) => Some(Ok(Arc::new(self.cells.get(*slot).into()))),
+            Ok(StoredGrid::Whole(grid)) => Some(Ok(Arc::clone(grid))),
+            Ok(StoredGrid::Solved(_)) => None,
+            Err(error) => Some(Err(error.clone())),
+        }
+    }
+
+    /// Gives an error the record's line, unless it has a more exact one.
+    #[inline]
+    pub fn locate<T>(&self, result: Result<T>) -> Result<T> {
+        result.map_err(|error| self.record.line.into_iter().fold(error, Error::at))
+    }
+}

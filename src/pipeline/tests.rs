@@ -1,0 +1,249 @@
+//! Work is shared out, and that changes nothing, however the input is broken.
+
+use std::fs;
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Condvar, Mutex};
+use std::time::Duration;
+
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+
+use super::{Output, Records, Sink, Task};
+use crate::inputs::{Discovery, Selection, Settings};
+use crate::testing::{in_tiny_pieces, read_every_way, seeded};
+use crate::{Batch, Cancel, Cost, ErrorKind, ReadOptions, Solver};
+
+/// What starts a dataset, a grid and a row, and what ends a row, a grid and the dataset. `@` is the
+/// grid's number.
+const LAYOUTS: [[&str; 6]; 8] = [
+    ["", "{\"id\":@,\"grid\":[", "[", "],", "]]}\n", ""],
+    ["", "[\n", "[", "],\n", "]\n]\n", ""],
+    ["[\n", "  {\"grid\": [", "[", "], ", "]], \"more\": [{}, {}]},\n", "]"],
+    ["", "", "", "\n", "\n\n", ""],
+    ["", "# id: @\r\n", "", "\r\n", "\r\n", ""],
+    ["", "Title\n\n", "", "\n", "\n\n", ""],
+    ["grid_id,a\n", "", "@,", "\n", "\n", ""],
+    ["id,grid\n", "@,\"[", "[", "],", "]]\"\n", ""],
+];
+
+/// Every cell of grid number `n` is `n`.
+fn dataset(
+    [opening, grid_start, row_start, row_end, grid_end, closing]: [&str; 6],
+    shapes: &[(usize, usize)],
+) -> String {
+    let grid = |(number, &(rows, cols)): (usize, &(usize, usize))| {
+        let row = format!("{row_start}{}", vec!["@"; cols].join(","));
+        format!("{grid_start}{}{grid_end}", vec![row; rows].join(row_end))
+            .replace('@', &number.to_string())
+    };
+    format!("{opening}{}{closing}", shapes.iter().enumerate().map(grid).collect::<String>())
+}
+
+fn shapes() -> impl Strategy<Value = Vec<(usize, usize)>> {
+    prop::collection::vec(
+        prop_oneof![30 => (1..5usize, 1..5usize), 1 => (20..200usize, 1..20usize), 1 => (1..6usize, 100..500usize)],
+        1..150,
+    )
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn every_grid_is_answered_in_order(layout in select(&LAYOUTS[..]), shapes in shapes()) {
+        let outcomes = read_every_way(dataset(layout, &shapes).as_bytes(), &ReadOptions::new(), &Solver::new());
+        let costs: Vec<_> = outcomes.iter().map(|outcome| outcome.result().unwrap().cost()).collect();
+        let wanted = shapes.iter().enumerate().map(|(n, (rows, cols))| Some(Cost::Int((n * (rows + cols - 1)) as i128)));
+        prop_assert_eq!(costs, wanted.collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn damage_is_reported_the_same_way_on_any_thread(
+        layout in select(&LAYOUTS[..]),
+        shapes in shapes(),
+        damage in prop::collection::vec((any::<Index>(), 0..6usize, "[\\[\\]{},\"\n\r x#.;]{0,2}"), 1..8),
+    ) {
+        let mut text = dataset(layout, &shapes);
+        for (at, length, replacement) in damage {
+            let at = at.index(text.len() + 1);
+            text.replace_range(at..text.len().min(at + length), &replacement);
+        }
+        read_every_way(text.as_bytes(), &ReadOptions::new(), &Solver::new().route(true));
+    }
+}
+
+type Costs = Vec<Result<Option<Cost>, String>>;
+
+/// A task that calls its function on each chunk, on the thread that read it, and then solves it.
+struct Watch<F>(F);
+
+impl<F: Fn(&Records<'_>, &Output<'_, Costs>) + Sync> Task<Costs> for Watch<F> {
+    fn run(&self, mut records: Records<'_>, out: &mut Output<'_, Costs>) {
+        self.0(&records, out);
+        let results = out.solve(&mut records).into_iter();
+        out.send(
+            results
+                .map(|it| it.map(|it| it.cost()).map_err(|it| it.worded(&|_| String::new())))
+                .collect(),
+            0,
+        );
+    }
+}
+
+impl Sink<Costs> for Costs {
+    fn results(&mut self, costs: Costs) -> ControlFlow<()> {
+        self.extend(costs);
+        ControlFlow::Continue(())
+    }
+}
+
+fn watch(
+    path: &Path,
+    solver: Solver,
+    each: impl Fn(&Records<'_>, &Output<'_, Costs>) + Sync,
+) -> Costs {
+    let settings =
+        Settings::new(solver, ReadOptions::new(), Selection::new(&[], false).unwrap()).unwrap();
+    let (mut found, mut costs) = (Discovery::new(settings.selection.clone()), Costs::new());
+    found.add(path).unwrap();
+    super::run(&settings, &found.inputs, &Watch(each), &mut costs).unwrap();
+    costs
+}
+
+/// Checks the costs too, at the sizes that users get.
+fn watch_dataset(
+    layout: [&str; 6],
+    shapes: &[(usize, usize)],
+    each: impl Fn(&Records<'_>, &Output<'_, Costs>) + Sync,
+) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, dataset(layout, shapes)).unwrap();
+    let wanted = shapes
+        .iter()
+        .enumerate()
+        .map(|(n, (rows, cols))| Ok(Some(Cost::Int((n * (rows + cols - 1)) as i128))));
+    assert_eq!(watch(file.path(), Solver::new().threads(2), each), wanted.collect::<Costs>());
+}
+
+#[test]
+fn two_threads_work_on_the_records_of_one_file_at_once() {
+    for layout in [LAYOUTS[0], LAYOUTS[3]] {
+        let (arrivals, arrived) = (Mutex::new(0), Condvar::new());
+        watch_dataset(layout, &[(8, 8); 10_000], |records, _| {
+            if records.iter().any(|record| record.index >= 3000) {
+                *arrivals.lock().unwrap() += 1;
+                arrived.notify_all();
+                let waited = arrived.wait_timeout_while(
+                    arrivals.lock().unwrap(),
+                    Duration::from_secs(60),
+                    |count| *count < 2,
+                );
+                assert!(!waited.unwrap().1.timed_out(), "no other thread came");
+            }
+        });
+    }
+}
+
+#[test]
+fn most_rows_of_a_large_grid_are_shared_out() {
+    for layout in [LAYOUTS[0], LAYOUTS[3]] {
+        for (shape, fewest) in [((1200, 3000), 1000), ((12, 400_000), 9)] {
+            let shared = AtomicU64::new(0);
+            watch_dataset(layout, &[(1, 1), shape], |_, out| {
+                shared.store(
+                    out.run.resources.shared_rows.load(Ordering::Relaxed),
+                    Ordering::Relaxed,
+                );
+            });
+            assert!(shared.into_inner() >= fewest, "{shape:?}");
+        }
+    }
+}
+
+#[test]
+fn a_cancelled_batch_stops_early_and_says_so() {
+    for threads in [1, 3] {
+        let (cancel, mut seen) = (Cancel::new(), 0);
+        let solver = in_tiny_pieces(Solver::new()).threads(threads).cancel_on(&cancel);
+        let endless = "[[1]]\n".repeat(100_000);
+        let run =
+            Batch::new().solver(solver).reader("-", std::io::Cursor::new(endless)).run(|outcome| {
+                assert!(outcome.result().is_ok());
+                seen += 1;
+                cancel.cancel();
+                ControlFlow::Continue(())
+            });
+        assert_eq!(run.unwrap_err().kind(), ErrorKind::Cancelled);
+        assert!((1..1000).contains(&seen), "{seen}");
+    }
+}
+
+#[test]
+fn a_grid_too_large_for_a_unit_is_left_to_the_driver() {
+    let text = dataset(LAYOUTS[0], &[&[(2, 2); 100][..], &[(1, 300), (1, 900), (1, 1)]].concat());
+    let outcomes =
+        read_every_way(text.as_bytes(), &ReadOptions::new(), &Solver::new().max_memory(8000));
+    let kinds: Vec<_> = outcomes[100..]
+        .iter()
+        .map(|outcome| outcome.result().err().map(|error| error.kind()))
+        .collect();
+    assert_eq!(kinds, [None, Some(ErrorKind::Memory), None]);
+}
+
+#[test]
+fn a_grid_with_long_lines_is_not_skipped_with_the_bad_one_before_it() {
+    let text = format!(
+        "grid_id,a\n{}bad,x\nwide,{}1\nlast,1\n",
+        "a,1\nb,1\n".repeat(200),
+        "1,".repeat(1100)
+    );
+    let outcomes =
+        read_every_way(text.as_bytes(), &ReadOptions::new(), &Solver::new().max_memory(24_000));
+    let ids: Vec<_> = outcomes[400..].iter().map(|outcome| outcome.id().unwrap()).collect();
+    assert_eq!(ids, ["bad", "wide", "last"]);
+}
+
+#[test]
+#[should_panic(expected = "cannot print")]
+fn a_panic_in_a_task_reaches_the_caller() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, "[[1]]\n".repeat(100_000)).unwrap();
+    watch(file.path(), in_tiny_pieces(Solver::new()).threads(3), |records, _| {
+        assert!(records.iter().all(|record| record.index != 500), "cannot print");
+    });
+}
+
+/// The first is long enough to go to the task before the second is read.
+fn two_records(cell: &str) -> String {
+    format!("[[{}1]]\n[[{}1]]\n", " ".repeat(600), cell.repeat(9000))
+}
+
+const CHANGED: &str = "cannot read: the file changed while it was being read";
+
+#[test]
+fn a_file_that_vanishes_or_shrinks_is_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let [shrinks, vanishes] = ["a.ndjson", "b.csv"].map(|name| folder.path().join(name));
+    fs::write(&shrinks, two_records("1,")).unwrap();
+    fs::write(&vanishes, "1").unwrap();
+    let costs = watch(folder.path(), in_tiny_pieces(Solver::new()).threads(1), |_, _| {
+        if fs::remove_file(&vanishes).is_ok() {
+            fs::File::options().write(true).open(&shrinks).unwrap().set_len(5000).unwrap();
+        }
+    });
+    let gone = "cannot open: No such file or directory";
+    assert_eq!(costs, [Ok(Some(Cost::Int(1))), Err(CHANGED.into()), Err(gone.into())]);
+}
+
+#[test]
+fn a_file_that_is_rewritten_in_place_is_an_error() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, two_records("1,")).unwrap();
+    file.as_file().set_modified(std::time::UNIX_EPOCH).unwrap();
+    let costs = watch(file.path(), in_tiny_pieces(Solver::new()).threads(1), |_, _| {
+        fs::write(&file, two_records("2,")).unwrap();
+    });
+    assert_eq!(costs, [Ok(Some(Cost::Int(1))), Err(CHANGED.into())]);
+}
