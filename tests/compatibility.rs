@@ -208,7 +208,7 @@ fn reading_flags_and_read_options_mean_the_same() {
         ("--encoding latin1", plain().encoding("latin1"), b"grid_id,a\n\xe9,1\n", &[1]),
         ("--row-labels", plain().row_labels(true), b"7,1,2\n", &[3]),
         ("--no-row-labels", plain().row_labels(false), b"index,a\n7,1\n", &[8]),
-        ("--totals", plain().totals(true), b"1,2,3\n4,5,9\n5,7,12\n", &[8]),
+        ("--totals", plain().totals(true), b"1,2\n4,5\n5,7\n", &[8]),
         ("--no-totals", plain().totals(false), b"1,2,3\n4,5,9\n5,7,12\n", &[27]),
         ("--repeated-ids", plain().repeated_ids(true), b"grid_id,a\nx,1\ny,2\nx,3\n", &[1, 2, 3]),
         ("--skip-rows 1", plain().skip_rows(1), b"run 7\n1,2\n", &[3]),

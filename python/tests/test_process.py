@@ -62,12 +62,18 @@ def test_threads_solve_side_by_side():
 
 
 def test_a_large_array_is_not_copied():
+    # getrusage would start from the peak of pytest itself, which a child inherits.
     code = """
-from resource import RUSAGE_SELF, getrusage
+def peak():
+    return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024 / grid.nbytes
 grid = np.ones((6000, 6000), "f4")
-before = getrusage(RUSAGE_SELF).ru_maxrss
+before = peak()
 pathsum.solve(grid, threads=2), pathsum.solve(grid[::-1, 1:], threads=2)
 pathsum.solve_many(grid.reshape(-1, 30, 30), threads=2)
-print((getrusage(RUSAGE_SELF).ru_maxrss - before) * 1024 / grid.nbytes)
+solved = peak()
+grid.copy()
+print(solved - before, peak() - before)
 """
-    assert float(python(code, stdout=subprocess.PIPE).communicate()[0]) < 0.25
+    solving, copying = map(float, python(code, stdout=subprocess.PIPE).communicate()[0].split())
+    assert copying > 0.9
+    assert solving < 0.25

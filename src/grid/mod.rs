@@ -13,7 +13,6 @@ pub(crate) use value::{CellSlice, Extent, Value, with_cells};
 
 pub use element::Element;
 
-pub(crate) use view::CellRules;
 pub use view::GridView;
 
 use crate::error::{Cause, CellFault, Error, ErrorKind, Result, counted};

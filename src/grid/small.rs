@@ -21,6 +21,19 @@ pub(crate) enum SmallCells<'a> {
     F64(&'a [f64]),
 }
 
+impl SmallCells<'_> {
+    /// For sorting grids by the type of their cells.
+    #[inline]
+    pub fn type_number(self) -> u8 {
+        match self {
+            Self::U8(_) => 0,
+            Self::I32(_) => 1,
+            Self::F32(_) => 2,
+            Self::F64(_) => 3,
+        }
+    }
+}
+
 impl SmallGrid<'_> {
     #[inline]
     pub fn bytes(&self) -> usize {

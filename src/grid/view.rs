@@ -42,13 +42,6 @@ enum Borrowed<'a> {
     Slice { elements: Elements<'a>, first: usize, strides: (isize, isize) },
 }
 
-/// What a problem says about the cells of a view.
-pub(crate) trait CellRules {
-    /// The others are never looked at.
-    fn open_cols(&self, row: usize, cols: usize) -> Range<usize>;
-    fn blocks_negative_infinity(&self) -> bool;
-}
-
 impl<'a> From<&'a Grid> for GridView<'a> {
     fn from(grid: &'a Grid) -> Self {
         grid.strip().into()
@@ -140,8 +133,8 @@ impl<'a> GridView<'a> {
     }
 
     /// Whether the cells have the type and the order that the engines read.
-    pub(crate) fn may_borrow(&self) -> bool {
-        self.is_measured() || self.in_place(0..0).is_some()
+    pub(crate) fn has_layout_of_engines(&self) -> bool {
+        self.in_place(0..0).is_some()
     }
 
     fn in_place(&self, rows: Range<usize>) -> Option<CellSlice<'a>> {
@@ -160,7 +153,7 @@ impl<'a> GridView<'a> {
     }
 
     /// Some rows where they lie, unless they hold a value that the engines would misread.
-    pub(crate) fn borrow(&self, rows: Range<usize>) -> Option<Strip<'a>> {
+    pub(crate) fn rows_in_place(&self, rows: Range<usize>) -> Option<Strip<'a>> {
         if let Borrowed::Grid(whole) = self.cells {
             return Some(whole.split_at(rows.end).0.split_at(rows.start).1);
         }
@@ -207,12 +200,14 @@ impl<'a> GridView<'a> {
         Some(SmallGrid { shape, cells })
     }
 
-    /// Converts some columns of some rows that could not be borrowed.
+    /// Converts some columns of some rows that could not be borrowed. Only a row's `open_cols` are
+    /// looked at.
     pub(crate) fn stage<'s>(
         &self,
         rows: Range<usize>,
         window: Range<usize>,
-        rules: &dyn CellRules,
+        open_cols: &dyn Fn(usize) -> Range<usize>,
+        blocks_negative_infinity: bool,
         staging: &'s mut RowBuffer,
     ) -> Result<Strip<'s>> {
         let Borrowed::Slice { elements, first, strides } = self.cells else {
@@ -231,7 +226,7 @@ impl<'a> GridView<'a> {
         staging.reset();
         staging.set_cols(window.len());
         for row in rows.clone().take_while(|_| !window.is_empty()) {
-            let open = rules.open_cols(row, self.cols);
+            let open = open_cols(row);
             let (mut col, mask) = (window.start, self.mask.map(|it| &it[row * self.cols..]));
             while col < window.end {
                 let length = match mask {
@@ -250,7 +245,7 @@ impl<'a> GridView<'a> {
                         row,
                         col,
                     };
-                    elements.stage(span, rules.blocks_negative_infinity(), staging)?;
+                    elements.stage(span, blocks_negative_infinity, staging)?;
                 }
                 col += length.max(1);
             }

@@ -11,7 +11,7 @@ use crate::solve::Solution;
 pub(super) enum StoredGrid<Small = GridSlot> {
     Small(Small),
     Whole(Arc<Grid>),
-    /// It was solved as it was read. `None` once that has been taken, and for text with no grid.
+    /// It was solved as it was read. `None` once that has been taken.
     Solved(Option<Solution>),
 }
 

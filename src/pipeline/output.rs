@@ -8,7 +8,7 @@ use super::record_reader::RecordReader;
 use super::{Summary, Task};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
-use crate::grid::{Grid, RowBuffer};
+use crate::grid::{Grid, GridView, RowBuffer};
 use crate::inputs::Settings;
 use crate::memory::MemoryLimit;
 use crate::pool::{BufferPool, Place, Pool};
@@ -210,7 +210,7 @@ impl<'a, R: Send> Output<'a, R> {
                 StoredGrid::Small(_) => of_small.next().expect("each small grid has a result"),
                 StoredGrid::Whole(grid) => {
                     let solver = solver.on_raster(entry.record.cell_size)?;
-                    Scratch::default().solve(&solver, (&**grid).into(), self.pool_for(grid))
+                    Scratch::default().solve(&solver, &GridView::from(&**grid), self.pool_for(grid))
                 }
                 StoredGrid::Solved(solution) => {
                     Ok(solution.take().expect("records are solved once"))

@@ -58,7 +58,8 @@ impl RecordReader {
         }
         record.note_usage();
         if !has_grid? {
-            return Ok(StoredGrid::Solved(None));
+            // The review takes such records out, and notes their lines of text.
+            return Err(Error::input("there is text, but no grid"));
         }
         record.conclude(reading.options)?;
         self.rows.finish();

@@ -53,7 +53,7 @@ proptest! {
 
     #[test]
     fn every_grid_is_answered_in_order(layout in select(&LAYOUTS[..]), shapes in shapes()) {
-        let outcomes = read_every_way(dataset(layout, &shapes).as_bytes(), &ReadOptions::new(), &Solver::new());
+        let outcomes = read_every_way(dataset(layout, &shapes).as_bytes(), &ReadOptions::new().row_labels(false), &Solver::new());
         let costs: Vec<_> = outcomes.iter().map(|outcome| outcome.result().unwrap().cost()).collect();
         let wanted = shapes.iter().enumerate().map(|(n, (rows, cols))| Some(Cost::Int((n * (rows + cols - 1)) as i128)));
         prop_assert_eq!(costs, wanted.collect::<Vec<_>>());
@@ -217,7 +217,7 @@ fn a_panic_in_a_task_reaches_the_caller() {
 
 /// The first is long enough to go to the task before the second is read.
 fn two_records(cell: &str) -> String {
-    format!("[[{}1]]\n[[{}1]]\n", " ".repeat(600), cell.repeat(9000))
+    format!("{{\"id\":\"{}\",\"grid\":[[1]]}}\n[[{}1]]\n", "a".repeat(600), cell.repeat(9000))
 }
 
 const CHANGED: &str = "cannot read: the file changed while it was being read";

@@ -1,7 +1,6 @@
 //! The task of `solve`, `check` and `judge`: from records to rows of results, on any thread.
 
 use std::borrow::Cow;
-
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -198,7 +197,9 @@ impl<'a> Sender<'a> {
     ) {
         let ends = query.and_then(|(_, asked)| asked.ends);
         let question = || {
-            let mut solver = solver.on_raster(record.record.cell_size).ok()?;
+            // A failure is shrunk after the run has stopped.
+            let mut solver =
+                Solver { cancel: None, ..solver.on_raster(record.record.cell_size).ok()? };
             if let Some([from, to]) = ends {
                 solver = solver.from(Endpoint::at(from)).to(Endpoint::at(to));
             }

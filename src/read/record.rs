@@ -21,7 +21,6 @@ pub(crate) struct Record {
     pub id: Option<Id>,
     /// The values of the names to keep, in their order, as far as the last that was found.
     pub meta: Vec<Option<Id>>,
-
     pub expected: Option<Expected>,
     /// The text of each path that it states. Kept only when answers are wanted.
     pub paths: Vec<(PathKey, Vec<u8>)>,

@@ -142,7 +142,7 @@ impl<T: Reviewed> Sequence<T> {
         let first_index = self.released;
         if self.held.is_empty() && records.iter().all(|it| it.boundary() == Boundary::Certain) {
             self.released += records.len() as u64;
-            self.blocks = None;
+            self.blocks.take_if(|_| !records.is_empty());
         } else {
             std::mem::take(records).into_iter().for_each(|record| self.push(record, records));
         }

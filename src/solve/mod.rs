@@ -1,20 +1,20 @@
 //! Cells to an answer. Nothing here does I/O.
 //!
 //! There are two engines. [`sweep`] serves the move sets that never go up, and takes rows as they
-//! arrive. [`search`] serves the rest, and needs the whole grid. A [`Session`] feeds either.
+//! arrive. [`search`] serves the rest, and needs the whole grid. A [`Session`] feeds either with
+//! strips of rows, which come from a reader or from a [`Cells`](cells::Cells).
 
 mod cell_size;
+mod cells;
 mod endpoint;
-
 mod problem;
 mod queries;
 mod route;
-
 mod scratch;
 mod search;
 mod session;
 mod solution;
-mod stack;
+
 mod sweep;
 #[cfg(test)]
 mod tests;
@@ -30,7 +30,6 @@ pub(crate) use route::{Position, Step, geometric_cost, route_as_text};
 pub(crate) use scratch::Scratch;
 pub(crate) use session::Session;
 pub use solution::{Solution, Unreachable};
-
 pub(crate) use sweep::Pass;
 pub use workspace::Workspace;
 

@@ -60,18 +60,52 @@ impl Moves {
     pub(crate) fn steps_back(self) -> &'static [Step] {
         match self {
             Self::ThreeWay => &[Step::Left, Step::Down, Step::Up],
-            _ => self.steps(),
+            Self::RightDown | Self::Diagonal | Self::Seam | Self::Monotonic | Self::Triangle => {
+                unreachable!("only a search runs backward")
+            }
+            Self::FourWay | Self::EightWay => self.steps(),
         }
     }
 
     /// Whether a path never goes back up, so that rows can be solved as they arrive.
     pub(crate) fn is_sweep(self) -> bool {
-        !matches!(self, Self::ThreeWay | Self::FourWay | Self::EightWay)
+        Problem { moves: self, ..Problem::default() }.recurrence().is_some()
     }
 
-    /// Whether every step goes down a row, so that the cells of a row do not depend on each other.
-    pub(crate) fn always_descends(self) -> bool {
-        matches!(self, Self::Seam | Self::Monotonic | Self::Triangle)
+    /// Where a path starts and ends unless it is told.
+    #[inline]
+    fn ends(self) -> (Endpoint, Endpoint) {
+        use Endpoint::*;
+        match self {
+            Self::RightDown | Self::Diagonal | Self::Monotonic | Self::FourWay | Self::EightWay => {
+                (Cell(0, 0), Cell(-1, -1))
+            }
+            Self::Seam => (Top, Bottom),
+            Self::Triangle => (Cell(0, 0), Bottom),
+            Self::ThreeWay => (Left, Right),
+        }
+    }
+}
+
+/// How a sweep makes a cell's sum from its neighbours'. Every kernel matches on all of these, so a new
+/// one does not compile until each has a rule for it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Recurrence {
+    RightDown,
+    Diagonal,
+    Symmetric2,
+    Monotonic,
+    Seam,
+}
+
+impl Recurrence {
+    /// If not, the cells of a row do not depend on each other.
+    #[inline]
+    pub fn goes_right(self) -> bool {
+        match self {
+            Self::RightDown | Self::Diagonal | Self::Symmetric2 => true,
+            Self::Monotonic | Self::Seam => false,
+        }
     }
 }
 
@@ -106,19 +140,26 @@ pub(crate) struct Problem {
 }
 
 impl Problem {
+    #[inline]
     pub fn start(&self) -> Endpoint {
-        self.from.unwrap_or(match self.moves {
-            Moves::Seam => Endpoint::Top,
-            Moves::ThreeWay => Endpoint::Left,
-            _ => Endpoint::Cell(0, 0),
-        })
+        self.from.unwrap_or(self.moves.ends().0)
     }
 
+    #[inline]
     pub fn end(&self) -> Endpoint {
-        self.to.unwrap_or(match self.moves {
-            Moves::Seam | Moves::Triangle => Endpoint::Bottom,
-            Moves::ThreeWay => Endpoint::Right,
-            _ => Endpoint::Cell(-1, -1),
+        self.to.unwrap_or(self.moves.ends().1)
+    }
+
+    /// `None` for the moves that need a search.
+    #[inline]
+    pub fn recurrence(&self) -> Option<Recurrence> {
+        Some(match self.moves {
+            Moves::RightDown => Recurrence::RightDown,
+            Moves::Diagonal if self.weights == Weights::Symmetric2 => Recurrence::Symmetric2,
+            Moves::Diagonal => Recurrence::Diagonal,
+            Moves::Monotonic | Moves::Triangle => Recurrence::Monotonic,
+            Moves::Seam => Recurrence::Seam,
+            Moves::ThreeWay | Moves::FourWay | Moves::EightWay => return None,
         })
     }
 

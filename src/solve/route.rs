@@ -2,6 +2,8 @@
 
 use std::iter;
 
+use smallvec::SmallVec;
+
 /// A row and a column, counted from 0.
 pub(crate) type Position = (usize, usize);
 
@@ -68,16 +70,18 @@ pub(crate) fn geometric_cost(length: f64, left: f64, entered: f64) -> f64 {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Route {
     pub(super) start: Option<Position>,
-    pub(super) steps: Vec<Step>,
+    /// Those of a small grid need no allocation.
+    pub(super) steps: SmallVec<[Step; 32]>,
 }
 
 impl Route {
     /// Follows `step_into` back from `end` to the cell that no step leads into.
+    #[inline]
     pub(crate) fn walk_back(
         end: Position,
         mut step_into: impl FnMut(Position) -> Option<Step>,
     ) -> Self {
-        let (mut position, mut steps) = (end, Vec::new());
+        let (mut position, mut steps) = (end, SmallVec::new());
         while let Some(step) = step_into(position) {
             steps.push(step);
             position = step.before(position);

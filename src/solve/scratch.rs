@@ -1,15 +1,14 @@
-//! Feeds a borrowed grid to the engines: where it lies if they can read that, or else staged.
+//! Feeds whole grids to the engines: small ones side by side, and large ones a strip at a time.
 
 use std::ops::{ControlFlow, Range};
 
+use super::cells::Cells;
 use super::session::Session;
-use super::solution::Extras;
-use super::stack::Stack;
-use super::sweep::{WINDOW_ROWS, swept_cols};
-use super::{Problem, Solution, Solver};
+use super::sweep::{Stack, WINDOW_ROWS, swept_cols};
+use super::{Solution, Solver};
 use crate::error::Result;
 use crate::grid::{
-    CellRules, CellSlice, Extent, GridView, RowBuffer, STRIP_ROWS, SmallCells, SmallGrid, Strip,
+    CellSlice, Extent, GridView, RowBuffer, STRIP_ROWS, SmallCells, SmallGrid, Strip,
 };
 use crate::pool::{BufferPool, Pool};
 
@@ -22,16 +21,6 @@ pub(crate) struct Scratch {
     staging: RowBuffer,
 }
 
-impl CellRules for Problem {
-    fn open_cols(&self, row: usize, cols: usize) -> Range<usize> {
-        self.open_cols(row..row + 1, cols)
-    }
-
-    fn blocks_negative_infinity(&self) -> bool {
-        self.maximize
-    }
-}
-
 impl Scratch {
     pub fn solve_each(
         &mut self,
@@ -41,7 +30,7 @@ impl Scratch {
     ) -> Vec<Result<Solution>> {
         let small: Vec<_> = grids.iter().filter_map(GridView::small_grid).collect();
         let mut of_small = self.solve_small(solver, &small).into_iter();
-        let solve = |&grid: &GridView<'_>| match grid.small_grid() {
+        let solve = |grid: &GridView<'_>| match grid.small_grid() {
             Some(_) => of_small.next().expect("each small grid has a result"),
             None => self.solve(solver, grid, pool),
         };
@@ -54,16 +43,10 @@ impl Scratch {
         solver: &Solver,
         grids: &[SmallGrid<'_>],
     ) -> Vec<Result<Solution>> {
-        let mut results = Vec::with_capacity(grids.len());
-        for alike in grids.chunk_by(Stack::are_alike).flat_map(|alike| alike.chunks(Stack::GRIDS)) {
-            for (&grid, cost) in alike.iter().zip(self.stack.costs(solver, alike)) {
-                results.push(match cost {
-                    Some(cost) => Solution::new(grid.shape, Ok(cost), Extras::default()),
-                    None => self.solve_alone(solver, grid),
-                });
-            }
-        }
-        results
+        let in_lanes = self.stack.solve(solver, grids).into_iter().zip(grids);
+        in_lanes
+            .map(|(solved, &grid)| solved.map_or_else(|| self.solve_alone(solver, grid), Ok))
+            .collect()
     }
 
     fn solve_alone(
@@ -71,7 +54,7 @@ impl Scratch {
         solver: &Solver,
         SmallGrid { shape: (rows, cols), cells }: SmallGrid<'_>,
     ) -> Result<Solution> {
-        let view = match cells {
+        let view: GridView<'_> = match cells {
             SmallCells::U8(cells) => GridView::new(cells, rows, cols)?,
             SmallCells::I32(cells) => {
                 let integers = CellSlice::I32(cells);
@@ -80,12 +63,12 @@ impl Scratch {
             SmallCells::F32(cells) => GridView::new(cells, rows, cols)?,
             SmallCells::F64(cells) => GridView::new(cells, rows, cols)?,
         };
-        self.solve(solver, view, Pool::serial())
+        self.solve(solver, &view, Pool::serial())
     }
 
-    pub fn solve(&mut self, solver: &Solver, grid: GridView<'_>, pool: &Pool) -> Result<Solution> {
+    pub fn solve(&mut self, solver: &Solver, grid: &dyn Cells, pool: &Pool) -> Result<Solution> {
         solver.check_cancel()?;
-        let (problem, rows, cols) = (&solver.problem, grid.rows(), grid.cols());
+        let (problem, (rows, cols)) = (&solver.problem, grid.shape());
         problem.check_fit(rows, cols)?;
         let plan = StripPlan::of(solver, grid);
         let is_small = rows * cols <= plan.job_cells;
@@ -93,7 +76,7 @@ impl Scratch {
             (is_small || !problem.moves.is_sweep()).then(|| grid.borrow(0..rows)).flatten();
         let whole = match borrowed {
             Some(whole) => whole,
-            None if is_small => grid.stage(0..rows, 0..cols, problem, &mut self.staging)?,
+            None if is_small => grid.fill(0..rows, 0..cols, problem, &mut self.staging)?,
             None => return plan.solve(pool),
         };
         self.session.start(Some((rows, cols)), 1);
@@ -104,15 +87,14 @@ impl Scratch {
 /// How a large grid is cut into jobs.
 pub(super) struct StripPlan<'a> {
     solver: &'a Solver,
-    grid: GridView<'a>,
+    grid: &'a dyn Cells,
     may_borrow: bool,
     job_cells: usize,
 }
 
 impl<'a> StripPlan<'a> {
-    pub fn of(solver: &'a Solver, grid: GridView<'a>) -> Self {
-        // Measuring whole rows where they lie would cost more than copying the little that is open.
-        let may_borrow = grid.may_borrow() && (grid.is_measured() || !solver.problem.is_windowed());
+    pub fn of(solver: &'a Solver, grid: &'a dyn Cells) -> Self {
+        let may_borrow = grid.prefers_borrowing(&solver.problem);
         // Staged rows should stay in the cache until they are swept.
         let job_cells = solver.sizes.job_cells / if may_borrow { 1 } else { 8 };
         Self { solver, grid, may_borrow, job_cells }
@@ -120,7 +102,7 @@ impl<'a> StripPlan<'a> {
 
     /// The rows of each job. A staged row must fit in memory.
     fn jobs(&self, width: usize) -> Result<impl Iterator<Item = Range<usize>> + use<>> {
-        let (rows, most_cells) = (self.grid.rows(), self.solver.sizes.job_cells);
+        let (rows, most_cells) = (self.grid.shape().0, self.solver.sizes.job_cells);
         if !self.may_borrow {
             self.solver.memory.check(width * size_of::<f64>(), "a grid this wide")?;
         }
@@ -138,14 +120,12 @@ impl<'a> StripPlan<'a> {
     /// A copy of the whole grid, in the narrowest type that holds its cells.
     pub fn copy(&self) -> Result<RowBuffer> {
         let (Self { solver, grid, .. }, mut whole) = (self, RowBuffer::narrow());
-        let mut staging = RowBuffer::default();
-        whole.set_cols(grid.cols());
-        for rows in self.jobs(grid.cols())? {
+        let (mut staging, (_, cols)) = (RowBuffer::default(), grid.shape());
+        whole.set_cols(cols);
+        for rows in self.jobs(cols)? {
             solver.check_cancel()?;
-            whole.append(
-                grid.stage(rows, 0..grid.cols(), &solver.problem, &mut staging)?,
-                solver.memory,
-            )?;
+            whole
+                .append(grid.fill(rows, 0..cols, &solver.problem, &mut staging)?, solver.memory)?;
         }
         Ok(whole)
     }
@@ -154,26 +134,26 @@ impl<'a> StripPlan<'a> {
         if let Some(strip) = self.may_borrow.then(|| self.grid.borrow(rows.clone())).flatten() {
             return Ok(Staged::InPlace(strip));
         }
-        let (problem, cols) = (&self.solver.problem, self.grid.cols());
+        let (problem, cols) = (&self.solver.problem, self.grid.shape().1);
         let window = swept_cols(problem, rows.clone(), cols);
         // Below the end of a band, a strip still needs a column to have rows.
         let Strip { first_col, extent, .. } =
-            self.grid.stage(rows, window.start.min(cols - 1)..window.end, problem, staging)?;
+            self.grid.fill(rows, window.start.min(cols - 1)..window.end, problem, staging)?;
         Ok(Staged::Copied { first_col, extent })
     }
 
     /// The session is its own, so that the memory of a large grid does not outlast the call.
     fn solve(&self, pool: &Pool) -> Result<Solution> {
-        let (solver, rows, cols) = (self.solver, self.grid.rows(), self.grid.cols());
+        let (solver, (rows, cols)) = (self.solver, self.grid.shape());
         // A window is swept by one thread at a time, so others can help only by staging.
         let threads = if solver.problem.is_windowed() && self.may_borrow { 1 } else { pool.team() };
         let middle = rows.min(cols) / 2;
         let jobs =
             self.jobs(swept_cols(&solver.problem, middle..middle + WINDOW_ROWS, cols).len())?;
-        let (mut session, spares) = (Session::default(), BufferPool::default());
+        let (mut session, buffers) = (Session::default(), BufferPool::default());
         session.start(Some((rows, cols)), threads);
         let stage = |rows: Range<usize>| {
-            let mut staging: RowBuffer = spares.take();
+            let mut staging: RowBuffer = buffers.take();
             let staged = self.stage(rows, &mut staging);
             (staging, staged)
         };
@@ -192,7 +172,7 @@ impl<'a> StripPlan<'a> {
         };
         pool.ordered_map(threads, jobs, stage, admit, |(staging, pass)| {
             pass.into_iter().for_each(|(pass, staged)| pass.sweep(staged.strip(&staging)));
-            spares.give(staging);
+            buffers.give(staging);
         });
         session.finish(solver, Strip::empty(cols), pool)
     }

@@ -68,7 +68,6 @@ impl Session {
     }
 
     /// Admits a strip and sweeps it at once.
-
     pub fn advance(&mut self, solver: &Solver, strip: Strip<'_>) {
         if let Some(pass) = self.admit(solver, strip) {
             pass.sweep(strip);

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::{ControlFlow, Range};
 
+use super::cells::Cells;
 use super::scratch::{Scratch, StripPlan};
 
 use super::{Endpoint, Solution, Solver, answer_queries};
@@ -54,7 +55,7 @@ impl Workspace {
         grid: impl Into<GridView<'a>>,
     ) -> Result<Solution> {
         solver.problem.validate()?;
-        self.scratch.solve(solver, grid.into(), pool_for(&mut self.pool, solver))
+        self.scratch.solve(solver, &grid.into(), pool_for(&mut self.pool, solver))
     }
 
     /// Solves many grids side by side, and returns a result for each, in order.
@@ -148,12 +149,12 @@ impl Workspace {
         ends: &[(Endpoint, Endpoint)],
     ) -> Result<Vec<Result<Solution>>> {
         solver.problem.validate()?;
-        let (grid, mut results) = (grid.into(), Vec::with_capacity(ends.len()));
+        let (grid, mut results): (GridView<'_>, _) = (grid.into(), Vec::with_capacity(ends.len()));
         let copy;
         let whole = match grid.borrow(0..grid.rows()) {
             Some(whole) => whole,
             None => {
-                copy = StripPlan::of(solver, grid).copy()?;
+                copy = StripPlan::of(solver, &grid).copy()?;
                 copy.strip()
             }
         };

@@ -132,7 +132,10 @@ fn a_supplied_path_must_be_legal_and_optimal_but_may_take_any_tie() {
 #[test]
 fn nothing_to_check_is_never_a_pass() {
     let sandbox = Sandbox::with(&[("empty", ""), ("d/notes.md", ""), ("a", "1")]);
-    for inputs in ["", "empty", "d", "d --shard 1/2", "--files-from empty"] {
+    for inputs in ["", "empty"] {
+        assert_eq!(sandbox.run(&format!("check {inputs}"), 3).column("status"), json!(["error"]));
+    }
+    for inputs in ["d", "d --shard 1/2", "--files-from empty"] {
         assert_eq!(sandbox.run(&format!("check {inputs}"), 2).stdout, "");
     }
     for answers in ["", "--expected empty", "--expected d"] {

@@ -136,8 +136,8 @@ fn flags_that_do_not_suit_the_moves_are_refused() {
     sandbox
         .refuses("solve a.csv --no-corner-cutting", "--no-corner-cutting needs --moves eight-way");
     sandbox.refuses("solve a.csv --cell-size 1,2", "--cell-size needs --weights geometric");
-    assert!(sandbox.run("solve a.csv --maximize", 3).stderr.contains("--blocked -inf blocks"));
-    assert_eq!(sandbox.run("solve a.csv --maximize --blocked -inf", 0).column("cost"), json!([6]));
+
+    assert_eq!(sandbox.run("solve a.csv --maximize", 0).column("cost"), json!([6]));
 }
 
 #[test]

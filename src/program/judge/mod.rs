@@ -129,7 +129,7 @@ impl Examiner {
                 let limit = self.timeout.as_secs_f64();
                 Some((Fault::Timeout, format!("the solver was still running after {limit} s")))
             }
-            End::Flooded => {
+            End::TooMuchOutput => {
                 let limit = Bytes(OUTPUT_BYTES as u64);
                 Some((Fault::Unreadable, format!("the solver printed more than {limit}")))
             }

@@ -29,7 +29,7 @@ pub(super) struct Limits {
 pub(super) enum End {
     Exited(ExitStatus),
     TimedOut,
-    Flooded,
+    TooMuchOutput,
     Cancelled,
 }
 
@@ -55,8 +55,8 @@ pub(super) fn run(
     cancel: &Cancel,
 ) -> io::Result<Ran> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let (mut family, started) = (ProcessGroup::start(&mut command)?, Instant::now());
-    let child = &mut family.child;
+    let (mut group, started) = (ProcessGroup::start(&mut command)?, Instant::now());
+    let child = &mut group.child;
     let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
     let ((mut stdin, stdout), stderr) = pipes.expect("all three are piped");
     // A solver need not read its input, so a broken pipe is no fault.
@@ -64,7 +64,7 @@ pub(super) fn run(
     let (closing, closed) = mpsc::channel();
     let tails =
         [collect(stdout, limits, closing.clone())?, collect(stderr, limits, closing.clone())?];
-    let has_flooded = || tails.iter().any(|tail| lock(tail).total > limits.output_bytes);
+    let has_written_too_much = || tails.iter().any(|tail| lock(tail).total > limits.output_bytes);
 
     let (mut open_pipes, mut pause) = (tails.len(), LONGEST_PAUSE);
     let end = loop {
@@ -74,19 +74,19 @@ pub(super) fn run(
         } else {
             pause = (pause * 2).min(LONGEST_PAUSE);
         }
-        match family.child.try_wait()? {
+        match group.child.try_wait()? {
             Some(status) => break End::Exited(status),
-            None if has_flooded() => break End::Flooded,
+            None if has_written_too_much() => break End::TooMuchOutput,
             None if cancel.is_cancelled() => break End::Cancelled,
             None if started.elapsed() >= limits.time => break End::TimedOut,
             None => {}
         }
     };
     let time = started.elapsed();
-    drop(family);
+    drop(group);
     wait_for_pipes(&closed, open_pipes);
-    // A flood closes its pipe, and the command may have died of that.
-    let end = if has_flooded() { End::Flooded } else { end };
+    // Too much output closes its pipe, and the command may have died of that.
+    let end = if has_written_too_much() { End::TooMuchOutput } else { end };
     let [output, errors] = tails.map(|tail| std::mem::take(&mut *lock(&tail)));
     Ok(Ran { end, time, output, errors })
 }
@@ -98,7 +98,7 @@ fn wait_for_pipes(closed: &Receiver<()>, open_pipes: usize) {
     }
 }
 
-/// Reads a pipe on a thread of its own, until it ends or floods.
+/// Reads a pipe on a thread of its own, until it ends or gives too much.
 fn collect(
     mut pipe: impl Read + Send + 'static,
     limits: Limits,

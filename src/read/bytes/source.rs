@@ -171,7 +171,7 @@ impl Source {
         }
     }
 
-    /// The reader that passes `on_pause` leads: it may wait, and a spool follows it.
+    /// Only the main cursor passes `on_pause`. It alone may wait for input, and a spool keeps what lies near it.
     pub(super) fn read(
         &self,
         offset: u64,

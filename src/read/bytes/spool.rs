@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::pool::lock;
 use crate::sizes::Sizes;
 
-/// The leading cursor may have buffered this much beyond the offset that it goes back from.
+/// The main cursor may have buffered this much beyond the offset that it goes back from.
 const BUFFERED_BYTES: u64 = 1 << 20;
 /// How far a pipe is read ahead.
 const AHEAD_BYTES: u64 = 8 << 20;

@@ -184,7 +184,7 @@ impl TableReader<'_> {
     }
 
     /// Reads the next record as far as a strip, or goes on with the one that paused. `None` if it
-    /// holds no grid.
+    /// has only found a row's nested cases.
     #[inline]
     fn read_on(&mut self, sink: &mut RowSink, record: &mut Record) -> Result<Option<Pause>> {
         let read = shielded(FORMAT, || {
@@ -227,7 +227,8 @@ impl RecordSource for TableReader<'_> {
                     stored_bytes: self.stored_bytes(),
                     later: None,
                 })?,
-                end => return Ok(end.is_some()),
+                Some(Pause::End) => return Ok(true),
+                None => {}
             }
         }
     }

@@ -33,6 +33,8 @@ fn an_edge_that_counts() {
     doubts("0,1,2\n10,20,30\n", &[("header", &["60"])]);
     doubts("2021,2022,2023\n4,1,7\n", &[("header", &["12"])]);
     doubts("1,2,3,4,5\n83,12,40,77,61\n", &[("header", &["273"])]);
+    reads("\"1\",\"3\",\"1\"\n5,7,2\n", &["7"]);
+    reads("1,2\n\n52000\n61000\n", &["3", "113000"]);
     doubts("\"1\",\"2\"\n5,7\n", &[("header", &["12"]), ("no-header", &["10"])]);
     doubts("0,50,9\n1,50,10\n2,50,13\n", &[("row-labels", &["82"]), ("no-row-labels", &["66"])]);
     doubts("\"7\" 2 9\n\"4\" 1 3\n", &[("row-labels", &["6"]), ("no-row-labels", &["13"])]);
@@ -76,7 +78,7 @@ fn a_named_column_that_holds_no_cells() {
     doubts("\"\",\"X\",\"V1\"\n\"1\",1,5\n\"2\",2,1\n\"3\",3,9\n", &[("keep=X", &["<1>15"])]);
     doubts("grid_id,step,a\ne,0,5\ne,1,7\nf,0,5\nf,1,2\n", &[("row-labels", &["e=12", "f=7"])]);
     let cases = "case,a,b\n1,4,1\n1,2,6\n2,3,8\n2,5,5\n3,1,1\n3,1,1\n";
-    doubts(cases, &[("id-column=case", &["1=11", "2=13", "3=3"]), ("no-row-labels", &["11"])]);
+    doubts(cases, &[("id-column=case", &["1=11", "2=13", "3=3"]), ("no-row-labels", &["12"])]);
     doubts("a,b,id\n4,1,70\n2,6,12\n", &[("keep=id", &["<70>11"]), ("no-row-labels", &["23"])]);
     doubts("a,b,expected\n4,1,11\n2,6,11\n", &[("keep=expected", &["<11>11"])]);
     doubts("a,b,note\n4,1,checked\n2,6,to do\n", &[("keep=note", &["<checked>11"])]);
@@ -107,7 +109,7 @@ fn totals_whatever_they_are_called() {
     doubts(",a,b\nx,40,10\ny,20,60\nall,60,70\nmean,30,35\n", &[("no-totals", &["185"])]);
     let rows: String = (0..900).map(|row| format!("r{row},1,1\n")).collect();
     doubts(&format!("name,a,b\n{rows}2024 in all,900,900\n"), &[("totals", &["901"])]);
-    reads(&format!("name,a,b\n{rows}Total,900,901\n"), &["1802"]);
+    reads(format!("name,a,b\n{rows}Total,900,901\n"), &["1802"]);
     reads(",a,b\n0,2,1\n1,1,2\n2,3,3\n", &["8"]);
     reads("c1,c2,c3\n4,1,5\n2,6,8\n", &["18"]);
     reads(",a,b\nx,70,70\ny,70,70\n", &["210"]);

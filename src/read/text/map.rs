@@ -9,7 +9,7 @@ use crate::read::record::Record;
 use crate::read::row_sink::{LaterRows, OpenGrid, Pause, Progress, RowSink, begin, check_cols};
 use crate::read::usage::Usage;
 
-/// SearchBuffers, ground again and swamp.
+/// Ground, ground again and swamp.
 const OPEN: &[u8] = b".GS";
 /// Out of bounds in two spellings, trees and water.
 const WALLS: &[u8] = b"@OTW";

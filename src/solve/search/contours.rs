@@ -67,8 +67,8 @@ impl Search<'_> {
         let has_one_start = problem.start().only_cell(rows, cols).is_some();
         let end =
             problem.end().only_cell(rows, cols).filter(|_| has_one_start && !problem.wants_costs);
-        let spares = self.shared.spares.as_ref().map(|spares| &spares.sums);
-        let sums = spares.and_then(|spares| spares.take());
+        let reusable = self.shared.reusable.as_ref().map(|reusable| &reusable.sums);
+        let sums = reusable.and_then(|reusable| reusable.take());
         let mut contours = Contours {
             problem,
             cells,
@@ -88,14 +88,14 @@ impl Search<'_> {
         let has_ended =
             contours.search(&mut visits, |queued| self.check_limits(sum_bytes + queued))?;
         let found = has_ended.then(|| contours.found());
-        if let Some(spares) = spares.filter(|_| !contours.sums.is_empty()) {
+        if let Some(reusable) = reusable.filter(|_| !contours.sums.is_empty()) {
             match visits.with_queued(&mut contours.queue) {
                 Some(nodes) => {
                     nodes.into_iter().for_each(|it| contours.sums[it as usize] = f64::INFINITY)
                 }
                 None => contours.sums.fill(f64::INFINITY),
             }
-            spares.give(Some(contours.sums));
+            reusable.give(Some(contours.sums));
         }
         Ok(found)
     }

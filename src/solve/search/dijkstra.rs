@@ -9,7 +9,7 @@ use crate::solve::{Problem, Route, Weights};
 /// The way into a start. Any other way is one more than its step's index, and 0 is "not reached".
 const NO_STEP: u8 = u8::MAX;
 
-/// What a flood needs for each cell. The next flood on the grid can have it, once it is clean.
+/// What a search needs for each cell. The next search on the grid can have it, once it is clean.
 pub(super) struct SearchBuffers {
     pub map: Map,
     pub ways: Vec<u8>,
@@ -60,7 +60,7 @@ impl<Q: Queue> Front<Q> {
 }
 
 impl<'a, C: Value, Q: Queue> Dijkstra<'a, C, Q> {
-    /// A flood from the problem's start. `cells` are the grid's, all in one type.
+    /// A search from the problem's start. `cells` are the grid's, all in one type.
     pub fn new(
         problem: &Problem,
         steps: &'static [Step],
@@ -71,7 +71,7 @@ impl<'a, C: Value, Q: Queue> Dijkstra<'a, C, Q> {
     ) -> Self {
         watched.for_each(|position| map.watch(map.node(position)));
         let (geometric, zero) = (problem.weights == Weights::Geometric, Q::Sum::default());
-        let mut flood = Self {
+        let mut search = Self {
             problem: *problem,
             cells,
             cols: grid.cols,
@@ -87,31 +87,31 @@ impl<'a, C: Value, Q: Queue> Dijkstra<'a, C, Q> {
             map,
         };
         for start in problem.start().cells(grid.rows, grid.cols) {
-            let start = flood.map.node(start);
-            let mark = flood.map.mark(start);
+            let start = search.map.node(start);
+            let mark = search.map.mark(start);
             if mark != Mark::CLOSED {
-                let sum = if problem.start_is_free() { zero } else { zero.plus(flood.cell(start)) };
-                flood.front.arrive(start, NO_STEP, sum, mark);
+                let sum = if problem.start_is_free() { zero } else { zero.plus(search.cell(start)) };
+                search.front.arrive(start, NO_STEP, sum, mark);
                 if geometric {
-                    flood.sums[start as usize] = 0.0;
+                    search.sums[start as usize] = 0.0;
                 } else {
-                    flood.map.close(start);
+                    search.map.close(start);
                 }
             }
         }
-        flood
+        search
     }
 
-    /// The ground as it was at first, given every node that was watched or reached.
-    pub fn into_clean_ground(self, nodes: impl Iterator<Item = Node>) -> SearchBuffers {
-        let mut ground = SearchBuffers { map: self.map, ways: self.front.ways, sums: self.sums };
+    /// The buffers as they were at first, given every node that was watched or reached.
+    pub fn into_clean_buffers(self, nodes: impl Iterator<Item = Node>) -> SearchBuffers {
+        let mut buffers = SearchBuffers { map: self.map, ways: self.front.ways, sums: self.sums };
         for node in nodes {
-            ground.map.reopen(node, self.cells);
-            if let Some(way) = ground.ways.get_mut(node as usize) {
+            buffers.map.reopen(node, self.cells);
+            if let Some(way) = buffers.ways.get_mut(node as usize) {
                 *way = 0;
             }
         }
-        ground
+        buffers
     }
 
     #[inline]

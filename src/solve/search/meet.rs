@@ -1,14 +1,14 @@
 //! A search from both ends at once, on two threads.
 //!
 //! ```text
-//!   S . . . ./ /     Each flood has its own map and thread, and stops at its own fence, so the
-//!   . . . ./ /       two share nothing and never overlap. Every path then crosses the front of
-//!   . . ./ / * *     the flood from E, where each cell (*) knows its cost to E. The flood from
-//!   . . / /* . .     S goes on alone until no crossing can be cheaper than the best it has.
+//!   S . . . ./ /     Each search has its own map and thread, and stops at its own fence, a line of
+//!   . . . ./ /       cells (/), so the two share nothing. Every path then crosses the front of the
+//!   . . ./ / * *     search from E, where each cell (*) knows its cost to E. The search from S goes
+//!   . . / /* . .     on alone until no crossing can be cheaper than the best it has.
 //!   .  / / * . E
 //! ```
 //!
-//! Where the floods stop depends only on the grid, so the path is the same for any thread count.
+//! Where the searches stop depends only on the grid, so the path is the same for any thread count.
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
@@ -80,10 +80,10 @@ impl Search<'_> {
         queue: &Q,
         divide: Divide,
     ) -> Result<Found> {
-        let flood = |is_backward| self.flood_to_fence(cells, queue.clone(), divide, is_backward);
+        let search = |is_backward| self.search_to_fence(cells, queue.clone(), divide, is_backward);
         let backward = Mutex::new(None);
         let forward =
-            self.pool.together(1, || *lock(&backward) = Some(flood(true)), || flood(false));
+            self.pool.together(1, || *lock(&backward) = Some(search(true)), || search(false));
         let (mut forward, mut backward) = (forward?, lock(&backward).take().expect("it has run")?);
 
         // What remains of a path after each cell of the backward front.
@@ -113,7 +113,7 @@ impl Search<'_> {
         Ok(Found { cost: best.map(|(best, _)| Cost::Int(best)), route, costs: None })
     }
 
-    fn flood_to_fence<'c, C: Value, Q: Queue>(
+    fn search_to_fence<'c, C: Value, Q: Queue>(
         &self,
         cells: &'c [C],
         queue: Q,
@@ -129,17 +129,17 @@ impl Search<'_> {
             (problem, problem.moves.steps(), -1..=0)
         };
         let fence = divide.fence(fence, grid.rows, grid.cols);
-        let mut flood = Dijkstra::new(
+        let mut search = Dijkstra::new(
             &problem,
             steps,
             (cells, grid),
-            self.ground(cells)?,
+            self.buffers(cells)?,
             queue,
             fence.into_iter(),
         );
-        while flood.front.arrivals.is_empty() && flood.spread().is_some() {
-            self.check_limits(2 * flood.front.queue.bytes())?;
+        while search.front.arrivals.is_empty() && search.spread().is_some() {
+            self.check_limits(2 * search.front.queue.bytes())?;
         }
-        Ok(flood)
+        Ok(search)
     }
 }

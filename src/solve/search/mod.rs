@@ -40,12 +40,12 @@ pub(super) struct Searches<'a> {
     /// For sums that are decimals, where contours suit them.
     spacing: Option<Spacing>,
     /// What earlier searches have left clean, if there are many.
-    spares: Option<SpareMemory>,
+    reusable: Option<ReusableMemory>,
 }
 
 #[derive(Default)]
-struct SpareMemory {
-    grounds: BufferPool<Option<SearchBuffers>>,
+struct ReusableMemory {
+    buffers: BufferPool<Option<SearchBuffers>>,
     sums: BufferPool<Option<Vec<f64>>>,
 }
 
@@ -63,7 +63,7 @@ impl<'a> Searches<'a> {
             mixed.extend(grid.decimals);
         }
         let mut searches =
-            Self { grid, mixed, spacing: None, spares: are_many.then(SpareMemory::default) };
+            Self { grid, mixed, spacing: None, reusable: are_many.then(ReusableMemory::default) };
         let sums_decimals =
             !grid.decimals.is_empty() || solver.problem.weights == Weights::Geometric;
         if sums_decimals && solver.algorithm != Algorithm::Scalar {
@@ -104,7 +104,7 @@ struct Search<'a> {
     grid: Strip<'a>,
     shared: &'a Searches<'a>,
     pool: &'a Pool,
-    /// Where the two floods meet, if there are two.
+    /// Where the two searches meet, if there are two.
     divide: Option<Divide>,
     solver: &'a Solver,
     /// What is needed besides the queues.
@@ -123,15 +123,15 @@ impl<'a> Search<'a> {
         let (problem, grid) = (&solver.problem, shared.grid);
         let geometric = problem.weights == Weights::Geometric;
         // Many searches already keep the threads busy.
-        let can_meet = grid.decimals.is_empty() && !geometric && shared.spares.is_none();
+        let can_meet = grid.decimals.is_empty() && !geometric && shared.reusable.is_none();
         let divide = if can_meet { Divide::of(solver, grid.rows, grid.cols) } else { None };
 
-        let floods = 1 + usize::from(divide.is_some());
+        let directions = 1 + usize::from(divide.is_some());
         let per_node =
             1 + usize::from(problem.wants_route || geometric) + 8 * usize::from(geometric);
         let mixed = grid.integers.len() > 0 && !grid.decimals.is_empty();
         let per_cell = 8 * (usize::from(mixed) + usize::from(problem.wants_costs));
-        let nodes = floods * Map::size(grid.rows, grid.cols)?;
+        let nodes = directions * Map::size(grid.rows, grid.cols)?;
         // Every cell of an edge is queued or reported at once, in vectors that may be half empty.
         let edge_cells = [problem.start(), problem.end()]
             .map(|edge| edge.rows(grid.rows).len() * edge.cols(grid.cols).len());
@@ -196,16 +196,16 @@ impl<'a> Search<'a> {
     ) -> Result<Found> {
         let Some(divide) = self.divide else { return self.spread_from_start(cells, queue) };
         let mut found = self.meet(cells, &queue, divide)?;
-        // A flood of their own, so that asking for costs does not change the path.
+        // A search of their own, so that asking for costs does not change the path.
         if self.problem.wants_costs {
             found.costs = self.spread_from_start(cells, queue)?.costs;
         }
         Ok(found)
     }
 
-    fn ground<C: Value>(&self, cells: &[C]) -> Result<SearchBuffers> {
-        if let Some(ground) = self.shared.spares.as_ref().and_then(|it| it.grounds.take()) {
-            return Ok(ground);
+    fn buffers<C: Value>(&self, cells: &[C]) -> Result<SearchBuffers> {
+        if let Some(buffers) = self.shared.reusable.as_ref().and_then(|it| it.buffers.take()) {
+            return Ok(buffers);
         }
         let map = Map::new(cells, self.grid.cols, !self.grid.decimals.is_empty())?;
         let geometric = self.problem.weights == Weights::Geometric;
@@ -214,35 +214,35 @@ impl<'a> Search<'a> {
     }
 
     fn visits(&self) -> Visits {
-        Visits::new(self.grid.len(), self.shared.spares.is_some())
+        Visits::new(self.grid.len(), self.shared.reusable.is_some())
     }
 
     fn spread_from_start<C: Value>(&self, cells: &[C], queue: impl Queue) -> Result<Found> {
         let (problem, grid) = (self.problem, self.grid);
         let (ends, steps) = (|| problem.end().cells(grid.rows, grid.cols), problem.moves.steps());
-        let mut flood =
-            Dijkstra::new(problem, steps, (cells, grid), self.ground(cells)?, queue, ends());
+        let mut search =
+            Dijkstra::new(problem, steps, (cells, grid), self.buffers(cells)?, queue, ends());
         let mut costs = problem.wants_costs.then(|| vec![f64::INFINITY; cells.len()]);
         let (mut best, mut visits) = (None, self.visits());
-        while let Some(sum) = flood.spread() {
-            visits.note(&flood.batch);
-            let arrivals = flood.front.arrivals.drain(..);
+        while let Some(sum) = search.spread() {
+            visits.note(&search.batch);
+            let arrivals = search.front.arrivals.drain(..);
             best = best.into_iter().chain(arrivals).min_by_key(|&(sum, _)| sum);
             if let Some(costs) = &mut costs {
                 let cost = cumulative_cost(sum.cost())?;
-                flood.batch.iter().for_each(|&node| costs[flood.map.cell(node)] = cost);
+                search.batch.iter().for_each(|&node| costs[search.map.cell(node)] = cost);
             } else if best.is_some_and(|(best, _)| best <= sum) {
                 break;
             }
-            self.check_limits(flood.front.queue.bytes())?;
+            self.check_limits(search.front.queue.bytes())?;
         }
         let route =
-            if problem.wants_route { best.map(|(_, end)| flood.route_to(end)) } else { None };
-        if let Some((spares, nodes)) =
-            self.shared.spares.as_ref().zip(visits.with_queued(&mut flood.front.queue))
+            if problem.wants_route { best.map(|(_, end)| search.route_to(end)) } else { None };
+        if let Some((reusable, nodes)) =
+            self.shared.reusable.as_ref().zip(visits.with_queued(&mut search.front.queue))
         {
             let watched = ends().map(|end| Map::node_in(grid.cols, end));
-            spares.grounds.give(Some(flood.into_clean_ground(nodes.into_iter().chain(watched))));
+            reusable.buffers.give(Some(search.into_clean_buffers(nodes.into_iter().chain(watched))));
         }
         Ok(Found { cost: best.map(|(sum, _)| sum.cost()), route, costs })
     }

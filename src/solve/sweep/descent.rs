@@ -11,14 +11,13 @@ use super::tile::Tile;
 use super::trace::Layout;
 use crate::grid::Value;
 use crate::simd::dispatch_sparingly;
-use crate::solve::Moves;
 
 const ROWS_AT_ONCE: usize = 8;
 /// The lanes of the widest block.
 const MAX_LANES: usize = 16;
 
-pub(super) fn sweep<C: Value, L: VectorLane>(moves: Moves, tile: Tile<'_, C, L>) {
-    dispatch_sparingly!(true, simd => sweep_rows(simd, moves == Moves::Seam, tile));
+pub(super) fn sweep<C: Value, L: VectorLane>(down_left: bool, tile: Tile<'_, C, L>) {
+    dispatch_sparingly!(true, simd => sweep_rows(simd, down_left, tile));
 }
 
 #[inline(always)]

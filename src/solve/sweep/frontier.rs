@@ -11,6 +11,7 @@ use super::{descent, scalar, wavefront};
 use crate::cost::Cost;
 use crate::grid::{CellSlice, Value, with_cells};
 use crate::simd::CACHE_LINE;
+use crate::solve::problem::Recurrence;
 use crate::solve::{Algorithm, Problem};
 
 /// The variants are in the order that sums widen.
@@ -116,7 +117,21 @@ impl Frontier {
                 }))
             };
         }
-        match (self, cells, run.problem.maximize || run.problem.is_windowed()) {
+        let is_narrow = matches!(
+            (&*self, cells),
+            (Self::I32(_), CellSlice::U8(_)) | (Self::I64(_), CellSlice::I32(_))
+        );
+        let reads_narrow =
+            |diagonal| wavefront::reads_narrow_cells(diagonal, run.trace.is_some(), run.has_walls);
+        let lacks_kernel = is_narrow
+            && run.algorithm != Algorithm::Scalar
+            && !match run.recurrence() {
+                Recurrence::RightDown => reads_narrow(0),
+                Recurrence::Diagonal => reads_narrow(1),
+                Recurrence::Symmetric2 => reads_narrow(2),
+                Recurrence::Monotonic | Recurrence::Seam => true,
+            };
+        match (self, cells, lacks_kernel || run.problem.maximize || run.problem.is_windowed()) {
             (Self::I32(sums), CellSlice::U8(cells), false) => run.on_tile(cells, sums, best_kernel),
             (Self::I32(sums), CellSlice::I32(cells), false) => {
                 run.on_tile(cells, sums, best_kernel)
@@ -145,18 +160,24 @@ impl Frontier {
 /// What a kernel is chosen by.
 struct Choice<'a> {
     problem: &'a Problem,
+    recurrence: Recurrence,
     algorithm: Algorithm,
     starts: Range<usize>,
     first_col: usize,
 }
 
 impl RowRun<'_> {
+    fn recurrence(&self) -> Recurrence {
+        self.problem.recurrence().expect("only moves that never go up are swept")
+    }
+
     fn on_tile<C, L: Lane>(
         self,
         cells: &[C],
         sums: &mut [L],
         kernel: impl FnOnce(Tile<'_, C, L>, &Choice<'_>),
     ) {
+        let recurrence = self.recurrence();
         let Self { problem, algorithm, rows, first_col, stride, has_walls, starts, trace, .. } =
             self;
         let (sums, has_walls) = (&mut sums[self.window], has_walls || problem.is_windowed());
@@ -164,7 +185,7 @@ impl RowRun<'_> {
         let mut right = vec![L::WALL; self.right.len()];
         let tile =
             Tile { cells, stride, rows, has_walls, sums, left: &left, right: &mut right, trace };
-        kernel(tile, &Choice { problem, algorithm, starts, first_col });
+        kernel(tile, &Choice { problem, recurrence, algorithm, starts, first_col });
         self.right.iter_mut().zip(right).for_each(|(cost, sum)| *cost = sum.cost());
     }
 }
@@ -218,20 +239,24 @@ fn fetch_together<C: Value>(cells: &[C], stride: usize, (rows, cols): (usize, us
 }
 
 fn scalar_loop<C: Value, L: Lane>(tile: Tile<'_, C, L>, choice: &Choice<'_>) {
-    scalar::sweep(choice.problem, tile, choice.starts.clone());
+    scalar::sweep(choice.problem, choice.recurrence, tile, choice.starts.clone());
 }
 
-fn best_kernel<C: Feeds<L>, L: VectorLane>(mut tile: Tile<'_, C, L>, choice: &Choice<'_>) {
-    let Choice { problem, algorithm, starts, .. } = choice;
+fn best_kernel<C: Feeds<L> + Value, L: VectorLane>(mut tile: Tile<'_, C, L>, choice: &Choice<'_>) {
+    let Choice { recurrence, algorithm, starts, .. } = choice;
     let (rows, cols) = (tile.rows.len(), tile.sums.len());
     if !starts.is_empty() || !is_vectorised(*algorithm, rows, cols) {
         return scalar_loop(tile, choice);
     }
-    if problem.moves.always_descends() {
-        return descent::sweep(problem.moves, tile);
-    }
+    let wavefront = match recurrence {
+        Recurrence::RightDown => wavefront::sweep::<C, L, 0>,
+        Recurrence::Diagonal => wavefront::sweep::<C, L, 1>,
+        Recurrence::Symmetric2 => wavefront::sweep::<C, L, 2>,
+        Recurrence::Monotonic => return descent::sweep(false, tile),
+        Recurrence::Seam => return descent::sweep(true, tile),
+    };
     let left_over = if is_vectorised(*algorithm, rows % HEIGHT, cols) { 0 } else { rows % HEIGHT };
-    wavefront::sweep(problem, tile.rows(0..rows - left_over));
+    wavefront(tile.rows(0..rows - left_over));
     if left_over > 0 {
         scalar_loop(tile.rows(rows - left_over..rows), choice);
     }

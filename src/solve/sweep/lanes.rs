@@ -1,204 +1,262 @@
-//! The default problem on small grids of one shape, with one grid in each SIMD lane.
+//! Sweeps many grids of one width at once, with one grid in each SIMD lane.
 //!
-//! Every lane runs the textbook loop, so no lane waits for another and decimals agree to the bit.
-//! A row is loaded from each grid, and transposed so that a vector holds one cell of them all:
+//! Every lane runs the textbook loop, so no lane waits for another, and sums and ties agree with
+//! that loop to the bit. With `c` for the cell, the [`Recurrence`]s are:
 //!
 //! ```text
-//!  grid a   a0 a1 a2 ...          column 0   a0 b0 c0 ...
-//!  grid b   b0 b1 b2 ...    =>    column 1   a1 b1 c1 ...
-//!  grid c   c0 c1 c2 ...          column 2   a2 b2 c2 ...
+//!  corner  above  beyond      right-down   min(left, above) + c
+//!  left    sum                diagonal     min(left, above, corner) + c
+//!                             symmetric2   min(left + c, above + c, corner + 2c)
+//!                             monotonic    min(above, corner) + c
+//!                             seam         min(beyond, above, corner) + c
 //! ```
+//!
+//! The kernel does not know where its cells come from: it asks a [`LaneCells`] for each row.
 
-use fearless_simd::{Simd, SimdBase, SimdElement, SimdMask, SimdWiden, dispatch};
+use std::ops::Range;
 
-use super::sum::Lane;
-use crate::cost::Cost;
-use crate::grid::Value;
-use crate::simd::{self, prefetch};
+use fearless_simd::{Select, Simd, SimdBase, SimdMask};
 
-/// The lanes of the widest vector.
-pub(crate) const GRIDS: usize = 16;
-/// Wider grids are as quick in the wavefront.
-pub(crate) const MAX_COLS: usize = 64;
+use super::panel::reported;
+use super::sum::VectorLane;
+use super::trace;
+use crate::simd::{CACHE_LINE, dispatch_sparingly};
+use crate::solve::problem::Recurrence;
+use crate::solve::solution::Extras;
+use crate::solve::{Endpoint, Problem, Route, Solution};
 
-/// How far apart grids of this many cells must lie. A row's last load may overrun it.
-pub(crate) fn stride(cells: usize) -> usize {
-    cells.next_multiple_of(GRIDS) + GRIDS
+/// The cells of all the lanes' grids.
+pub(crate) trait LaneCells<L: VectorLane> {
+    /// For each of the columns, a vector with that cell of every grid. They are negated if the
+    /// problem is to maximise, and no path through them may overflow an `L`.
+    fn row<S: Simd>(
+        &self,
+        simd: S,
+        row: usize,
+        cols: Range<usize>,
+    ) -> impl Iterator<Item = L::Block<S>>;
 }
 
-/// Grids of one shape, each `stride` cells after the last.
-#[derive(Clone, Copy)]
-pub(crate) struct Group<'a, C> {
-    /// With room for [`GRIDS`] grids, and for as many cells more.
-    pub cells: &'a [C],
-    pub stride: usize,
-    pub shape: (usize, usize),
-    pub count: usize,
-    /// Cells that will be needed next. They are brought into the cache meanwhile.
-    pub ahead: &'a [C],
+/// The sums of the last row swept, for as many grids as a cache line has sums.
+#[derive(Default)]
+pub(crate) struct Lanes<L> {
+    /// A vector for each column, and one of walls on either side.
+    sums: Vec<L>,
+    /// If a path is wanted, the two bit planes of each cell's [code](trace), with a bit for each lane.
+    codes: Vec<[u16; 2]>,
+    rows: usize,
+    cols: usize,
 }
 
-/// A grid gets no cost if it has no path, or a cell that calls for the general engine.
-pub(crate) fn costs<C: LaneCell>(group: Group<'_, C>) -> [Option<Cost>; GRIDS] {
-    debug_assert!(group.count <= GRIDS && (1..=MAX_COLS).contains(&group.shape.1));
-    dispatch!(simd::level(), simd => sweep(simd, group))
+/// Whether the lanes can solve this problem.
+pub(crate) fn serves(problem: &Problem) -> bool {
+    problem.recurrence().is_some()
+        && matches!(problem.start(), Endpoint::Cell(0, 0) | Endpoint::Top)
+        && matches!(problem.end(), Endpoint::Cell(-1, -1) | Endpoint::Bottom)
+        && !problem.wants_costs
+}
+
+impl<L: VectorLane> Lanes<L> {
+    pub const COUNT: usize = CACHE_LINE / size_of::<L>();
+
+    pub fn start(&mut self, cols: usize) {
+        self.sums.clear();
+        self.sums.resize((cols + 2) * Self::COUNT, L::WALL);
+        (self.rows, self.cols) = (0, cols);
+    }
+
+    /// Sweeps on until the grids have so many rows.
+    pub fn advance(&mut self, problem: &Problem, cells: &impl LaneCells<L>, rows: usize) {
+        debug_assert!(serves(problem) && rows > self.rows);
+        if problem.wants_route {
+            self.codes.resize(self.codes.len().max(rows * self.cols), [0; 2]);
+        }
+        let recurrence = problem.recurrence().expect("the lanes serve only sweeps");
+        dispatch_sparingly!(true, simd => {
+            if self.rows == 0 {
+                self.first_row(simd, problem, recurrence, cells);
+            }
+            macro_rules! sweep {
+                ($rule:ty) => {
+                    match problem.wants_route {
+                        true => self.sweep::<_, $rule, true>(simd, problem, cells, rows),
+                        false => self.sweep::<_, $rule, false>(simd, problem, cells, rows),
+                    }
+                };
+            }
+            match recurrence {
+                Recurrence::RightDown => sweep!(RightDown),
+                Recurrence::Diagonal => sweep!(Diagonal),
+                Recurrence::Symmetric2 => sweep!(Symmetric2),
+                Recurrence::Monotonic => sweep!(Monotonic),
+                Recurrence::Seam => sweep!(Seam),
+            }
+        });
+        self.rows = rows;
+    }
+
+    /// Paths start here, and nothing lies above.
+    #[inline(always)]
+    fn first_row<S: Simd>(
+        &mut self,
+        simd: S,
+        problem: &Problem,
+        recurrence: Recurrence,
+        cells: &impl LaneCells<L>,
+    ) {
+        let (zeros, walls) =
+            (L::Block::<S>::splat(simd, L::default()), L::Block::<S>::splat(simd, L::WALL));
+        let (open, starts) = (problem.open_cols(0..1, self.cols), problem.start().cols(self.cols));
+        let (mut left, sums) = (walls, self.sums.chunks_exact_mut(Self::COUNT).skip(1));
+        for (col, (sum, cell)) in sums.zip(cells.row(simd, 0, open)).enumerate() {
+            left = if recurrence.goes_right() { left + cell } else { walls };
+            let mut starts_here = 0;
+            if starts.contains(&col) {
+                let fresh = if problem.exclude_start {
+                    cell.simd_eq(walls).select(walls, zeros)
+                } else {
+                    zeros + cell
+                };
+                starts_here = fresh.simd_le(left).to_bitmask() as u16;
+                left = left.min(fresh);
+            }
+            left = left.min(walls);
+            left.store_slice(sum);
+            if problem.wants_route {
+                self.codes[col] = [starts_here; 2];
+            }
+        }
+        self.rows = 1;
+    }
+
+    #[inline(always)]
+    fn sweep<S: Simd, R: StepRule, const TRACE: bool>(
+        &mut self,
+        simd: S,
+        problem: &Problem,
+        cells: &impl LaneCells<L>,
+        rows: usize,
+    ) {
+        let walls = L::Block::<S>::splat(simd, L::WALL);
+        // So that sums through walls cannot pile up. Doing it as they are loaded keeps it out of the
+        // chain from left to right.
+        let load = |sums: &[L]| capped::<S, L>(L::Block::<S>::from_slice(simd, sums), walls);
+        for row in self.rows..rows {
+            let open = problem.open_cols(row..row + 1, self.cols);
+            let sums = &mut self.sums[open.start * Self::COUNT..(open.end + 2) * Self::COUNT];
+            let (before, sums) = sums.split_at_mut(Self::COUNT);
+            let (mut sum, later) = sums.split_at_mut(Self::COUNT);
+            let (mut left, mut corner, mut above) = (walls, load(before), load(sum));
+            let codes =
+                if TRACE { &mut self.codes[row * self.cols..][open.clone()] } else { &mut [] };
+            let mut codes = codes.iter_mut();
+            for (next, cell) in later.chunks_exact_mut(Self::COUNT).zip(cells.row(simd, row, open))
+            {
+                let beyond = load(next);
+                let ([side, down, diagonal], paid) =
+                    R::ways::<S, L>(Around { left, corner, above, beyond, walls }, cell);
+                let nearer = if R::HAS_CORNER { down.min(diagonal) } else { down };
+                let best = if R::HAS_SIDE { side.min(nearer) } else { nearer };
+                if TRACE && let Some(code) = codes.next() {
+                    // A tie goes to the later way, as in the textbook loop.
+                    let from_corner =
+                        if R::HAS_CORNER { diagonal.simd_le(best).to_bitmask() } else { 0 };
+                    *code = [
+                        (down.simd_le(best).to_bitmask() & !from_corner) as u16,
+                        from_corner as u16,
+                    ];
+                }
+                left = paid.map_or(capped::<S, L>(best, walls), |cell| best + cell);
+                left.store_slice(sum);
+                (corner, above, sum) = (above, beyond, next);
+            }
+        }
+    }
+
+    /// For a grid that ends with the last row swept. `None` if it has no path.
+    #[inline]
+    pub fn solution(&self, problem: &Problem, lane: usize) -> Option<Solution> {
+        let (rows, cols, row) = (self.rows, self.cols, self.rows - 1);
+        let (open, ends) = (problem.open_cols(row..rows, cols), problem.end().cols(cols));
+        let sum = |col: usize| self.sums[(col + 1) * Self::COUNT + lane];
+        let ends = ends.start.max(open.start)..ends.end.min(open.end);
+        let end = ends.reduce(|best, col| if sum(col) < sum(best) { col } else { best })?;
+        let cost = reported(problem, sum(end).cost()?);
+        let route = problem.wants_route.then(|| {
+            Route::walk_back((row, end), |(row, col)| {
+                let [low, high] = self.codes[row * cols + col].map(|plane| plane >> lane & 1);
+                trace::step_of(usize::from(low | high << 1), problem.moves)
+            })
+        });
+        Some(Solution::unchecked((rows, cols), Ok(cost), Extras { route, costs: None }))
+    }
 }
 
 #[inline(always)]
-fn sweep<S: Simd, C: LaneCell>(simd: S, group: Group<'_, C>) -> [Option<Cost>; GRIDS] {
-    let Group { cells, stride, shape: (rows, cols), count, ahead } = group;
-    let lanes = C::Cells::<S>::LEN;
-    let mut ahead = ahead.chunks(lanes * cols);
-    let (zeros, walls) = (C::sums(simd, false), C::sums(simd, true));
-    let mut costs = [None; GRIDS];
-    let mut columns = [C::Cells::<S>::splat(simd, C::default()); MAX_COLS];
-    let mut frontier = [walls; MAX_COLS];
-    for first in (0..count).step_by(lanes) {
-        let frontier = &mut frontier[..cols];
-        frontier.fill(walls);
-        frontier[0] = zeros;
-        let mut are_plain = Mask::<S, C>::splat(simd, true);
-        for row in 0..rows {
-            for col in (0..cols).step_by(lanes) {
-                let block = &cells[first * stride + row * cols + col..];
-                transpose(simd, block, stride, &mut columns[col..][..lanes]);
-            }
-            prefetch(ahead.next().unwrap_or_default());
-            let mut left = walls;
-            for (sum, &column) in frontier.iter_mut().zip(&columns) {
-                are_plain &= C::are_plain::<S>(column, rows + cols);
-                left = C::step::<S>(left, *sum, column);
-                *sum = left;
-            }
-        }
-        let are_plain = are_plain.to_bitmask();
-        for (lane, cost) in costs[first..][..lanes].iter_mut().enumerate() {
-            if are_plain >> lane & 1 == 1 {
-                *cost = C::cost::<S>(&frontier[cols - 1], lane);
-            }
-        }
-    }
-    costs
+fn capped<S: Simd, L: VectorLane>(sums: L::Block<S>, walls: L::Block<S>) -> L::Block<S> {
+    if L::NEEDS_CAP { sums.min(walls) } else { sums }
 }
 
-/// Interleaving the two halves of a square, once for each bit of its side, transposes it.
-#[inline(always)]
-fn transpose<S: Simd, V: SimdBase<S>>(
-    simd: S,
-    cells: &[V::Element],
-    stride: usize,
-    columns: &mut [V],
-) {
-    let mut square = [columns[0]; GRIDS];
-    for (lane, row) in square[..V::LEN].iter_mut().enumerate() {
-        *row = V::from_slice(simd, &cells[lane * stride..][..V::LEN]);
-    }
-    for _ in 0..V::LEN.ilog2() {
-        let before = square;
-        for row in 0..V::LEN / 2 {
-            (square[2 * row], square[2 * row + 1]) =
-                before[row].interleave(before[row + V::LEN / 2]);
-        }
-    }
-    columns.copy_from_slice(&square[..V::LEN]);
+/// The sums that a cell can be entered from.
+struct Around<V> {
+    left: V,
+    corner: V,
+    above: V,
+    beyond: V,
+    walls: V,
 }
 
-/// A type of cell that grids can be swept in lanes in.
-pub(crate) trait LaneCell: SimdElement + Default {
-    type Cells<S: Simd>: SimdBase<S, Element = Self>;
-    type Sums<S: Simd>: Copy;
+/// A [`Recurrence`], as a type that the kernel is compiled for.
+trait StepRule {
+    const HAS_SIDE: bool = true;
+    const HAS_CORNER: bool = true;
 
-    fn sums<S: Simd>(simd: S, are_walls: bool) -> Self::Sums<S>;
-
-    /// Which cells the sums can hold `steps` of.
-    fn are_plain<S: Simd>(cells: Self::Cells<S>, steps: usize) -> Mask<S, Self>;
-
-    fn step<S: Simd>(
-        left: Self::Sums<S>,
-        above: Self::Sums<S>,
-        cells: Self::Cells<S>,
-    ) -> Self::Sums<S>;
-
-    fn cost<S: Simd>(sums: &Self::Sums<S>, lane: usize) -> Option<Cost>;
-}
-
-type Mask<S, C> = <<C as LaneCell>::Cells<S> as SimdBase<S>>::Mask;
-
-impl LaneCell for i32 {
-    type Cells<S: Simd> = S::i32s;
-    type Sums<S: Simd> = S::i32s;
-
+    /// What is compared for the steps from the side, from above and from the corner, and what the
+    /// best of them still has to pay.
     #[inline(always)]
-    fn sums<S: Simd>(simd: S, are_walls: bool) -> S::i32s {
-        S::i32s::splat(simd, if are_walls { Self::WALL } else { 0 })
-    }
-
-    #[inline(always)]
-    fn are_plain<S: Simd>(cells: S::i32s, steps: usize) -> S::mask32s {
-        let most = (Self::LIMIT / steps as f64) as Self;
-        cells.simd_lt(most) & cells.simd_gt(-most)
-    }
-
-    #[inline(always)]
-    fn step<S: Simd>(left: S::i32s, above: S::i32s, cells: S::i32s) -> S::i32s {
-        left.min(above) + cells
-    }
-
-    #[inline(always)]
-    fn cost<S: Simd>(sums: &S::i32s, lane: usize) -> Option<Cost> {
-        sums[lane].cost()
+    fn ways<S: Simd, L: VectorLane>(
+        sums: Around<L::Block<S>>,
+        cell: L::Block<S>,
+    ) -> Ways<L::Block<S>> {
+        ([sums.left, sums.above, sums.corner], Some(cell))
     }
 }
 
-impl LaneCell for f64 {
-    type Cells<S: Simd> = S::f64s;
-    type Sums<S: Simd> = S::f64s;
+type Ways<V> = ([V; 3], Option<V>);
 
-    #[inline(always)]
-    fn sums<S: Simd>(simd: S, are_walls: bool) -> S::f64s {
-        S::f64s::splat(simd, if are_walls { Self::WALL } else { 0.0 })
-    }
+struct RightDown;
+struct Diagonal;
+struct Symmetric2;
+struct Monotonic;
+struct Seam;
 
-    /// A sum that overflows upward is as good as a wall. NaN fails any comparison.
-    #[inline(always)]
-    fn are_plain<S: Simd>(cells: S::f64s, steps: usize) -> S::mask64s {
-        cells.simd_gt(-Self::LIMIT / steps as f64)
-    }
+impl StepRule for RightDown {
+    const HAS_CORNER: bool = false;
+}
 
-    #[inline(always)]
-    fn step<S: Simd>(left: S::f64s, above: S::f64s, cells: S::f64s) -> S::f64s {
-        left.min(above) + cells
-    }
+impl StepRule for Diagonal {}
 
+impl StepRule for Symmetric2 {
     #[inline(always)]
-    fn cost<S: Simd>(sums: &S::f64s, lane: usize) -> Option<Cost> {
-        sums[lane].cost()
+    fn ways<S: Simd, L: VectorLane>(
+        sums: Around<L::Block<S>>,
+        cell: L::Block<S>,
+    ) -> Ways<L::Block<S>> {
+        let twice = capped::<S, L>(cell + cell, sums.walls);
+        ([sums.left + cell, sums.above + cell, sums.corner + twice], None)
     }
 }
 
-/// The sums are `f64`, so they take two vectors.
-impl LaneCell for f32 {
-    type Cells<S: Simd> = S::f32s;
-    type Sums<S: Simd> = [S::f64s; 2];
+impl StepRule for Monotonic {
+    const HAS_SIDE: bool = false;
+}
 
+impl StepRule for Seam {
     #[inline(always)]
-    fn sums<S: Simd>(simd: S, are_walls: bool) -> [S::f64s; 2] {
-        [f64::sums(simd, are_walls); 2]
-    }
-
-    #[inline(always)]
-    fn are_plain<S: Simd>(cells: S::f32s, _: usize) -> S::mask32s {
-        cells.simd_gt(Self::NEG_INFINITY)
-    }
-
-    #[inline(always)]
-    fn step<S: Simd>(left: [S::f64s; 2], above: [S::f64s; 2], cells: S::f32s) -> [S::f64s; 2] {
-        let (low, high) = cells.widen();
-        [f64::step::<S>(left[0], above[0], low), f64::step::<S>(left[1], above[1], high)]
-    }
-
-    #[inline(always)]
-    fn cost<S: Simd>(sums: &[S::f64s; 2], lane: usize) -> Option<Cost> {
-        sums[lane / S::f64s::LEN][lane % S::f64s::LEN].cost()
+    fn ways<S: Simd, L: VectorLane>(
+        sums: Around<L::Block<S>>,
+        cell: L::Block<S>,
+    ) -> Ways<L::Block<S>> {
+        ([sums.beyond, sums.above, sums.corner], Some(cell))
     }
 }

@@ -6,12 +6,13 @@
 
 mod descent;
 mod frontier;
-pub(super) mod lanes;
+mod lanes;
 mod load;
 mod panel;
 mod pass;
 mod scalar;
 mod small;
+mod stack;
 mod sum;
 mod tile;
 mod trace;
@@ -25,6 +26,7 @@ use frontier::Frontier;
 use panel::{Panel, Plan, opens_frontier, reported};
 pub(super) use panel::{WINDOW_ROWS, swept_cols};
 pub(crate) use pass::Pass;
+pub(super) use stack::Stack;
 
 use super::route::Route;
 use super::solution::{Extras, Solution, Unreachable};

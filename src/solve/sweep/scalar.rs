@@ -8,25 +8,27 @@ use super::sum::Lane;
 use super::tile::Tile;
 use super::trace::{self, Layout};
 use crate::grid::Value;
-use crate::solve::{Moves, Problem, Weights};
+use crate::solve::Problem;
+use crate::solve::problem::Recurrence;
 
 /// Sweeps rows in each of which a path may start at the columns in `starts`.
 pub(super) fn sweep<C: Value, L: Lane>(
     problem: &Problem,
+    recurrence: Recurrence,
     mut tile: Tile<'_, C, L>,
     starts: Range<usize>,
 ) {
     let width = tile.sums.len();
-    let is_plain = tile.trace.is_none() && !tile.has_walls && problem.weights == Weights::Cell;
+    let is_plain = tile.trace.is_none() && !tile.has_walls;
     for row in 0..tile.rows.len() {
         let (cells, (corner, left)) = (&tile.cells[row * tile.stride..][..width], tile.before(row));
-        match (problem.moves, starts.is_empty(), is_plain) {
-            (Moves::RightDown, true, true) => right_down(cells, tile.sums, left),
-            (Moves::Diagonal, true, true) => diagonal(cells, tile.sums, corner, left),
-            (Moves::Seam, true, true) => seam(cells, tile.sums),
-            (Moves::Monotonic, true, true) => monotonic(cells, tile.sums, corner),
-            (Moves::RightDown, true, false) => right_down_in_full(tile.rows(row..row + 1)),
-            _ => any_row(problem, tile.rows(row..row + 1), starts.clone()),
+        match (recurrence, starts.is_empty(), is_plain) {
+            (Recurrence::RightDown, true, true) => right_down(cells, tile.sums, left),
+            (Recurrence::Diagonal, true, true) => diagonal(cells, tile.sums, corner, left),
+            (Recurrence::Seam, true, true) => seam(cells, tile.sums),
+            (Recurrence::Monotonic, true, true) => monotonic(cells, tile.sums, corner),
+            (Recurrence::RightDown, true, false) => right_down_in_full(tile.rows(row..row + 1)),
+            _ => any_row(problem, recurrence, tile.rows(row..row + 1), starts.clone()),
         }
         if let Some(right) = tile.right.get_mut(row) {
             *right = tile.sums[width - 1];
@@ -85,24 +87,29 @@ fn right_down_in_full<C: Value, L: Lane>(mut tile: Tile<'_, C, L>) {
 }
 
 /// One row of any sweep, where a path may start at the columns in `starts`.
-fn any_row<C: Value, L: Lane>(problem: &Problem, mut tile: Tile<'_, C, L>, starts: Range<usize>) {
+fn any_row<C: Value, L: Lane>(
+    problem: &Problem,
+    recurrence: Recurrence,
+    mut tile: Tile<'_, C, L>,
+    starts: Range<usize>,
+) {
     let mut codes = tile.take_codes(Layout::row(2));
     let (mut corner, mut left) = tile.before(0);
     let (sums, zero) = (tile.sums, L::default());
     for col in 0..sums.len() {
         let (cell, above) = (tile.cells[col].widened::<L>(), sums[col]);
         // In the order of the trace's codes.
-        let ways = match problem.moves {
-            Moves::Diagonal => [left, above, corner],
-            Moves::Seam => [sums.get(col + 1).copied().unwrap_or(L::WALL), above, corner],
-            Moves::Monotonic | Moves::Triangle => [L::WALL, above, corner],
-            _ => [left, above, L::WALL],
-        };
-        let (mut code, mut sum) = if problem.weights == Weights::Symmetric2 {
-            best_of([left.plus(cell), above.plus(cell), corner.plus(cell.plus(cell).capped())])
-        } else {
-            let (code, best) = best_of(ways);
-            (code, best.plus(cell))
+        let then_pay = |(code, best): (u8, L)| (code, best.plus(cell));
+        let (mut code, mut sum) = match recurrence {
+            Recurrence::RightDown => then_pay(best_of([left, above, L::WALL])),
+            Recurrence::Diagonal => then_pay(best_of([left, above, corner])),
+            Recurrence::Symmetric2 => {
+                best_of([left.plus(cell), above.plus(cell), corner.plus(cell.plus(cell).capped())])
+            }
+            Recurrence::Monotonic => then_pay(best_of([L::WALL, above, corner])),
+            Recurrence::Seam => {
+                then_pay(best_of([sums.get(col + 1).copied().unwrap_or(L::WALL), above, corner]))
+            }
         };
         if starts.contains(&col) && !cell.is_wall() {
             let fresh = if problem.exclude_start { zero } else { zero.plus(cell) };

@@ -8,6 +8,13 @@ use crate::solve::route::Step;
 /// A cell's code is 0 for a step from the side, 1 for one down, 2 for one down-right, or this.
 pub(super) const START: u8 = 3;
 
+/// The step that a code stands for, or `None` for a start.
+#[inline(always)]
+pub(super) fn step_of(code: usize, moves: Moves) -> Option<Step> {
+    let from_side = if moves == Moves::Seam { Step::DownLeft } else { Step::Right };
+    [from_side, Step::Down, Step::DownRight].get(code).copied()
+}
+
 /// Runs of codes, in the order they were swept.
 #[derive(Default)]
 pub(super) struct Trace {
@@ -81,8 +88,7 @@ impl Trace {
         while !self.runs.last()?.rows.contains(&row) {
             self.runs.pop();
         }
-        let from_side = if moves == Moves::Seam { Step::DownLeft } else { Step::Right };
-        [from_side, Step::Down, Step::DownRight].get(self.runs.last()?.code(row, col)).copied()
+        step_of(self.runs.last()?.code(row, col), moves)
     }
 }
 

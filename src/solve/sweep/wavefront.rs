@@ -31,36 +31,42 @@ use super::load::Feeds;
 use super::sum::VectorLane;
 use super::tile::Tile;
 use super::trace::Layout;
+
 use crate::simd::dispatch_sparingly;
-use crate::solve::{Moves, Problem, Weights};
 
 /// The rows in a strip.
 pub(super) const HEIGHT: usize = crate::grid::STRIP_ROWS;
 /// Fewer columns do not repay a strip's slanted edges.
 pub(super) const MIN_COLS: usize = 3 * HEIGHT;
 
-/// Sweeps right-down or diagonal rows in which no path starts.
-pub(super) fn sweep<C: Feeds<L>, L: VectorLane>(problem: &Problem, mut tile: Tile<'_, C, L>) {
-    let kernel = match (problem.moves, problem.weights, tile.trace.is_some()) {
-        (Moves::RightDown, _, false) if const { L::NEEDS_CAP } && !tile.has_walls => {
-            sweep_strip::<C, L, 0, false, false>
+/// Sweeps rows in which no path starts. A diagonal step pays for its cell `DIAGONAL` times, and with 0
+/// there is none.
+///
+/// Each kernel takes seconds to compile, so there are only those that measurably pay. Cells that are
+/// narrower than their sums get just the commonest: see [`reads_narrow_cells`].
+pub(super) fn sweep<C: Feeds<L>, L: VectorLane, const DIAGONAL: u8>(mut tile: Tile<'_, C, L>) {
+    let kernel = if const { size_of::<C>() < size_of::<L>() } {
+        debug_assert!(reads_narrow_cells(DIAGONAL, tile.trace.is_some(), tile.has_walls));
+        match tile.trace {
+            Some(_) if const { DIAGONAL == 0 } => sweep_strip::<C, L, 0, true, true>,
+            _ if const { DIAGONAL == 0 } => sweep_strip::<C, L, 0, false, false>,
+            _ => sweep_strip::<C, L, 1, false, false>,
         }
-        (Moves::RightDown, _, false) => sweep_strip::<C, L, 0, false, true>,
-        (Moves::RightDown, _, true) => sweep_strip::<C, L, 0, true, true>,
-        (_, Weights::Cell, false)
-            if const { L::NEEDS_CAP && size_of::<L>() == 4 } && !tile.has_walls =>
-        {
-            sweep_strip::<C, L, 1, false, false>
-        }
-        (_, Weights::Cell, false) => sweep_strip::<C, L, 1, false, true>,
-        (_, Weights::Cell, true) => sweep_strip::<C, L, 1, true, true>,
-        (_, _, false) => sweep_strip::<C, L, 2, false, true>,
-        (_, _, true) => sweep_strip::<C, L, 2, true, true>,
+    } else if tile.trace.is_some() {
+        sweep_strip::<C, L, DIAGONAL, true, true>
+    } else if const { size_of::<L>() == 4 && DIAGONAL < 2 } && !tile.has_walls {
+        sweep_strip::<C, L, DIAGONAL, false, false>
+    } else {
+        sweep_strip::<C, L, DIAGONAL, false, true>
     };
     let rows = tile.rows.len();
     for first in (0..rows).step_by(HEIGHT) {
         kernel(tile.rows(first..rows.min(first + HEIGHT)));
     }
+}
+
+pub(super) fn reads_narrow_cells(diagonal: u8, has_trace: bool, has_walls: bool) -> bool {
+    if has_trace { diagonal == 0 } else { diagonal < 2 && !has_walls }
 }
 
 fn sweep_strip<
@@ -73,11 +79,10 @@ fn sweep_strip<
     strip: Tile<'_, C, L>,
 ) {
     // Wider vectors gain nothing here, but 64-bit sums need the registers and the `min` of AVX-512.
-    dispatch_sparingly!(size_of::<L>() == 8 && DIAGONAL < 2, simd => Wave::<_, L, DIAGONAL, TRACE, WALLS>::cross(simd, strip));
+    dispatch_sparingly!(size_of::<L>() == 8 && DIAGONAL < 2 && !TRACE, simd => Wave::<_, L, DIAGONAL, TRACE, WALLS>::cross(simd, strip));
 }
 
-/// The sums on one anti-diagonal of a strip. A diagonal step pays for its cell `DIAGONAL` times,
-/// and with 0 there is none.
+/// The sums on one anti-diagonal of a strip.
 struct Wave<S: Simd, L: VectorLane, const DIAGONAL: u8, const TRACE: bool, const WALLS: bool> {
     simd: S,
     sums: [L::Four<S>; 4],

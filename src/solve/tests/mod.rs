@@ -1,5 +1,6 @@
 //! Holds every kernel against the scalar loop, and that against methods too plain to be wrong.
 
+mod lanes;
 mod queries;
 mod searches;
 mod sweeps;
@@ -220,12 +221,20 @@ proptest! {
         match solver.cumulative_costs(true).solve(&grid) {
             Ok(with_costs) => {
                 prop_assert_eq!(with_costs.route(), solution.route());
-                for (&found, wanted) in with_costs.cumulative_costs().unwrap().iter().zip(sums) {
+let costs = with_costs.cumulative_costs().unwrap();
+prop_assert_eq!(costs.len(), rows * cols);
+                for (&found, wanted) in costs.iter().zip(sums) {
                     let worst = if problem.maximize { f64::NEG_INFINITY } else { f64::INFINITY };
                     prop_assert!(agree((found != worst).then_some(Cost::Decimal(found)), wanted));
                 }
             }
-            Err(_) => prop_assert!(grid.strip().extent.magnitude() > 1e14),
+            Err(error) => {
+                let is_inexact = |sum: &Cost| matches!(*sum, Cost::Int(sum) if sum != sum as f64 as i128);
+                prop_assert!(error.to_string().contains("cannot hold"), "{}", error);
+                // Sums above the first decimal row are integers, whatever the oracle has made of them.
+                let has_large_sum = sums.iter().flatten().any(|sum| sum.to_f64().abs() > 2f64.powi(53));
+                prop_assert!(sums.iter().flatten().any(is_inexact) || has_large_sum && !grid.strip().decimals.is_empty());
+            }
         }
     }
 }

@@ -1,7 +1,12 @@
-//! Borrowed grids, alone and in stacks.
+//! Cells that are borrowed, or worked out on demand.
+
+use std::ops::Range;
 
 use super::*;
-use crate::simd::tests::at_every_level;
+use crate::grid::{RowBuffer, Strip};
+use crate::solve::Scratch;
+use crate::solve::cells::Cells;
+
 use crate::{Element, GridView, Workspace};
 
 /// Solves `cells` where they lie, in each order that an array library has, and as a copy.
@@ -91,45 +96,43 @@ fn what_a_mask_a_band_or_maximizing_blocks_may_be_no_cost() {
     assert!(cost(Solver::new(), minus).is_err() && nan.masked(&[true]).is_err());
 }
 
-fn assert_stack_matches_scalar_loop<T: Element>(cells: &[T], (rows, cols): (usize, usize)) {
-    let views = cells.chunks_exact(rows * cols).map(|grid| GridView::new(grid, rows, cols));
-    let views: Vec<_> = views.map(Result::unwrap).collect();
-    let solve = |algorithm| {
-        let results = Workspace::new().solve_many(&Solver::new().algorithm(algorithm), &views);
-        // Text tells -0.0 from 0.0.
-        format!("{results:?}")
-    };
-    let wanted = solve(Algorithm::Scalar);
-    let (whole, solver) = (&cells[..views.len() * rows * cols], in_tiny_pieces(Solver::new()));
-    at_every_level(|level| {
-        assert_eq!(solve(Algorithm::Auto), wanted, "{level}");
-        let in_place = Workspace::new().solve_stack(&solver, whole, (rows, cols));
-        assert_eq!(format!("{in_place:?}"), wanted, "{level} in place");
-    });
+/// The distance from each step of one series to each of another, with no matrix behind it.
+struct Distances<'a>(&'a [f64], &'a [f64]);
+
+impl Cells for Distances<'_> {
+    fn shape(&self) -> (usize, usize) {
+        (self.0.len(), self.1.len())
+    }
+
+    fn fill<'b>(
+        &self,
+        rows: Range<usize>,
+        cols: Range<usize>,
+        _: &Problem,
+        buffer: &'b mut RowBuffer,
+    ) -> Result<Strip<'b>, Error> {
+        buffer.reset();
+        buffer.set_cols(cols.len());
+        for a in &self.0[rows.clone()] {
+            buffer.decimals_mut().extend(self.1[cols.clone()].iter().map(|b| (a - b).abs()));
+        }
+        buffer.end_rows(rows.len());
+        Ok(Strip { first_col: cols.start, ..buffer.strip() })
+    }
 }
 
 proptest! {
-    #![proptest_config(seeded(200))]
+    #![proptest_config(seeded(300))]
 
     #[test]
-    fn grids_abreast_cost_what_the_scalar_loop_says(
-        shape in prop_oneof![(1..6usize, 1..40usize), (1..3usize, 62..67usize)],
-        numbers in prop::collection::vec(any::<i16>(), 100..5000),
-        rarity in prop::sample::select(vec![20, 500, 40_000]),
+    fn cells_that_are_worked_out_are_solved_as_stored_ones_are(
+        [a, b] in [(); 2].map(|()| prop::collection::vec(-9.0..9.0f64, 1..90)),
+        problem in problems(Moves::ALL),
+        threads in 1..4usize,
     ) {
-        fn cells<T: Copy>(numbers: &[i16], rarity: i32, usual: fn(i16) -> T, rare: &[T]) -> Vec<T> {
-            let cell = |&number: &i16| {
-                let index = i32::from(number).rem_euclid(rarity) as usize;
-                rare.get(index).copied().unwrap_or(usual(number))
-            };
-            numbers.iter().map(cell).collect()
-        }
-        let rare = [f64::INFINITY, f64::NAN, f64::NEG_INFINITY, 1e308, -1e308, -0.0];
-        assert_stack_matches_scalar_loop(&cells(&numbers, rarity, |it| f64::from(it) / 7.0, &rare), shape);
-        let rare = [f32::INFINITY, f32::NAN, f32::NEG_INFINITY, f32::MAX, f32::MIN];
-        assert_stack_matches_scalar_loop(&cells(&numbers, rarity, |it| f32::from(it) / 7.0, &rare), shape);
-        let rare = [i32::MAX, i32::MIN, i32::MAX / 8 * 3, 1 << 28, -1 << 28];
-        assert_stack_matches_scalar_loop(&cells(&numbers, rarity, i32::from, &rare), shape);
-        assert_stack_matches_scalar_loop(&cells(&numbers, rarity, |it| it as u8, &[]), shape);
+        let solver = solver(problem, Algorithm::Auto, threads);
+        let stored = Grid::from_rows(a.iter().map(|a| b.iter().map(move |b| (a - b).abs())))?;
+        let found = Scratch::default().solve(&solver, &Distances(&a, &b), &Pool::new(threads));
+        prop_assert_eq!(found, solver.solve(&stored));
     }
 }

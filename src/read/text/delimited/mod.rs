@@ -43,6 +43,7 @@ pub(crate) fn names_grid_column(line: &[u8], options: &ReadOptions) -> bool {
 pub(crate) struct Reader {
     /// From a `sep=;` line.
     declared_separator: Option<u8>,
+    has_had_separators: bool,
     /// A layout that lasts beyond one grid.
     lasting: Option<Layout>,
     /// It goes for every grid of that layout.
@@ -92,6 +93,7 @@ impl Reader {
         }
         let Some(start) = &preamble.start else { return without_rows(preamble, record) };
         record.line = Some(cursor.line);
+        self.has_had_separators |= start.has_separators;
         let block = match start.layout {
             Layout::Table(table) => {
                 record.usage = Usage::TABLE;

@@ -78,6 +78,7 @@ impl Cases {
         let options = ReadOptions {
             blocked: options.blocked.clone(),
             rules: options.rules,
+            reads_answers: options.reads_answers,
             ..ReadOptions::new()
         };
         let outer = Outer { text, found, paths, purposes, grid_key, options };

@@ -114,21 +114,33 @@ mod tests {
             is_converted(&format!("{:.*}", places + 4, usual / 1e6));
         }
 
-        #[test]
-        fn values_near_halfway_round_as_they_should(odd in 1u64 << 52..1 << 53, shift in 0..10u32, places in 0..3u32) {
-            let halfway = (u128::from(2 * odd + 1) << shift) * 5u128.pow(places);
-            for near in [halfway - 1, halfway, halfway + 1] {
-                let mut text = near.to_string();
-                text.insert(text.len() - places as usize, '.');
-                is_converted(&text);
-            }
-        }
+
 
         #[test]
         fn no_other_text_gives_a_wrong_number(text in "-?0{0,4}[0-9]{0,18}[.]?0{0,9}[0-9]{0,24}([eE][-+][0-9]{1,3})?|[-+.e0-9,/:]{1,9}") {
             prop_assume!(!text.is_empty());
             is_converted(&text);
         }
+    }
+
+    /// A value that is declined proves nothing, so most must be converted.
+    #[test]
+    fn values_near_halfway_round_as_they_should() {
+        let mut converted = 0;
+        for count in 0..10_000u64 {
+            let (odd, shift, places) = (
+                1 << 52 | count.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 12,
+                count % 3,
+                count / 3 % 2 + 1,
+            );
+            let halfway = ((2 * odd + 1) << shift) * 5u64.pow(places as u32);
+            for near in [halfway - 1, halfway, halfway + 1] {
+                let mut text = near.to_string();
+                text.insert(text.len() - places as usize, '.');
+                converted += u32::from(is_converted(&text));
+            }
+        }
+        assert!(converted >= 15_000, "{converted} of 30,000");
     }
 
     #[test]

@@ -290,8 +290,12 @@ fn first_row_counts(reading: &Reading<'_, '_>) -> Option<Error> {
     })
 }
 
-/// The first row alone is quoted, or alone has a word for its label.
+/// The first row alone is quoted and could name the columns, or alone has a word for its label.
 fn first_row_stands_out(reading: &Reading<'_, '_>) -> Option<Error> {
+    let are_distinct = |mut names: Vec<_>| {
+        names.sort_unstable();
+        names.is_sorted_by(|a, b| a < b)
+    };
     let block = reading.block;
     let (first, others @ [_, ..]) = block.rows.split_first()? else { return None };
     let ends_quoted = |row: &&[u8]| trim(row).ends_with(b"\"");
@@ -299,7 +303,8 @@ fn first_row_stands_out(reading: &Reading<'_, '_>) -> Option<Error> {
         |it: Field<'_>| it.quotes == Quotes::Closed && it.whole_number().is_some();
     let is_quoted = ends_quoted(first)
         && !others.iter().any(ends_quoted)
-        && reading.dialect.cells(first).all(is_quoted_number);
+        && reading.dialect.cells(first).all(is_quoted_number)
+        && are_distinct(reading.dialect.cells(first).map(|it| it.whole_number()).collect());
     let has_own_label = reading.dialect.labels > 0
         && reading.labels().enumerate().all(|(row, label)| block.is_value(&label) == (row > 0));
     ((is_quoted || has_own_label) && reading.asks_of_header()).then(|| {
@@ -485,6 +490,7 @@ fn rows_of_digits(reading: &Reading<'_, '_>) -> Option<Error> {
     let rows = || block.rows.iter().map(|row| row.trim_ascii());
     let length = rows().next()?.len();
     let are_digits = block.options.format.is_none()
+        && !block.follows_separated_rows
         && block.rows.len() > 1
         && rows().all(|row| row.len() == length && row.iter().all(u8::is_ascii_digit))
         && (length >= 5 || length >= 2 && rows().any(|row| row[0] == b'0'));

@@ -39,6 +39,7 @@ pub(super) struct Block<'a> {
     pub rows: Vec<&'a [u8]>,
     /// Whether those are all the rows.
     pub is_whole: bool,
+    pub follows_separated_rows: bool,
 }
 
 /// The line that names a grid's columns, or else its title.
@@ -70,9 +71,18 @@ enum Numbered {
 }
 
 pub(super) fn find<'a>(sample: &Sample<'a>, separator: u8, options: &'a ReadOptions) -> Found<'a> {
-    let Sample { text, lines, is_whole, .. } = *sample;
+    let Sample { text, lines, is_whole, follows_separated_rows, .. } = *sample;
     let (heading, rows) = (None, Vec::new());
-    let mut block = Block { options, text, separator, above: lines, heading, rows, is_whole };
+    let mut block = Block {
+        options,
+        text,
+        separator,
+        above: lines,
+        heading,
+        rows,
+        is_whole,
+        follows_separated_rows,
+    };
     for (index, line) in lines.iter().enumerate() {
         let (above, from_here) = lines.split_at(index);
         if let Some(table) = table_at(from_here, options) {

@@ -42,6 +42,8 @@ pub(super) struct Sample<'a> {
     pub separator: Option<u8>,
     /// Whether the comments above are those of `pathsum generate`, which writes only cells.
     pub is_generated: bool,
+    /// Whether an earlier grid of the source had separators between its cells.
+    pub follows_separated_rows: bool,
 }
 
 pub(super) struct SampleLine<'a> {
@@ -64,11 +66,12 @@ pub(super) struct Start {
     pub opening: Opening,
     /// If the grid has just this many rows, its first one could be a size line.
     pub rows_if_sized: Option<usize>,
+    pub has_separators: bool,
 }
 
 impl Start {
     pub fn of(layout: Layout) -> Self {
-        Self { layout, opening: Opening::Bare, rows_if_sized: None }
+        Self { layout, opening: Opening::Bare, rows_if_sized: None, has_separators: false }
     }
 }
 
@@ -98,6 +101,7 @@ fn read_rows(block: &Block<'_>, is_generated: bool) -> Guess {
             layout: Layout::Rows(dialect),
             opening: block.opening(),
             rows_if_sized: notation::rows_if_sized(block),
+            has_separators: block.rows[0].trim_ascii().contains(&block.separator),
         }),
         doubt: if is_generated && is_bare { None } else { doubts::first(block, &dialect) },
     }
