@@ -165,22 +165,22 @@ struct Solve {
 }
 
 impl Task<Vec<Outcome>> for Solve {
-    fn run(&self, mut records: Records<'_>, out: &mut Output<'_, Vec<Outcome>>) {
-        let (results, mut bytes) = (out.solve(&mut records), 0);
-        let outcomes = records.iter().zip(results).map(|(it, result)| {
+    fn run(&self, records: Records<'_>, out: &mut Output<'_, Vec<Outcome>>) {
+        let (mut outcomes, mut bytes) = (Vec::with_capacity(records.iter().len()), 0);
+        out.solve(records, |it, result, _| {
             bytes += size_of::<Outcome>()
                 + it.record.heap_bytes()
                 + result.as_ref().map_or(0, Solution::heap_bytes);
-            Outcome {
+            outcomes.push(Outcome {
                 source: Arc::clone(&it.source.name),
                 index: it.index,
                 id: it.record.id.clone(),
                 keep: Arc::clone(&self.keep),
                 meta: it.record.meta.clone(),
                 result: it.locate(result),
-            }
+            });
         });
-        let outcomes = outcomes.collect();
+
         out.send(outcomes, bytes);
     }
 }

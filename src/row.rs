@@ -23,6 +23,7 @@ pub(crate) enum Status {
 }
 
 impl Status {
+    #[inline]
     pub fn name(self) -> &'static str {
         ["ok", "unreachable", "error", "pass", "fail"][self as usize]
     }
@@ -213,12 +214,19 @@ fields! { |row, columns|
     Moves "moves" => row.route_as(PathStyle::Moves, columns).map(Value::Moves),
 }
 
+impl Field {
+    pub const IN_EVERY_TABLE: [Self; 10] = {
+        use Field::*;
+        [Source, Index, Id, Status, Rows, Cols, Cost, Line, Message, Warning]
+    };
+}
+
 impl Columns {
     /// The columns of CSV, in their order.
     pub fn fields(&self) -> Vec<Field> {
         use Field::*;
         let groups: [(bool, &[Field]); _] = [
-            (true, &[Source, Index, Id, Status, Rows, Cols, Cost, Line, Message, Warning]),
+            (true, &Field::IN_EVERY_TABLE),
             (self.query, &[Query, From, To]),
             (self.expected, &[Expected]),
             (self.attempt, &[Answer, Seconds, Verdict]),

@@ -8,7 +8,7 @@ mod value;
 mod view;
 
 pub(crate) use buffer::RowBuffer;
-pub(crate) use small::{GridSlot, MAX_SMALL_CELLS, SmallCells, SmallGrid, SmallGrids};
+pub(crate) use small::{GridSlot, MAX_SMALL_CELLS, SmallCell, SmallCells, SmallGrid, SmallGrids};
 pub(crate) use value::{CellSlice, Extent, Value, with_cells};
 
 pub use element::Element;

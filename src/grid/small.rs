@@ -34,14 +34,6 @@ impl SmallCells<'_> {
     }
 }
 
-impl SmallGrid<'_> {
-    #[inline]
-    pub fn bytes(&self) -> usize {
-        let cell_bytes = if let SmallCells::F64(_) = self.cells { 8 } else { 4 };
-        cell_bytes * self.shape.0 * self.shape.1
-    }
-}
-
 impl From<SmallGrid<'_>> for Grid {
     fn from(SmallGrid { shape: (rows, cols), cells }: SmallGrid<'_>) -> Self {
         let mut buffer = RowBuffer::narrow();
@@ -72,34 +64,104 @@ pub(crate) struct SmallGrids {
 pub(crate) struct GridSlot {
     kind: Kind,
     start: usize,
-    shape: (usize, usize),
+    rows: u16,
+    cols: u16,
 }
 
 #[derive(Clone, Copy)]
-enum Kind {
+pub(crate) enum Kind {
     Integers,
     F32,
     F64,
 }
 
+/// A type that [`SmallGrids`] stores.
+pub(crate) trait SmallCell: Copy + Default {
+    fn store(grids: &mut SmallGrids) -> (Kind, &mut Vec<Self>);
+}
+
+macro_rules! small_cells {
+    ($($cell:ty: $kind:ident in $field:ident),*) => {$(
+        impl SmallCell for $cell {
+            fn store(grids: &mut SmallGrids) -> (Kind, &mut Vec<Self>) {
+                (Kind::$kind, &mut grids.$field)
+            }
+        }
+    )*};
+}
+small_cells!(i32: Integers in integers, f32: F32 in f32_cells, f64: F64 in f64_cells);
+
+impl GridSlot {
+    #[inline]
+    fn new(kind: Kind, start: usize, (rows, cols): (usize, usize)) -> Self {
+        debug_assert!((1..=MAX_SMALL_CELLS).contains(&(rows * cols)));
+        Self { kind, start, rows: rows as u16, cols: cols as u16 }
+    }
+
+    /// The grid that lies so many further on in a stack.
+    #[inline]
+    pub fn after(self, grids: usize) -> Self {
+        Self { start: self.start + grids * usize::from(self.rows) * usize::from(self.cols), ..self }
+    }
+}
+
 impl SmallGrids {
-    #[inline(always)]
-    pub fn push(&mut self, SmallGrid { shape, cells }: SmallGrid<'_>) -> GridSlot {
-        fn append<T: Copy + Into<U>, U>(all: &mut Vec<U>, cells: &[T]) -> usize {
+    /// Adds one or more grids of one shape, and returns the first.
+    #[inline]
+    pub fn add_stack(&mut self, cells: SmallCells<'_>, shape: (usize, usize)) -> GridSlot {
+        fn append<T: Copy + Into<C>, C: SmallCell>(
+            grids: &mut SmallGrids,
+            cells: &[T],
+        ) -> (Kind, usize) {
+            let (kind, all) = C::store(grids);
             all.extend(cells.iter().map(|&cell| cell.into()));
-            all.len() - cells.len()
+            (kind, all.len() - cells.len())
         }
         let (kind, start) = match cells {
-            SmallCells::U8(cells) => (Kind::Integers, append(&mut self.integers, cells)),
-            SmallCells::I32(cells) => (Kind::Integers, append(&mut self.integers, cells)),
-            SmallCells::F32(cells) => (Kind::F32, append(&mut self.f32_cells, cells)),
-            SmallCells::F64(cells) => (Kind::F64, append(&mut self.f64_cells, cells)),
+            SmallCells::U8(cells) => append::<_, i32>(self, cells),
+            SmallCells::I32(cells) => append::<_, i32>(self, cells),
+            SmallCells::F32(cells) => append::<_, f32>(self, cells),
+            SmallCells::F64(cells) => append::<_, f64>(self, cells),
         };
-        GridSlot { kind, start, shape }
+        GridSlot::new(kind, start, shape)
+    }
+
+    /// Adds `count` grids for the caller to fill in, and returns the first.
+    pub fn add_room<C: SmallCell>(
+        &mut self,
+        shape: (usize, usize),
+        count: usize,
+    ) -> (GridSlot, &mut [C]) {
+        let (kind, all) = C::store(self);
+        let start = all.len();
+        all.resize(start + count * shape.0 * shape.1, C::default());
+        (GridSlot::new(kind, start, shape), &mut all[start..])
+    }
+
+    /// Has `append` add a grid and give its shape. Any cells beyond that shape are removed.
+    #[inline(always)]
+    pub fn add_integers<T>(
+        &mut self,
+        append: impl FnOnce(&mut Vec<i32>) -> Option<((usize, usize), T)>,
+    ) -> Option<(GridSlot, T)> {
+        let start = self.integers.len();
+        let added = append(&mut self.integers);
+        self.integers.truncate(start + added.as_ref().map_or(0, |((rows, cols), _)| rows * cols));
+        added.map(|(shape, rest)| (GridSlot::new(Kind::Integers, start, shape), rest))
+    }
+
+    /// Removes a grid, with those of its type that were added later.
+    pub fn remove_from(&mut self, GridSlot { kind, start, .. }: GridSlot) {
+        match kind {
+            Kind::Integers => self.integers.truncate(start),
+            Kind::F32 => self.f32_cells.truncate(start),
+            Kind::F64 => self.f64_cells.truncate(start),
+        }
     }
 
     #[inline]
-    pub fn get(&self, GridSlot { kind, start, shape }: GridSlot) -> SmallGrid<'_> {
+    pub fn get(&self, GridSlot { kind, start, rows, cols }: GridSlot) -> SmallGrid<'_> {
+        let shape = (usize::from(rows), usize::from(cols));
         let range = start..start + shape.0 * shape.1;
         let cells = match kind {
             Kind::Integers => SmallCells::I32(&self.integers[range]),
@@ -107,6 +169,11 @@ impl SmallGrids {
             Kind::F64 => SmallCells::F64(&self.f64_cells[range]),
         };
         SmallGrid { shape, cells }
+    }
+
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.integers) + size_of_val(&*self.f32_cells) + size_of_val(&*self.f64_cells)
     }
 
     pub fn clear(&mut self) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::error::{Error, Result};
 use crate::grid::{Grid, GridSlot, SmallGrid, SmallGrids};
-use crate::read::{Boundary, Record, Reviewed, Sequence, Usage};
+use crate::read::{Boundary, Record, RecordSource, Reviewed, RowSink, Run, Sequence, Usage};
 use crate::solve::Solution;
 
 /// A record's grid, in the form that is cheapest to hand on.
@@ -12,7 +12,7 @@ pub(super) enum StoredGrid<Small = GridSlot> {
     Small(Small),
     Whole(Arc<Grid>),
     /// It was solved as it was read. `None` once that has been taken.
-    Solved(Option<Solution>),
+    Solved(Option<Box<Solution>>),
 }
 
 pub(super) struct Entry {
@@ -37,8 +37,8 @@ pub(super) struct RecordChunk {
     reviewed: Vec<Entry>,
     unreviewed: Vec<Entry>,
     cells: SmallGrids,
-    /// About how much memory it holds.
-    pub bytes: usize,
+    /// The memory that the entries hold.
+    entry_bytes: usize,
     pub usage: Usage,
 }
 
@@ -48,20 +48,56 @@ impl RecordChunk {
         const MESSAGE_BYTES: usize = 256;
         let (grid, bytes) = match grid {
             Ok(StoredGrid::Small(grid)) => {
-                (Ok(StoredGrid::Small(self.cells.push(grid))), grid.bytes())
+                (Ok(StoredGrid::Small(self.cells.add_stack(grid.cells, grid.shape))), 0)
             }
             Ok(StoredGrid::Whole(grid)) => {
                 (Ok(StoredGrid::Whole(Arc::clone(&grid))), grid.strip().bytes())
             }
             Ok(StoredGrid::Solved(solution)) => {
-                let bytes = solution.as_ref().map_or(0, Solution::heap_bytes);
+                let bytes = solution.as_deref().map_or(0, Solution::heap_bytes);
                 (Ok(StoredGrid::Solved(solution)), bytes)
             }
             Err(error) => (Err(error), MESSAGE_BYTES),
         };
-        self.bytes += size_of::<Entry>() + record.heap_bytes() + bytes;
+        self.entry_bytes += size_of::<Entry>() + record.heap_bytes() + bytes;
         self.usage = self.usage.with(record.usage);
         self.unreviewed.push(Entry { record, grid, source: 0, index: 0 });
+    }
+
+    /// Adds what [`RecordSource::read_run`] gives, and returns the number of records.
+    #[inline(always)]
+    pub fn push_run(
+        &mut self,
+        source: &mut impl RecordSource,
+        rows: &mut RowSink,
+        (bytes, most_cells): (usize, usize),
+    ) -> usize {
+        const MOST_RECORDS: usize = 256;
+        let Self { cells: grids, unreviewed, usage, entry_bytes, .. } = self;
+        let before = unreviewed.len();
+        let run = Run { grids, bytes, most_records: MOST_RECORDS, most_cells };
+        source.read_run(
+            run,
+            rows,
+            #[inline(always)]
+            |record, slot| {
+                *entry_bytes += size_of::<Entry>() + record.heap_bytes();
+                *usage = usage.with(record.usage);
+                unreviewed.push(Entry {
+                    record,
+                    grid: Ok(StoredGrid::Small(slot)),
+                    source: 0,
+                    index: 0,
+                });
+            },
+        );
+        unreviewed.len() - before
+    }
+
+    /// About how much memory it holds.
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        self.entry_bytes + self.cells.bytes()
     }
 
     pub fn len(&self) -> usize {
@@ -116,7 +152,7 @@ impl RecordChunk {
         self.reviewed.clear();
         self.unreviewed.clear();
         self.cells.clear();
-        (self.bytes, self.usage) = Default::default();
+        (self.entry_bytes, self.usage) = Default::default();
     }
 }
 
@@ -141,7 +177,7 @@ impl Reviewed for Entry {
 
 /// Records for a task, in order. Any doubts about them have been settled.
 pub(crate) struct Records<'a> {
-    sources: &'a [SourceName],
+    pub(super) sources: &'a [SourceName],
     pub(super) cells: &'a SmallGrids,
     pub(super) entries: &'a mut [Entry],
 }
@@ -158,13 +194,15 @@ pub(crate) struct RecordRef<'a> {
 impl Records<'_> {
     #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = RecordRef<'_>> + Send {
-        self.entries.iter().map(|Entry { record, grid, source, index }| RecordRef {
-            source: &self.sources[*source],
-            index: *index,
-            record,
-            grid,
-            cells: self.cells,
-        })
+        self.entries.iter().map(|entry| entry.as_ref(self.sources, self.cells))
+    }
+}
+
+impl Entry {
+    #[inline(always)]
+    pub fn as_ref<'a>(&'a self, sources: &'a [SourceName], cells: &'a SmallGrids) -> RecordRef<'a> {
+        let Self { record, grid, source, index } = self;
+        RecordRef { source: &sources[*source], index: *index, record, grid, cells }
     }
 }
 

@@ -148,9 +148,10 @@ impl<'a, R: Send> SourceDriver<'a, R> {
         let mut records = StreamRecords::open(cursor, options)?;
         resume.take().into_iter().for_each(|position| records.skip_to(position));
         let mut splitter = ranges::Splitter::new(run.task.effort() < Effort::Unbounded);
-        let read = read_records(builder, reader, &mut records, options, memory, |records| {
-            splitter.share(records, builder)
-        });
+        let read =
+            read_records(builder, reader, &mut records, options, memory, |records, count| {
+                splitter.share(records, count, builder)
+            });
         *resume = read.is_err().then(|| records.position_before().clone());
         // Each thread would otherwise keep what the largest grid that it has met took.
         if records.cursor.offset() > solver.sizes.max_job_bytes() {
@@ -221,7 +222,7 @@ impl<'a, R: Send> SourceDriver<'a, R> {
                 records,
                 options,
                 resources.solver.memory,
-                |_| false,
+                |_, _| false,
             )
         };
         let (mut parts, mut records) = (table.parts().peekable(), table.reader());
@@ -278,7 +279,7 @@ fn read_records<R: Send, S: RecordSource>(
     source: &mut S,
     options: &ReadOptions,
     memory: MemoryLimit,
-    mut share: impl FnMut(&mut S) -> bool,
+    mut share: impl FnMut(&mut S, usize) -> bool,
 ) -> Result<()> {
     const RECORDS_PER_COUNT: u64 = 64;
     let Run { resources, task, .. } = builder.borrow().out.run;
@@ -295,10 +296,16 @@ fn read_records<R: Send, S: RecordSource>(
         on_progress: &on_progress,
     };
     reader.prepare(resources, options, memory);
-    let mut count = 0u64;
+    let (mut count, mut latest) = (0u64, 0);
     let mut read_all = || {
         while source.seek()? {
-            if share(source) {
+            if share(source, latest) {
+                continue;
+            }
+            resources.solver.check_cancel()?;
+            latest = reader.read_run(source, &mut builder.borrow_mut().chunk, u64::MAX);
+            if latest > 0 {
+                on_progress(source.stored_bytes());
                 continue;
             }
             let mut record = Record::default();
@@ -321,7 +328,6 @@ fn read_records<R: Send, S: RecordSource>(
                 builder.out.advance_to(source.stored_bytes());
             }
             builder.flush_if_full();
-            resources.solver.check_cancel()?;
         }
         Ok(())
     };

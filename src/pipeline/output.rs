@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::chunk::{RecordChunk, Records, StoredGrid};
+use super::chunk::{RecordChunk, RecordRef, Records, StoredGrid};
 use super::record_reader::RecordReader;
 use super::{Summary, Task};
 use crate::cancel::Cancel;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::grid::{Grid, GridView, RowBuffer};
 use crate::inputs::Settings;
 use crate::memory::MemoryLimit;
@@ -191,32 +191,41 @@ impl<'a, R: Send> Output<'a, R> {
         if self.may_share() { &resources.pool } else { Pool::serial() }
     }
 
-    /// A result for each record. Small grids are solved together, one to a SIMD lane.
-    pub fn solve(&self, records: &mut Records<'_>) -> Vec<Result<Solution>> {
-        let (solver, cells) = (self.solver(), records.cells);
-        let of_small = self.run.resources.scratches.with(|scratch| {
-            let small = records.entries.iter().filter_map(|entry| match entry.grid {
-                Ok(StoredGrid::Small(slot)) => Some(cells.get(slot)),
-                _ => None,
-            });
-            scratch.solve_small(solver, &small.collect::<Vec<_>>())
-        });
-        if of_small.len() == records.entries.len() {
-            return of_small;
+    /// Gives `each` every record with its result. Small grids are solved together, one to a SIMD lane.
+    #[inline(always)]
+    pub fn solve(
+        &mut self,
+        records: Records<'_>,
+        mut each: impl FnMut(RecordRef<'_>, Result<Solution>, &mut Self),
+    ) {
+        let Records { sources, cells, entries } = records;
+        let (solver, scratches) = (self.solver(), &self.run.resources.scratches);
+        let mut small = Vec::with_capacity(entries.len());
+        for entry in &*entries {
+            if let Ok(StoredGrid::Small(slot)) = entry.grid {
+                small.push(cells.get(slot));
+            }
         }
-        let mut of_small = of_small.into_iter();
-        let results = records.entries.iter_mut().map(|entry| {
-            match entry.grid.as_mut().map_err(|it| Error::clone(it))? {
-                StoredGrid::Small(_) => of_small.next().expect("each small grid has a result"),
-                StoredGrid::Whole(grid) => {
-                    let solver = solver.on_raster(entry.record.cell_size)?;
-                    Scratch::default().solve(&solver, &GridView::from(&**grid), self.pool_for(grid))
-                }
-                StoredGrid::Solved(solution) => {
-                    Ok(solution.take().expect("records are solved once"))
-                }
+        scratches.with(|scratch| {
+            let mut of_small = scratch.solve_small(solver, &small);
+            for entry in entries {
+                let result = match &mut entry.grid {
+                    Ok(StoredGrid::Small(_)) => {
+                        of_small.next().expect("each small grid has a result")
+                    }
+                    Ok(StoredGrid::Whole(grid)) => self.solve_whole(grid, entry.record.cell_size),
+                    Ok(StoredGrid::Solved(solution)) => {
+                        Ok(*solution.take().expect("records are solved once"))
+                    }
+                    Err(error) => Err(error.clone()),
+                };
+                each(entry.as_ref(sources, cells), result, self);
             }
         });
-        results.collect()
+    }
+
+    fn solve_whole(&self, grid: &Grid, cell_size: Option<(f64, f64)>) -> Result<Solution> {
+        let solver = self.solver().on_raster(cell_size)?;
+        Scratch::default().solve(&solver, &GridView::from(grid), self.pool_for(grid))
     }
 }

@@ -31,15 +31,18 @@ impl Splitter {
         Self { last_start: None, next_try: if may_split { 0 } else { u64::MAX } }
     }
 
-    /// Call at each record. Returns whether it has had all threads read on from there.
+    /// Call before each record or run, with the `count` of records in the one before. Returns whether it
+    /// has had all threads read on from there.
     #[inline]
     pub fn share<R: Send>(
         &mut self,
         records: &mut StreamRecords<'_>,
+        count: usize,
         builder: &RefCell<ChunkBuilder<'_, R>>,
     ) -> bool {
         let start = records.cursor.offset();
-        let record_bytes = start - self.last_start.replace(start).unwrap_or(start);
+        let record_bytes =
+            (start - self.last_start.replace(start).unwrap_or(start)) / count.max(1) as u64;
         start >= self.next_try
             && record_bytes > 0
             && self.try_share(records, record_bytes, &mut builder.borrow_mut())
@@ -178,9 +181,13 @@ impl<R: Send> Sharing<'_, R> {
             let start = (is_exact || records.guess(range.end)).then(|| records.position())?;
             let end = resources.readers.with(|reader| {
                 reader.prepare(resources, options, memory);
-                while records.seek() == Ok(true) && chunk.bytes < MAX_CHUNK_BYTES {
-                    if records.cursor.offset() >= range.end {
+                while records.seek() == Ok(true) && chunk.bytes() < MAX_CHUNK_BYTES {
+                    let offset = records.cursor.offset();
+                    if offset >= range.end {
                         return records.position();
+                    }
+                    if reader.read_run(&mut records, chunk, range.end - offset) > 0 {
+                        continue;
                     }
                     let mut record = Record::default();
                     match reader.read(&mut records, &reading, &mut record) {

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::chunk::StoredGrid;
+use super::chunk::{RecordChunk, StoredGrid};
 use super::output::Resources;
 use super::strips;
 use crate::error::{Error, Result};
-use crate::grid::{Grid, SmallGrid};
+use crate::grid::{Grid, MAX_SMALL_CELLS, SmallGrid};
 use crate::memory::MemoryLimit;
 use crate::pool::Pool;
 use crate::read::{PausedGrid, ReadOptions, Record, RecordSource, RowSink};
@@ -19,6 +19,8 @@ pub(super) struct RecordReader {
     solver: Solver,
     rows: RowSink,
     session: Session,
+    /// How many records to read singly before a run is tried again, and how many after the next failure.
+    run_delay: (u32, u32),
 }
 
 /// How a source's records are read.
@@ -35,6 +37,36 @@ impl RecordReader {
     pub fn prepare(&mut self, resources: &Resources, options: &ReadOptions, memory: MemoryLimit) {
         self.solver = Solver { memory, ..resources.solver.clone() };
         self.rows.rules = options.rules;
+        self.run_delay = (0, 0);
+    }
+
+    /// Adds a run of small grids that start within so many `bytes`, and returns their number. Where runs
+    /// fail they are tried ever more seldom.
+    #[inline]
+    pub fn read_run(
+        &mut self,
+        source: &mut impl RecordSource,
+        chunk: &mut RecordChunk,
+        bytes: u64,
+    ) -> usize {
+        const LONGEST_DELAY: u32 = 255;
+        /// More than any engine takes, so that the limit on memory would not have refused the grid.
+        const BYTES_PER_CELL: u64 = 64;
+        let (delay, next_delay) = &mut self.run_delay;
+        if *delay > 0 {
+            *delay -= 1;
+            return 0;
+        }
+        let Solver { memory, sizes, .. } = self.solver;
+        let most_cells = (memory.0 / BYTES_PER_CELL).min(MAX_SMALL_CELLS as u64) as usize;
+        let count = chunk.push_run(
+            source,
+            &mut self.rows,
+            (bytes.min(sizes.read_bytes as u64) as usize, most_cells),
+        );
+        (*delay, *next_delay) =
+            if count > 0 { (0, 0) } else { (*next_delay, LONGEST_DELAY.min(2 * *next_delay + 1)) };
+        count
     }
 
     /// Reads the record that the source has sought.
@@ -81,7 +113,7 @@ impl RecordReader {
         record: &mut Record,
         must_hold: bool,
     ) -> Result<bool> {
-        let Self { solver, rows, session } = self;
+        let Self { solver, rows, session, .. } = self;
         rows.keeps_whole = false;
         source.read(rows, record, &mut |paused| {
             take_strip(solver, session, reading, must_hold, paused)
@@ -89,7 +121,7 @@ impl RecordReader {
     }
 
     fn finish_large_grid<'a>(&mut self, wants_cells: bool) -> Result<StoredGrid<SmallGrid<'a>>> {
-        let Self { solver, rows, session } = self;
+        let Self { solver, rows, session, .. } = self;
         if rows.rows_taken == 0 {
             if wants_cells || !solver.problem.moves.is_sweep() {
                 return Ok(StoredGrid::Whole(Arc::new(Grid::from_buffer(std::mem::take(
@@ -100,11 +132,9 @@ impl RecordReader {
         }
         Ok(match session.holds_all() {
             true => StoredGrid::Whole(Arc::new(session.finish_whole(solver, rows.buffer.strip())?)),
-            false => StoredGrid::Solved(Some(session.finish(
-                solver,
-                rows.buffer.strip(),
-                Pool::serial(),
-            )?)),
+            false => StoredGrid::Solved(Some(
+                session.finish(solver, rows.buffer.strip(), Pool::serial())?.into(),
+            )),
         })
     }
 }

@@ -80,15 +80,13 @@ type Costs = Vec<Result<Option<Cost>, String>>;
 struct Watch<F>(F);
 
 impl<F: Fn(&Records<'_>, &Output<'_, Costs>) + Sync> Task<Costs> for Watch<F> {
-    fn run(&self, mut records: Records<'_>, out: &mut Output<'_, Costs>) {
+    fn run(&self, records: Records<'_>, out: &mut Output<'_, Costs>) {
         self.0(&records, out);
-        let results = out.solve(&mut records).into_iter();
-        out.send(
-            results
-                .map(|it| it.map(|it| it.cost()).map_err(|it| it.worded(&|_| String::new())))
-                .collect(),
-            0,
-        );
+        let mut costs = Costs::new();
+        out.solve(records, |_, result, _| {
+            costs.push(result.map(|it| it.cost()).map_err(|it| it.worded(&|_| String::new())))
+        });
+        out.send(costs, 0);
     }
 }
 

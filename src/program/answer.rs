@@ -17,7 +17,7 @@ use crate::inputs::Input;
 use crate::pipeline::{Effort, Output, Recall, RecordRef, Records, Task};
 use crate::pool::BufferPool;
 use crate::read::{Expected, Record};
-use crate::row::{Asked, Columns, Row};
+use crate::row::{Asked, Columns, Row, Status};
 use crate::solve::{Endpoint, Solution, Solver};
 
 /// A path with more steps is written as it is formatted, and never held as text.
@@ -56,14 +56,21 @@ struct Case<'a> {
 }
 
 impl Task<Results> for Answer<'_> {
-    fn run(&self, mut records: Records<'_>, out: &mut Output<'_, Results>) {
+    fn run(&self, records: Records<'_>, out: &mut Output<'_, Results>) {
         let mut sender = Sender::new(self);
         if let Some(queries) = self.queries {
             records.iter().for_each(|record| sender.ask(queries, record, out));
         } else {
-            let results = out.solve(&mut records);
-            let cases = records.iter().map(|record| Case { record, query: None });
-            cases.zip(results).for_each(|(case, result)| sender.add(case, result, out));
+            out.solve(
+                records,
+                #[inline(always)]
+                |record, result, out| match result {
+                    Ok(solution) if sender.can_print_at_once(&solution) => {
+                        sender.print_solved(record, solution)
+                    }
+                    result => sender.add(Case { record, query: None }, result, out),
+                },
+            );
         }
         sender.send(out);
     }
@@ -88,6 +95,19 @@ impl Task<Results> for Answer<'_> {
 
     fn recall(&self, index: usize, input: &Input, out: &mut Output<'_, Results>) -> Recall {
         self.cache.map_or(Recall::Never, |cache| cache.recall(index, input, out))
+    }
+}
+
+/// A record's row before it has a result.
+#[inline(always)]
+fn row_of(RecordRef { source, index, record, .. }: RecordRef<'_>) -> Row<'_> {
+    Row {
+        source: Cow::Borrowed(&source.name),
+        index: Some(index),
+        id: record.id.as_ref().map(Cow::Borrowed),
+        meta: Cow::Borrowed(&record.meta),
+        line: record.line,
+        ..Row::default()
     }
 }
 
@@ -143,8 +163,37 @@ impl<'a> Sender<'a> {
     }
 
     #[inline(always)]
+    fn can_print_at_once(&self, solution: &Solution) -> bool {
+        matches!(
+            (self.task.check, &self.formatter),
+            (Check::None, Some(Formatter::Ndjson(_) | Formatter::Csv(_)))
+        ) && solution.cost().is_some()
+            && solution.rows() * solution.cols() <= MAX_PRINTED_STEPS
+            && self.results.rows.is_empty()
+    }
+
+    /// What [`add`](Self::add) does for the commonest row. As the compiler sees here which fields are
+    /// absent, it leaves out the code for them.
+    #[inline(always)]
+    fn print_solved(&mut self, record: RecordRef<'_>, solution: Solution) {
+        let Results { text, tally, .. } = &mut self.results;
+        if text.capacity() == 0 {
+            *text = self.task.texts.take();
+        }
+        let (shape, cost) = (Some((solution.rows(), solution.cols())), Some(solution.cost()));
+        let row =
+            Row { status: Status::Ok, shape, cost, route: solution.into_route(), ..row_of(record) };
+        tally.count(&row);
+        match &mut self.formatter {
+            Some(Formatter::Ndjson(ndjson)) => ndjson.row(&row, text, &mut |_| {}),
+            Some(Formatter::Csv(csv)) => csv.row(&row, text, &mut |_| {}),
+            _ => unreachable!("no other format prints at once"),
+        }
+    }
+
+    #[inline(never)]
     fn add(&mut self, case: Case<'_>, mut result: Result<Solution>, out: &mut Output<'_, Results>) {
-        let Case { record: RecordRef { source, index, record, .. }, query } = case;
+        let Case { record: RecordRef { source, record, .. }, query } = case;
         let mut rest = Unprinted::of(source.input);
         match (&mut result, self.task.check) {
             (Err(error), _) => rest.is_repeatable = error.kind() == ErrorKind::Input,
@@ -157,13 +206,9 @@ impl<'a> Sender<'a> {
         }
         let id = query.and_then(|(query, _)| query.id.as_ref()).or(record.id.as_ref());
         let mut row = Row {
-            source: Cow::Borrowed(&source.name),
-            index: Some(index),
             query: query.map(|(_, asked)| asked),
             id: id.map(Cow::Borrowed),
-            meta: Cow::Borrowed(&record.meta),
-            line: record.line,
-            ..Row::default()
+            ..row_of(case.record)
         };
         let solution = rest.question.as_ref().and_then(|_| result.clone().ok());
         row = row.with_result(result, wording::flag);

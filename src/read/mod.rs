@@ -42,7 +42,7 @@ pub use options::{BlankLines, InputFormat, ReadOptions};
 pub(crate) use packaged::{Allowance, Packaged, Packaging};
 pub(crate) use record::PathKey;
 pub(crate) use record::{Id, Record};
-pub(crate) use records::{PausedGrid, Position, RecordSource, StreamRecords};
+pub(crate) use records::{PausedGrid, Position, RecordSource, Run, StreamRecords};
 pub(crate) use row_sink::MAX_COLS;
 pub(crate) use row_sink::{LaterRows, Progress, RowSink};
 pub(crate) use sequence::{Boundary, Reviewed, Sequence};

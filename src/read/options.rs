@@ -295,3 +295,15 @@ impl ReadOptions {
         }
     }
 }
+
+impl ReadOptions {
+    /// Whether a small grid needs no more of its reader than its cells, its id and its expected cost.
+    pub(super) fn allows_runs(&self) -> bool {
+        let GridRules { is_triangle, refuses_negative_cells, .. } = self.rules;
+        !is_triangle
+            && !refuses_negative_cells
+            && self.keep.is_empty()
+            && self.blocked.list.is_none()
+            && !self.has_cases()
+    }
+}

@@ -5,7 +5,9 @@ use super::bytes::Cursor;
 use super::options::ReadOptions;
 use super::record::Record;
 use super::row_sink::{LaterRows, Pause, Progress, RowSink};
+use super::usage::Usage;
 use crate::error::{ErrorKind, Result};
+use crate::grid::{GridSlot, SmallGrids};
 
 pub(crate) trait RecordSource {
     /// Moves to the next record. False when there is none.
@@ -22,11 +24,25 @@ pub(crate) trait RecordSource {
         on_strip: OnStrip<'_>,
     ) -> Result<bool>;
 
+    /// Reads that record and the next ones, for as long as each is a small grid in its format's commonest
+    /// form. This only saves time: it may read none, and leaves every fault for [`read`](Self::read).
+    fn read_run(&mut self, run: Run<'_>, rows: &mut RowSink, add: impl FnMut(Record, GridSlot));
+
     /// Moves back to the start of the record that was just read, if it can.
     fn go_back(&mut self) -> bool;
 
     /// How much of the file, as it is stored, has been read.
     fn stored_bytes(&self) -> u64;
+}
+
+/// Where a run of small grids goes, and how long it may be.
+pub(crate) struct Run<'a> {
+    pub grids: &'a mut SmallGrids,
+    /// Each of its records starts within so many bytes.
+    pub bytes: usize,
+    pub most_records: usize,
+    /// In one grid.
+    pub most_cells: usize,
 }
 
 pub(crate) type OnStrip<'a> = &'a mut dyn FnMut(PausedGrid<'_, '_>) -> Result<()>;
@@ -158,6 +174,29 @@ impl RecordSource for StreamRecords<'_> {
             Err(error) if error.kind() == ErrorKind::Memory => Err(error),
             _ if may_differ => Err(cursor.memory.exceeded("a line this long")),
             read => read,
+        }
+    }
+
+    #[inline]
+    fn read_run(
+        &mut self,
+        run: Run<'_>,
+        rows: &mut RowSink,
+        mut add: impl FnMut(Record, GridSlot),
+    ) {
+        match &self.reader {
+            _ if !self.options.allows_runs() => {}
+            Reader::Json(reader) => reader.read_run(&mut self.cursor, self.options, run, add),
+            Reader::Npy(reader) => {
+                let Some((first, count)) = reader.read_run(&mut self.cursor, run, &mut rows.buffer)
+                else {
+                    return;
+                };
+                (0..count).for_each(|index| {
+                    add(Record { usage: Usage::ARRAY, ..Record::default() }, first.after(index))
+                });
+            }
+            Reader::Delimited(_) | Reader::Raster | Reader::Map => {}
         }
     }
 

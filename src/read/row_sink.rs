@@ -6,7 +6,7 @@ use super::column_sums::ColumnSums;
 use super::options::GridRules;
 use super::record::Record;
 use crate::error::{Error, Result};
-use crate::grid::{MAX_SMALL_CELLS, RowBuffer, STRIP_ROWS, SmallCells, SmallGrid, Strip};
+use crate::grid::{MAX_SMALL_CELLS, RowBuffer, STRIP_ROWS, SmallGrid, Strip};
 
 /// No row may have more cells.
 pub(crate) const MAX_COLS: usize = 1 << 28;
@@ -119,8 +119,6 @@ pub(crate) struct RowSink {
     pub rules: GridRules,
     /// Whether rows of 1, 2, 3, ... cells have come, and been filled up with walls.
     is_padded: bool,
-    /// A small grid may come whole in here, and be spared its widening.
-    pub(super) f32_cells: Vec<f32>,
 }
 
 impl RowSink {
@@ -132,7 +130,7 @@ impl RowSink {
     #[inline]
     pub(super) fn start(&mut self, cursor: &Cursor<'_>) {
         self.buffer.reset();
-        self.f32_cells.clear();
+
         self.buffer.limit_widening(cursor.memory);
         self.rows_taken = 0;
         self.column_sums = None;
@@ -161,10 +159,6 @@ impl RowSink {
     /// The whole grid, if it is here, is small, and has cells of one narrow type.
     #[inline]
     pub fn small_grid(&self) -> Option<SmallGrid<'_>> {
-        if !self.f32_cells.is_empty() {
-            let shape = (self.f32_cells.len() / self.buffer.cols(), self.buffer.cols());
-            return Some(SmallGrid { shape, cells: SmallCells::F32(&self.f32_cells) });
-        }
         let is_small = self.rows_taken == 0 && (1..=MAX_SMALL_CELLS).contains(&self.buffer.len());
         if is_small { self.buffer.small_grid() } else { None }
     }

@@ -21,6 +21,7 @@ pub(crate) enum Step {
 
 impl Step {
     /// The change in row and column.
+    #[inline]
     pub fn offset(self) -> (isize, isize) {
         [(0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)][self as usize]
     }
@@ -29,6 +30,15 @@ impl Step {
         ["R", "D", "L", "U", "(DR)", "(DL)", "(UR)", "(UL)"][self as usize]
     }
 
+    /// The same in four bytes, with how many of them count.
+    #[inline(always)]
+    pub fn padded_letters(self) -> ([u8; 4], usize) {
+        let letters =
+            [*b"R   ", *b"D   ", *b"L   ", *b"U   ", *b"(DR)", *b"(DL)", *b"(UR)", *b"(UL)"];
+        (letters[self as usize], if self.is_diagonal() { 4 } else { 1 })
+    }
+
+    #[inline]
     pub fn is_diagonal(self) -> bool {
         self as usize >= Self::DownRight as usize
     }
@@ -44,6 +54,7 @@ impl Step {
         (row.wrapping_add_signed(down), col.wrapping_add_signed(right))
     }
 
+    #[inline]
     pub fn before(self, (row, col): Position) -> Position {
         let (down, right) = self.offset();
         (row.wrapping_add_signed(-down), col.wrapping_add_signed(-right))
@@ -88,6 +99,11 @@ impl Route {
         }
         steps.reverse();
         Self { start: Some(position), steps }
+    }
+
+    #[inline]
+    pub(super) fn of_steps(start: Position, steps: &[Step]) -> Self {
+        Self { start: Some(start), steps: SmallVec::from_slice(steps) }
     }
 
     /// Goes on to the start of `other`, which ends where this route does.

@@ -28,27 +28,36 @@ impl Scratch {
         grids: &[GridView<'_>],
         pool: &Pool,
     ) -> Vec<Result<Solution>> {
-        let small: Vec<_> = grids.iter().filter_map(GridView::small_grid).collect();
-        let mut of_small = self.solve_small(solver, &small).into_iter();
-        let solve = |grid: &GridView<'_>| match grid.small_grid() {
+        let small: Vec<_> = grids.iter().map(GridView::small_grid).collect();
+        let mut of_small = Vec::from_iter(
+            self.solve_small(solver, &Vec::from_iter(small.iter().flatten().copied())),
+        )
+        .into_iter();
+        let solve = |(grid, small): (&GridView<'_>, Option<_>)| match small {
             Some(_) => of_small.next().expect("each small grid has a result"),
             None => self.solve(solver, grid, pool),
         };
-        grids.iter().map(solve).collect()
+        grids.iter().zip(small).map(solve).collect()
     }
 
     /// Grids that are alike are solved side by side, one in each SIMD lane.
+    #[inline]
     pub fn solve_small(
         &mut self,
         solver: &Solver,
         grids: &[SmallGrid<'_>],
-    ) -> Vec<Result<Solution>> {
+    ) -> impl Iterator<Item = Result<Solution>> {
         let in_lanes = self.stack.solve(solver, grids).into_iter().zip(grids);
-        in_lanes
-            .map(|(solved, &grid)| solved.map_or_else(|| self.solve_alone(solver, grid), Ok))
-            .collect()
+        in_lanes.map(
+            #[inline(always)]
+            move |(solved, &grid)| match solved {
+                Some(solution) => Ok(solution),
+                None => self.solve_alone(solver, grid),
+            },
+        )
     }
 
+    #[inline(never)]
     fn solve_alone(
         &mut self,
         solver: &Solver,

@@ -10,19 +10,34 @@ use crate::row::{Columns, Field, Row, Value};
 
 pub(crate) struct Csv<'a> {
     columns: &'a Columns,
-    fields: Vec<Field>,
+    /// Those after the ones that every table has.
+    more_fields: Vec<Field>,
+    /// The latest source, and how its records start.
+    source: String,
+    opening: Vec<u8>,
     /// Says which fields need quotes.
     rules: csv_core::Writer,
 }
 
 impl<'a> Csv<'a> {
     pub fn new(columns: &'a Columns) -> Self {
-        Self { columns, fields: columns.fields(), rules: csv_core::Writer::new() }
+        let more_fields = columns.fields().split_off(Field::IN_EVERY_TABLE.len());
+        Self {
+            columns,
+            more_fields,
+            source: String::new(),
+            opening: Vec::new(),
+            rules: csv_core::Writer::new(),
+        }
     }
 
     pub fn header(&self, out: &mut Vec<u8>) {
-        let names =
-            self.fields.iter().filter(|&&field| field != Field::Meta).map(|field| field.name());
+        let names = self
+            .columns
+            .fields()
+            .into_iter()
+            .filter(|&field| field != Field::Meta)
+            .map(Field::name);
         out.extend_from_slice(names.collect::<Vec<_>>().join(",").as_bytes());
         for name in &self.columns.keep {
             out.push(b',');
@@ -31,40 +46,68 @@ impl<'a> Csv<'a> {
         out.push(b'\n');
     }
 
-    pub fn row(&self, row: &Row<'_>, out: &mut Vec<u8>, spill: Spill<'_>) {
-        for &field in &self.fields {
-            match row.get(field, self.columns) {
-                None | Some(Value::Position(None)) => {}
-                Some(Value::Cost(None)) if field == Field::Cost => {}
-                Some(Value::Count(count)) => push_number(out, count),
-                Some(Value::Word(word)) => out.extend_from_slice(word.as_bytes()),
-                Some(Value::Text(text)) => self.push_text(out, text),
-                Some(Value::Given(given)) => self.push_text(out, &given.text),
-                Some(Value::Cost(cost)) => push_cost(out, cost),
-                Some(Value::Seconds(seconds)) => push_seconds(out, seconds),
-                Some(Value::Position(position)) => quoted(out, |out| push_position(out, position)),
-                // A path is written as it comes, since it has commas if it has cells, and never quotes.
-                Some(Value::Cells(route)) if route.start().is_none() => {
-                    push_cells(out, route, spill)
-                }
-                Some(Value::Cells(route)) => quoted(out, |out| push_cells(out, route, spill)),
-                Some(Value::Moves(route)) => push_moves(out, route, spill),
-                Some(Value::Kept(kept)) => {
-                    for (_, value) in kept.iter() {
-                        value.into_iter().for_each(|value| self.push_text(out, &value.text));
-                        out.push(b',');
-                    }
-                    continue;
-                }
-            }
-            out.push(b',');
+    #[inline(always)]
+    pub fn row(&mut self, row: &Row<'_>, out: &mut Vec<u8>, spill: Spill<'_>) {
+        if self.source != row.source || self.opening.is_empty() {
+            self.start_source(&row.source);
+        }
+        out.extend_from_slice(&self.opening);
+        // Unrolled, so that each is compiled on its own.
+        macro_rules! push_fields {
+            ($($index:literal)*) => {
+                const { assert!([0, $($index),*].len() == Field::IN_EVERY_TABLE.len()) };
+                $(self.push_field(out, Field::IN_EVERY_TABLE[$index], row, spill);)*
+            };
+        }
+        push_fields!(1 2 3 4 5 6 7 8 9);
+        for &field in &self.more_fields {
+            self.push_field(out, field, row, spill);
         }
         out.pop();
         out.push(b'\n');
     }
 
+    fn start_source(&mut self, source: &str) {
+        let mut opening = Vec::new();
+        self.push_text(&mut opening, source);
+        opening.push(b',');
+        (self.source, self.opening) = (source.into(), opening);
+    }
+
+    /// With a comma after it.
+    #[inline(always)]
+    fn push_field(&self, out: &mut Vec<u8>, field: Field, row: &Row<'_>, spill: Spill<'_>) {
+        match row.get(field, self.columns) {
+            None | Some(Value::Position(None)) => {}
+            Some(Value::Cost(None)) if field == Field::Cost => {}
+            Some(Value::Count(count)) => push_number(out, count),
+            Some(Value::Word(word)) => out.extend_from_slice(word.as_bytes()),
+            Some(Value::Text(text)) => self.push_text(out, text),
+            Some(Value::Given(given)) => self.push_text(out, &given.text),
+            Some(Value::Cost(cost)) => push_cost(out, cost),
+            Some(Value::Seconds(seconds)) => push_seconds(out, seconds),
+            Some(Value::Position(position)) => quoted(out, |out| push_position(out, position)),
+            // A path is written as it comes, since it has commas if it has cells, and never quotes.
+            Some(Value::Cells(route)) if route.start().is_none() => push_cells(out, route, spill),
+            Some(Value::Cells(route)) => quoted(out, |out| push_cells(out, route, spill)),
+            Some(Value::Moves(route)) => push_moves(out, route, spill),
+            Some(Value::Kept(kept)) => {
+                for (_, value) in kept.iter() {
+                    value.into_iter().for_each(|value| self.push_text(out, &value.text));
+                    out.push(b',');
+                }
+                return;
+            }
+        }
+        out.push(b',');
+    }
+
+    #[inline]
     fn push_text(&self, out: &mut Vec<u8>, text: &str) {
-        self.push_quoted(out, &guarded(text));
+        match text.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+            true => out.extend_from_slice(text.as_bytes()),
+            false => self.push_quoted(out, &guarded(text)),
+        }
     }
 
     fn push_quoted(&self, out: &mut Vec<u8>, text: &str) {

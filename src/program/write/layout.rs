@@ -29,10 +29,10 @@ impl Layout {
 
     pub fn push_start(&self, out: &mut Vec<u8>, (rows, cols): (usize, usize), is_triangle: bool) {
         if self.has_size_line {
-            push_number(out, rows);
+            push_number(out, rows as u64);
             if !is_triangle {
                 out.push(b' ');
-                push_number(out, cols);
+                push_number(out, cols as u64);
             }
             out.push(b'\n');
         }
@@ -51,7 +51,7 @@ impl Layout {
             for col in 0..if is_triangle { row + 1 } else { cells.cols } {
                 out.extend((col > 0).then_some(self.between_cells));
                 match cells.cell(row * cells.cols + col) {
-                    Cell::Int(cost) => push_number(&mut out, cost),
+                    Cell::Int(cost) => push_cost(&mut out, Some(Cost::Int(cost.into()))),
                     Cell::Decimal(cost) => push_cost(&mut out, Some(Cost::Decimal(cost))),
                     Cell::Blocked => out.extend_from_slice(self.wall.as_bytes()),
                 }

@@ -13,18 +13,57 @@ const SPILL_BYTES: usize = 1 << 20;
 pub(super) const LOG_COMMAND: &str = "##[";
 pub(super) const ESCAPED_LOG_COMMAND: &str = r"##\u{5b}";
 
-#[inline]
-pub(super) fn push_number(out: &mut Vec<u8>, number: impl itoa::Integer) {
-    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+/// Appends a fixed number of bytes and then cuts them short, which spares a call to copy a few.
+#[inline(always)]
+fn push_first<const N: usize>(out: &mut Vec<u8>, bytes: [u8; N], count: usize) {
+    let length = out.len() + count;
+    out.extend_from_slice(&bytes);
+    out.truncate(length);
+}
+
+#[inline(always)]
+pub(super) fn push_number(out: &mut Vec<u8>, number: u64) {
+    /// The digits of each number below 100, in the order of a little-endian word.
+    static PAIRS: [u16; 100] = {
+        let (mut pairs, mut number) = ([0; 100], 0);
+        while number < 100 {
+            pairs[number] = u16::from_le_bytes([number as u8 / 10, number as u8 % 10]);
+            number += 1;
+        }
+        pairs
+    };
+    let pair = |number: u64| u64::from(PAIRS[(number % 100) as usize]);
+    let four = |number: u64| pair(number / 100) | pair(number) << 16;
+    let digits = match number {
+        ..10_000 => four(number) << 32,
+        10_000..100_000_000 => four(number / 10_000) | four(number % 10_000) << 32,
+        _ => return push_any_number(out, number.into()),
+    };
+    let zeros = (digits.trailing_zeros() / 8).min(7);
+    push_first(
+        out,
+        (digits >> (8 * zeros) | u64::from_le_bytes([b'0'; 8])).to_le_bytes(),
+        8 - zeros as usize,
+    );
+}
+
+#[inline(never)]
+fn push_any_number(out: &mut Vec<u8>, number: i128) {
+    let mut digits = itoa::Buffer::new();
+    let text = match i64::try_from(number) {
+        Ok(narrow) => digits.format(narrow),
+        Err(_) => digits.format(number),
+    };
+    out.extend_from_slice(text.as_bytes());
 }
 
 /// `None` is `null`.
-#[inline]
+#[inline(always)]
 pub(super) fn push_cost(out: &mut Vec<u8>, cost: Option<Cost>) {
     match cost {
-        Some(Cost::Int(cost)) => match i64::try_from(cost) {
+        Some(Cost::Int(cost)) => match u64::try_from(cost) {
             Ok(narrow) => push_number(out, narrow),
-            Err(_) => push_number(out, cost),
+            Err(_) => push_any_number(out, cost),
         },
         Some(Cost::Decimal(cost)) => {
             out.extend_from_slice(zmij::Buffer::new().format(cost).as_bytes())
@@ -41,9 +80,9 @@ pub(super) fn push_seconds(out: &mut Vec<u8>, seconds: f64) {
 pub(super) fn push_position(out: &mut Vec<u8>, position: Option<(usize, usize)>) {
     let Some((row, col)) = position else { return out.extend_from_slice(b"null") };
     out.push(b'[');
-    push_number(out, row);
+    push_number(out, row as u64);
     out.push(b',');
-    push_number(out, col);
+    push_number(out, col as u64);
     out.push(b']');
 }
 
@@ -62,8 +101,15 @@ pub(super) fn push_cells(out: &mut Vec<u8>, route: &Route, spill: Spill<'_>) {
 }
 
 pub(super) fn push_moves(out: &mut Vec<u8>, route: &Route, spill: Spill<'_>) {
-    for step in route.steps() {
-        out.extend_from_slice(step.letters().as_bytes());
+    const STEPS_AT_ONCE: usize = 32;
+    for steps in route.steps().chunks(STEPS_AT_ONCE) {
+        let (mut text, mut length) = ([0; 4 * STEPS_AT_ONCE], 0);
+        for step in steps {
+            let (letters, count) = step.padded_letters();
+            text[length..length + 4].copy_from_slice(&letters);
+            length += count;
+        }
+        out.extend_from_slice(&text[..length]);
         if out.len() >= SPILL_BYTES {
             spill(out);
         }

@@ -210,6 +210,17 @@ impl<'a> Cursor<'a> {
         Ok(count > 0)
     }
 
+    /// Copies as many of the next bytes as can be had without waiting, and returns how many. Those of a
+    /// file do not pass through the buffer. The cursor stays, and a failed read is left for it to meet.
+    pub fn copy_ahead(&self, to: &mut [u8]) -> usize {
+        let buffered = self.first(to.len());
+        let (start, rest) = to.split_at_mut(buffered.len());
+        start.copy_from_slice(buffered);
+        let source = self.source.filter(|source| !rest.is_empty() && source.known_len().is_some());
+        buffered.len()
+            + source.and_then(|source| source.read(self.end_offset(), rest, None).ok()).unwrap_or(0)
+    }
+
     /// The next `count` bytes or more, or fewer at the end of the input.
     #[inline]
     pub fn ensure(&mut self, count: usize) -> Result<&[u8]> {

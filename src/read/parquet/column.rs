@@ -237,11 +237,23 @@ impl Column {
             Decoder::F64(it) => buffer.extend_costs(it.1[values].iter().copied()),
             _ => false,
         });
-        if is_appended {
-            self.entries.start += count;
-            self.next_value += count;
-        }
+        self.skip_values(if is_appended { count } else { 0 });
         is_appended
+    }
+
+    /// The texts of the entries that are decoded, if this column has text in every row.
+    pub fn texts(&self) -> impl Iterator<Item = &[u8]> {
+        let values = match &self.decoder {
+            Decoder::Bytes(it) if self.is_dense => &it.1[self.next_value..],
+            _ => &[],
+        };
+        values.iter().map(types::ByteArray::data)
+    }
+
+    /// Passes entries that are decoded, and that all have values.
+    pub fn skip_values(&mut self, count: usize) {
+        self.entries.start += count;
+        self.next_value += count;
     }
 
     /// Passes the entries up to the start of the next row.

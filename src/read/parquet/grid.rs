@@ -4,7 +4,9 @@ use super::column::Column;
 use super::schema::GridLevels;
 use super::tensor::wrong_size;
 use crate::error::{Error, Result};
+use crate::grid::{GridSlot, RowBuffer};
 use crate::read::bytes::Cursor;
+use crate::read::records::Run;
 use crate::read::row_sink::{Pause, RowSink, check_cols};
 
 /// The repetition levels of a grid's first cell, of a later row's, and of any other.
@@ -21,6 +23,11 @@ pub(super) struct GridReader {
 }
 
 impl GridReader {
+    /// Of the latest small grid.
+    pub fn cells(&self) -> usize {
+        self.shape.0 * self.shape.1
+    }
+
     /// The grid must not be null.
     #[inline]
     pub fn read(
@@ -60,6 +67,30 @@ impl GridReader {
             self.pattern.push(NEW_GRID);
         }
         Ok(pause)
+    }
+
+    /// Takes up to `most` of the grids that are decoded, while they are like the one before. Returns the
+    /// first and how many there are.
+    pub fn read_run(
+        &self,
+        column: &mut Column,
+        run: Run<'_>,
+        most: usize,
+        buffer: &mut RowBuffer,
+    ) -> Option<(GridSlot, usize)> {
+        let ((rows, cols), levels) = (self.shape, column.repetitions());
+        let length = Some(self.cells()).filter(|length| (1..=run.most_cells).contains(length))?;
+        let count = (0..most)
+            .take_while(|index| levels[index * length..].starts_with(&self.pattern))
+            .count();
+        buffer.reset();
+        buffer.set_cols(cols);
+        if count == 0 || !column.append_plain_cells(count * length, buffer) {
+            return None;
+        }
+        buffer.end_rows(count * rows);
+        let cells = buffer.small_grid().expect("plain cells are of one narrow type").cells;
+        Some((run.grids.add_stack(cells, self.shape), count))
     }
 
     /// Reads from the start of a row.

@@ -36,7 +36,9 @@ use super::records::{OnStrip, PausedGrid, RecordSource};
 use super::row_sink::{Pause, RowSink};
 use super::text::json::MAX_DEPTH;
 use crate::error::{Error, ErrorKind, Result};
+use crate::grid::GridSlot;
 use crate::memory::MemoryLimit;
+use crate::read::Run;
 use crate::shield::shielded;
 use crate::sizes::Sizes;
 
@@ -230,6 +232,14 @@ impl RecordSource for TableReader<'_> {
                 Some(Pause::End) => return Ok(true),
                 None => {}
             }
+        }
+    }
+
+    fn read_run(&mut self, run: Run<'_>, rows: &mut RowSink, add: impl FnMut(Record, GridSlot)) {
+        if let Some(Reader::Rows(reader)) = &mut self.reader
+            && self.table.options.allows_runs()
+        {
+            reader.read_run(&mut self.part, run, rows, add);
         }
     }
 

@@ -6,9 +6,11 @@ use super::schema::{Field, Node, RowLayout};
 use super::value::Value;
 use super::{Table, TablePart};
 use crate::error::{Error, Result, unless_fatal};
+use crate::grid::GridSlot;
 use crate::memory::MemoryLimit;
 use crate::read::bytes::Cursor;
-use crate::read::record::{Id, Record};
+use crate::read::record::{Id, MAX_ID_BYTES, Record};
+use crate::read::records::Run;
 use crate::read::row_sink::{Pause, RowSink};
 use crate::read::text::json::{self, Cases};
 use crate::read::usage::Usage;
@@ -59,6 +61,43 @@ impl<'a> RowReader<'a> {
             self.finish_row(part, read.is_err())?;
         }
         Ok(read)
+    }
+
+    /// For rows that have only a plain grid and perhaps an id. A part's last row is left, since the
+    /// end of a row group is checked there.
+    pub fn read_run(
+        &mut self,
+        part: &mut TablePart,
+        run: Run<'_>,
+        sink: &mut RowSink,
+        mut add: impl FnMut(Record, GridSlot),
+    ) {
+        let is_plain = self.layout.grid.is_some()
+            && (self.layout.has_only_id || self.layout.fields.is_empty());
+        if !is_plain || self.place != Some((part.group, part.rows.start)) {
+            return;
+        }
+        let [grids, id @ ..] = &mut self.columns[..] else { return };
+        let most = run
+            .most_records
+            .min(part.rows.len() - 1)
+            .min(grids.repetitions().len() / self.grid.cells().max(1));
+        let is_simple = |id: &&[u8]| id.is_ascii() && id.len() <= MAX_ID_BYTES;
+        let most =
+            id.first().map_or(most, |id| id.texts().take(most).take_while(is_simple).count());
+        let Some((first, count)) = self.grid.read_run(grids, run, most, &mut sink.buffer) else {
+            return;
+        };
+        let mut ids = id.first().map(Column::texts);
+        for index in 0..count {
+            let id = ids.as_mut().and_then(|ids| Id::string(ids.next()?).ok());
+            let usage = if id.is_some() { Usage::JSON.with(Usage::KEYED_ID) } else { Usage::JSON };
+            add(Record { id, usage, ..Record::default() }, first.after(index));
+        }
+        drop(ids);
+        id.iter_mut().for_each(|id| id.skip_values(count));
+        part.rows.start += count;
+        self.place = Some((part.group, part.rows.start));
     }
 
     #[inline]

@@ -90,7 +90,8 @@ impl<'a, C: Value, Q: Queue> Dijkstra<'a, C, Q> {
             let start = search.map.node(start);
             let mark = search.map.mark(start);
             if mark != Mark::CLOSED {
-                let sum = if problem.start_is_free() { zero } else { zero.plus(search.cell(start)) };
+                let sum =
+                    if problem.start_is_free() { zero } else { zero.plus(search.cell(start)) };
                 search.front.arrive(start, NO_STEP, sum, mark);
                 if geometric {
                     search.sums[start as usize] = 0.0;

@@ -242,7 +242,9 @@ impl<'a> Search<'a> {
             self.shared.reusable.as_ref().zip(visits.with_queued(&mut search.front.queue))
         {
             let watched = ends().map(|end| Map::node_in(grid.cols, end));
-            reusable.buffers.give(Some(search.into_clean_buffers(nodes.into_iter().chain(watched))));
+            reusable
+                .buffers
+                .give(Some(search.into_clean_buffers(nodes.into_iter().chain(watched))));
         }
         Ok(Found { cost: best.map(|(sum, _)| sum.cost()), route, costs })
     }

@@ -13,6 +13,7 @@
 //!
 //! The kernel does not know where its cells come from: it asks a [`LaneCells`] for each row.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use fearless_simd::{Select, Simd, SimdBase, SimdMask};
@@ -23,7 +24,7 @@ use super::trace;
 use crate::simd::{CACHE_LINE, dispatch_sparingly};
 use crate::solve::problem::Recurrence;
 use crate::solve::solution::Extras;
-use crate::solve::{Endpoint, Problem, Route, Solution};
+use crate::solve::{Endpoint, Moves, Problem, Route, Solution, Step};
 
 /// The cells of all the lanes' grids.
 pub(crate) trait LaneCells<L: VectorLane> {
@@ -44,8 +45,12 @@ pub(crate) struct Lanes<L> {
     sums: Vec<L>,
     /// If a path is wanted, the two bit planes of each cell's [code](trace), with a bit for each lane.
     codes: Vec<[u16; 2]>,
+    /// Room for the longest path.
+    steps: Vec<Step>,
     rows: usize,
     cols: usize,
+    /// The columns of the last row swept where a path may end.
+    ends: Range<usize>,
 }
 
 /// Whether the lanes can solve this problem.
@@ -92,7 +97,9 @@ impl<L: VectorLane> Lanes<L> {
                 Recurrence::Seam => sweep!(Seam),
             }
         });
-        self.rows = rows;
+        let (open, ends) =
+            (problem.open_cols(rows - 1..rows, self.cols), problem.end().cols(self.cols));
+        (self.rows, self.ends) = (rows, ends.start.max(open.start)..ends.end.min(open.end));
     }
 
     /// Paths start here, and nothing lies above.
@@ -174,21 +181,41 @@ impl<L: VectorLane> Lanes<L> {
     }
 
     /// For a grid that ends with the last row swept. `None` if it has no path.
-    #[inline]
-    pub fn solution(&self, problem: &Problem, lane: usize) -> Option<Solution> {
+    #[inline(always)]
+    pub fn solution(&mut self, problem: &Problem, lane: usize) -> Option<Solution> {
         let (rows, cols, row) = (self.rows, self.cols, self.rows - 1);
-        let (open, ends) = (problem.open_cols(row..rows, cols), problem.end().cols(cols));
+
         let sum = |col: usize| self.sums[(col + 1) * Self::COUNT + lane];
-        let ends = ends.start.max(open.start)..ends.end.min(open.end);
-        let end = ends.reduce(|best, col| if sum(col) < sum(best) { col } else { best })?;
+        let end =
+            self.ends.clone().reduce(|best, col| if sum(col) < sum(best) { col } else { best })?;
         let cost = reported(problem, sum(end).cost()?);
-        let route = problem.wants_route.then(|| {
-            Route::walk_back((row, end), |(row, col)| {
-                let [low, high] = self.codes[row * cols + col].map(|plane| plane >> lane & 1);
-                trace::step_of(usize::from(low | high << 1), problem.moves)
-            })
-        });
+        let route =
+            problem.wants_route.then(|| self.route_to(row * cols + end, lane, problem.moves));
         Some(Solution::unchecked((rows, cols), Ok(cost), Extras { route, costs: None }))
+    }
+
+    /// Cells are counted row after row, so that each step back is one subtraction.
+    #[inline(never)]
+    fn route_to(&mut self, mut cell: usize, lane: usize, moves: Moves) -> Route {
+        let steps_by_code =
+            [0, 1, 2].map(|code| trace::step_of(code, moves).expect("only a start has no step"));
+        let (cols, mut first) = (self.cols, self.rows + self.cols);
+        let (from_side, steps) =
+            (if steps_by_code[0] == Step::Right { 1 } else { cols - 1 }, &mut self.steps);
+        steps.resize(first, Step::Right);
+        loop {
+            let [from_above, from_corner] = self.codes[cell].map(|plane| plane & 1 << lane != 0);
+            if from_above & from_corner {
+                return Route::of_steps((cell / cols, cell % cols), &steps[first..]);
+            }
+            first -= 1;
+            steps[first] = steps_by_code[usize::from(from_above) + 2 * usize::from(from_corner)];
+            cell -= select_unpredictable(
+                from_corner,
+                cols + 1,
+                select_unpredictable(from_above, cols, from_side),
+            );
+        }
     }
 }
 

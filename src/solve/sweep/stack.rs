@@ -9,17 +9,16 @@
 //!  grid c   c0 c1 c2 ...          cell 2   a2 b2 c2 ...
 //! ```
 
-use std::cmp::Reverse;
 use std::ops::Range;
 
-use fearless_simd::{Select, Simd, SimdBase, SimdMask};
+use fearless_simd::{Select, Simd, SimdBase};
 
 use super::lanes::{self, LaneCells, Lanes};
 use super::load::Feeds;
-use super::sum::VectorLane;
-use crate::grid::{SmallCells, SmallGrid};
+use super::sum::{Lane, VectorLane};
+use crate::grid::{SmallCells, SmallGrid, Value};
 use crate::simd::dispatch_sparingly;
-use crate::solve::{Algorithm, Problem, Solution, Solver};
+use crate::solve::{Algorithm, Moves, Problem, Solution, Solver};
 
 /// Fewer grids are quicker one by one.
 const FEWEST_GRIDS: usize = 3;
@@ -31,7 +30,7 @@ const MARGIN: usize = 3;
 /// The memory that is reused from one stack of grids to the next.
 #[derive(Default)]
 pub(in crate::solve) struct Stack {
-    order: Vec<usize>,
+    order: Vec<Key>,
     integers: (Lanes<i32>, Transposed<i32>),
     decimals: (Lanes<f64>, Transposed<f64>),
 }
@@ -44,30 +43,26 @@ impl Stack {
         if !lanes::serves(problem) || solver.algorithm != Algorithm::Auto {
             return solutions;
         }
-        let kind = |&index: &usize| (grids[index].cells.type_number(), grids[index].shape.1);
-        let fits =
-            |&index: &usize| problem.check_fit(grids[index].shape.0, grids[index].shape.1).is_ok();
+        let fits = |grid: &SmallGrid<'_>| problem.check_fit(grid.shape.0, grid.shape.1).is_ok();
         self.order.clear();
-        self.order.extend((0..grids.len()).filter(fits));
-        if !grids.is_sorted_by(|a, b| {
-            a.shape == b.shape && a.cells.type_number() == b.cells.type_number()
-        }) {
-            self.order.sort_by_cached_key(|index| (kind(index), Reverse(grids[*index].shape.0)));
+        self.order.extend(grids.iter().enumerate().map(Key::of));
+        // The only way for a grid not to suit these problems.
+        if problem.moves == Moves::Triangle {
+            self.order.retain(|key| fits(&grids[key.index()]));
         }
-        for alike in self.order.chunk_by(|a, b| kind(a) == kind(b)) {
+        self.order.sort_unstable();
+        for alike in self.order.chunk_by(|a, b| a.is_like(*b)) {
             macro_rules! solve {
                 ($variant:ident, $memory:expr) => {
-                    solve_alike(problem, $memory, alike, &mut solutions, |index| {
-                        match grids[index] {
-                            SmallGrid { shape, cells: SmallCells::$variant(cells) } => {
-                                (shape, cells)
-                            }
+                    solve_alike(problem, $memory, alike, &mut solutions, |key| {
+                        match grids[key.index()].cells {
+                            SmallCells::$variant(cells) => cells,
                             _ => unreachable!("grids that are alike have one type"),
                         }
                     })
                 };
             }
-            match grids[alike[0]].cells {
+            match grids[alike[0].index()].cells {
                 SmallCells::U8(_) => solve!(U8, &mut self.integers),
                 SmallCells::I32(_) => solve!(I32, &mut self.integers),
                 SmallCells::F32(_) => solve!(F32, &mut self.decimals),
@@ -78,38 +73,116 @@ impl Stack {
     }
 }
 
+/// A grid's type, width, height and index in one number, which sorts the tallest of a kind first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Key(u64);
+
+impl Key {
+    #[inline]
+    fn of((index, SmallGrid { shape: (rows, cols), cells }): (usize, &SmallGrid<'_>)) -> Self {
+        debug_assert!(index < 1 << 32 && *cols < 1 << 14 && *rows < 1 << 16);
+        Self(
+            u64::from(cells.type_number()) << 62
+                | (*cols as u64) << 48
+                | u64::from(!(*rows as u16)) << 32
+                | index as u64,
+        )
+    }
+
+    fn is_like(self, other: Self) -> bool {
+        self.0 >> 48 == other.0 >> 48
+    }
+
+    fn shape(self) -> (usize, usize) {
+        (usize::from(!((self.0 >> 32) as u16)), (self.0 >> 48) as usize % (1 << 14))
+    }
+
+    fn index(self) -> usize {
+        self.0 as u32 as usize
+    }
+}
+
 /// The grids come tallest first. One that has ended leaves its lane to a copy of the tallest.
-fn solve_alike<'a, C: Feeds<L> + 'a, L: VectorLane>(
+fn solve_alike<'a, C: Feeds<L> + LaneCell, L: VectorLane>(
     problem: &Problem,
     (lanes, transposed): &mut (Lanes<L>, Transposed<L>),
-    indices: &[usize],
+    keys: &[Key],
     solutions: &mut [Option<Solution>],
-    grid: impl Fn(usize) -> ((usize, usize), &'a [C]),
+    cells_of: impl Fn(Key) -> &'a [C],
 ) {
-    for mut group in indices.chunks(Lanes::<L>::COUNT).filter(|group| group.len() >= FEWEST_GRIDS) {
-        let ((most_rows, cols), tallest) = grid(group[0]);
+    for group in keys.chunks(Lanes::<L>::COUNT).filter(|group| group.len() >= FEWEST_GRIDS) {
+        let ((most_rows, cols), tallest) = (group[0].shape(), cells_of(group[0]));
         let mut cells = [tallest; Lanes::<i32>::COUNT];
-        cells.iter_mut().zip(group).for_each(|(cells, &index)| *cells = grid(index).1);
-        let (mut row, mut are_safe) = (0, u64::MAX);
-        // No path has more cells than this, or pays for more.
-        let most = L::from_value(L::LIMIT / (most_rows + cols) as f64);
+        cells.iter_mut().zip(group).for_each(|(cells, &key)| *cells = cells_of(key));
+        let are_safe = safe_grids(&cells[..group.len()], most_rows + cols);
+        let mut row = 0;
         lanes.start(cols);
-        while let Some((&shortest, taller)) = group.split_last() {
-            let rows = grid(shortest).0.0;
+        for (lane, key) in group.iter().enumerate().rev() {
+            let rows = key.shape().0;
             while row < rows {
                 let end = rows.min(row + BATCH_CELLS.div_ceil(cols));
-                transposed.load(&cells, row..end, cols);
-                are_safe &= transposed.prepare(problem.maximize, most);
+                transposed.load(&cells, (row..end, cols), problem.maximize);
                 lanes.advance(problem, transposed, end);
                 row = end;
             }
-            let lane = taller.len();
             if are_safe >> lane & 1 == 1 {
-                solutions[shortest] = lanes.solution(problem, lane);
+                solutions[key.index()] = lanes.solution(problem, lane);
             }
-            (group, cells[lane]) = (taller, tallest);
+            cells[lane] = tallest;
         }
     }
+}
+
+/// A bit for each grid whose sums the lanes can hold, if no path pays for more than so many cells.
+/// The lanes of the others wrap around, and are not looked at.
+fn safe_grids<C: LaneCell>(grids: &[&[C]], most_cells: usize) -> u32 {
+    let limit = C::limit(most_cells);
+    dispatch_sparingly!(false, _simd => {
+        let mut are_safe = 0;
+        for (lane, cells) in grids.iter().enumerate() {
+            // A few cells are tested twice, which is quicker than a loop for the last ones.
+            let (blocks, mut all) = (cells.as_chunks::<8>().0, [-1i32; 8]);
+            let last = cells.last_chunk().map_or(&[][..], std::slice::from_ref);
+            let few = if blocks.is_empty() { *cells } else { &[] };
+
+            for blocks in [blocks, last] { for block in blocks {
+
+                all.iter_mut().zip(block).for_each(|(all, cell)| *all &= -i32::from(cell.is_safe(limit))); }
+
+            }
+            are_safe |= u32::from(all == [-1; 8] && few.iter().all(|cell| cell.is_safe(limit))) << lane;
+        }
+        are_safe
+    })
+}
+
+trait LaneCell: Copy {
+    /// The greatest magnitude that so many cells may each have.
+    fn limit(cells: usize) -> Self;
+    /// Whether it is a wall, or within the limit. NaN is neither.
+    fn is_safe(self, limit: Self) -> bool;
+}
+
+macro_rules! lane_cells {
+    ($($cell:ty: |$cells:pat_param| $limit:expr, |$it:pat_param, $most:pat_param| $is_safe:expr;)*) => {$(
+        impl LaneCell for $cell {
+            fn limit($cells: usize) -> Self {
+                $limit
+            }
+
+            #[inline(always)]
+            fn is_safe(self, $most: Self) -> bool {
+                let $it = self;
+                $is_safe
+            }
+        }
+    )*};
+}
+lane_cells! {
+    u8: |_| u8::MAX, |_, _| true;
+    i32: |cells| (i32::LIMIT / cells as f64) as i32, |cell, limit| (cell.unsigned_abs() <= limit as u32) | (cell == i32::WALL);
+    f32: |_| f32::MAX, |cell, limit| cell >= -limit;
+    f64: |cells| f64::LIMIT / cells as f64, |cell, limit| (cell.abs() <= limit) | (cell == f64::WALL);
 }
 
 /// Some rows of every lane's grid.
@@ -124,50 +197,44 @@ struct Transposed<L> {
 impl<L: VectorLane> Transposed<L> {
     const LANES: usize = Lanes::<L>::COUNT;
 
-    fn load<C: Feeds<L>>(&mut self, grids: &[&[C]], rows: Range<usize>, cols: usize) {
+    fn load<C: Feeds<L>>(
+        &mut self,
+        grids: &[&[C]],
+        (rows, cols): (Range<usize>, usize),
+        negates: bool,
+    ) {
         let (start, end) = (rows.start * cols, rows.end * cols);
         (self.rows, self.cols) = (rows, cols);
         self.cells.resize((MARGIN + end - start) * Self::LANES, L::default());
         dispatch_sparingly!(false, simd => {
-            for (first_lane, four) in (0..Self::LANES).step_by(4).zip(grids.as_chunks::<4>().0) {
-                let [a, b, c, d] = [0, 1, 2, 3].map(|lane| four[lane][start..end].as_chunks::<4>().0);
-                let blocks = self.cells[MARGIN * Self::LANES..].chunks_exact_mut(4 * Self::LANES);
-                for ((((a, b), c), d), to) in a.iter().zip(b).zip(c).zip(d).zip(blocks) {
+            for (first_lane, &[a, b, c, d]) in (0..Self::LANES).step_by(4).zip(grids.as_chunks().0) {
+                let blocks = |cells| <[C]>::as_chunks::<4>(cells).0;
+                let rows = blocks(&a[start..end]).iter().zip(blocks(&b[start..end])).zip(blocks(&c[start..end])).zip(blocks(&d[start..end]));
+                let places = self.cells[MARGIN * Self::LANES..].chunks_exact_mut(4 * Self::LANES);
+                for ((((a, b), c), d), to) in rows.zip(places) {
                     transpose(simd, [a, b, c, d], &mut to[first_lane..]);
                 }
                 if (end - start) % 4 > 0 {
-                    let last = four.map(|cells| last_four(&cells[..end]));
+                    let last = [&last_four(a, end), &last_four(b, end), &last_four(c, end), &last_four(d, end)];
                     let to = (MARGIN + end - start - 4) * Self::LANES + first_lane;
-                    transpose(simd, last.each_ref(), &mut self.cells[to..]);
+                    transpose(simd, last, &mut self.cells[to..]);
                 }
             }
+            if negates {
+                negate(simd, &mut self.cells);
+            }
         });
-    }
-
-    /// Negates the cells to maximise. Returns a bit for each lane whose cells are all walls or of a
-    /// magnitude below `most`.
-    fn prepare(&mut self, maximize: bool, most: L) -> u64 {
-        dispatch_sparingly!(true, simd => prepare(simd, &mut self.cells[MARGIN * Self::LANES..], maximize, most))
     }
 }
 
 #[inline(always)]
-fn prepare<S: Simd, L: VectorLane>(simd: S, cells: &mut [L], maximize: bool, most: L) -> u64 {
+fn negate<S: Simd, L: VectorLane>(simd: S, cells: &mut [L]) {
     let (zeros, walls) =
         (L::Block::<S>::splat(simd, L::default()), L::Block::<S>::splat(simd, L::WALL));
-    let (low, high) =
-        (L::Block::<S>::splat(simd, most.negated()), L::Block::<S>::splat(simd, most));
-    let mut are_safe = zeros.simd_eq(zeros);
     for place in cells.chunks_exact_mut(Lanes::<L>::COUNT) {
         let cell = L::Block::<S>::from_slice(simd, place);
-        let is_wall = cell.simd_eq(walls);
-        // NaN fails every comparison.
-        are_safe &= cell.simd_gt(low) & cell.simd_lt(high) | is_wall;
-        if maximize {
-            is_wall.select(walls, zeros - cell).store_slice(place);
-        }
+        cell.simd_eq(walls).select(walls, zeros - cell).store_slice(place);
     }
-    are_safe.to_bitmask()
 }
 
 /// Writes four lanes of four vectors.
@@ -178,9 +245,10 @@ fn transpose<S: Simd, C: Feeds<L>, L: VectorLane>(simd: S, cells: [&[C; 4]; 4], 
     }
 }
 
-/// A grid of fewer cells is padded at the front.
+/// The four cells before `end`, padded at the front if there are fewer.
 #[inline(always)]
-fn last_four<C: Copy + Default>(cells: &[C]) -> [C; 4] {
+fn last_four<C: Copy + Default>(cells: &[C], end: usize) -> [C; 4] {
+    let cells = &cells[..end];
     cells.last_chunk().copied().unwrap_or_else(|| {
         let mut padded = [C::default(); 4];
         padded[4 - cells.len()..].copy_from_slice(cells);

@@ -1,6 +1,7 @@
 //! NumPy's `.npy` format: a header that is a Python dictionary, then the raw cells.
 
 mod header;
+mod stack;
 
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use header::{Header, Kind, cut_short};
 
 use crate::error::CellFault;
 use crate::error::{Error, Result};
-use crate::grid::{Cell, MAX_SMALL_CELLS, RowBuffer, Value};
+use crate::grid::{Cell, RowBuffer, Value};
 use crate::read::bytes::Cursor;
 use crate::read::cell::blocked::Blocked;
 use crate::read::options::ReadOptions;
@@ -141,9 +142,7 @@ impl Reader {
         let is_small = (1..cursor.sizes.strip_cells).contains(&(rows * cols));
         if is_small && self.columns.is_none() && !sink.rules.refuses_negative_cells {
             let bytes = self.header.grid_bytes();
-            if rows * cols <= MAX_SMALL_CELLS && self.take_f32_cells(cursor, &mut sink.f32_cells)? {
-                return Ok(Pause::End);
-            }
+
             take(cursor, bytes, width, |piece| self.decode(piece, 0, &mut sink.buffer))?;
             sink.buffer.end_rows(rows);
             return sink.check_cells(0).map(|()| Pause::End);
@@ -166,27 +165,6 @@ impl Reader {
             }
         }
         Ok(Pause::End)
-    }
-
-    /// Copies a whole grid, if its cells are `f32` and each is a cost or infinity.
-    fn take_f32_cells(&self, cursor: &mut Cursor<'_>, f32_cells: &mut Vec<f32>) -> Result<bool> {
-        let Header { kind, width, big_endian, .. } = self.header;
-        let is_native = big_endian == cfg!(target_endian = "big");
-        if (kind, width) != (Kind::Float, 4) || !is_native || self.blocked.has_numbers() {
-            return Ok(false);
-        }
-        let length = self.header.grid_bytes();
-        let bytes = cursor.ensure(length)?.get(..length);
-        let Some(Ok(cells)) = bytes.map(bytemuck::try_cast_slice::<u8, f32>) else {
-            return Ok(false);
-        };
-        let is_cost = |all: bool, cell: &f32| all & (*cell > f32::NEG_INFINITY);
-        let are_costs = dispatch!(simd::level(), _ => cells.iter().fold(true, is_cost));
-        if are_costs {
-            f32_cells.extend_from_slice(cells);
-            cursor.consume(length);
-        }
-        Ok(are_costs)
     }
 
     fn take_row(&self, cursor: &mut Cursor<'_>, row: usize, buffer: &mut RowBuffer) -> Result<()> {

@@ -87,13 +87,38 @@ impl Scanner<'_> {
         let Some(cells) = buffer.i32s_mut() else { return (0, 0) };
         let first = cells.len();
         let (rows, length) = dispatch!(simd::level(), simd => match self.bracketed {
-            true => rows::scan::<_, true>(simd, self, bytes, (most, cols), cells),
-            false => rows::scan::<_, false>(simd, self, bytes, (most, cols), cells),
+            true => rows::scan::<_, true>(simd, self, bytes, most, &mut Some(cols), cells),
+            false => rows::scan::<_, false>(simd, self, bytes, most, &mut Some(cols), cells),
         });
         cells.truncate(first + rows * cols);
         self.block_integers(&mut cells[first..]);
         buffer.end_rows(rows);
         (rows, length)
+    }
+
+    /// Appends the JSON grid that `bytes` starts with, and maybe some more cells, if it is all short
+    /// integers and has at most `most_cells`. Returns its shape and its length.
+    #[inline]
+    pub fn scan_small_grid(
+        &self,
+        bytes: &[u8],
+        most_cells: usize,
+        cells: &mut Vec<i32>,
+    ) -> Option<((usize, usize), usize)> {
+        debug_assert!(self.bracketed);
+        if !bytes.starts_with(b"[") {
+            return None;
+        }
+        let first = cells.len();
+        let (rows, length, cols) = dispatch!(simd::level(), simd => {
+            let mut cols = None;
+            let (rows, length) = rows::scan::<_, true>(simd, self, bytes, most_cells, &mut cols, cells);
+            (rows, length, cols)
+        });
+        self.block_integers(&mut cells[first..]);
+        let is_whole =
+            bytes.get(length) == Some(&b']') && (1..=most_cells).contains(&(rows * cols?));
+        is_whole.then_some(((rows, cols?), length + 1))
     }
 
     #[inline(always)]

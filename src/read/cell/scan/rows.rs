@@ -8,15 +8,20 @@ use super::{Scanner, WINDOW, any_of};
 
 /// Appends the cells of up to `most` rows of `cols` cells, and maybe some more. Returns the number
 /// of those rows and their length. `bytes` starts just after the end of a row.
+///
+/// With no `cols`, it starts at the outer bracket of a JSON grid, whose first row sets them. It then
+/// stops after about `most` cells.
 #[inline(always)]
 pub(super) fn scan<S: Simd, const BRACKETED: bool>(
     simd: S,
     scanner: &Scanner<'_>,
     bytes: &[u8],
-    (most, cols): (usize, usize),
+    most: usize,
+    cols: &mut Option<usize>,
     cells: &mut Vec<i32>,
 ) -> (usize, usize) {
-    let (mut rows, mut length, mut row_is_full_at) = (0, 0, cells.len() + cols);
+    let (first, opens_grid) = (cells.len(), cols.is_none());
+    let (mut rows, mut length, mut row_is_full_at) = (0, 0, first + cols.unwrap_or(most));
     let (mut position, mut unseen, mut spare) = (0, u64::MAX, None);
     loop {
         let window = scanner.window(bytes, position, &mut spare);
@@ -30,7 +35,11 @@ pub(super) fn scan<S: Simd, const BRACKETED: bool>(
             let commas = closers << 1 | unseen & 1;
             let due = commas << 1 & !spaces | (commas << 1 & spaces) << 1;
             let allowed = (allowed | closers & after_digit) & !(commas | due);
-            (closers, closers, allowed | commas & separators | due & openers)
+            (
+                closers,
+                closers,
+                allowed | commas & separators | due & openers | unseen & u64::from(opens_grid),
+            )
         } else {
             let (feeds, returns) = (any_of!(vector, b'\n'), any_of!(vector, b'\r'));
             let allowed = (allowed | (feeds | returns) & after_digit) & !(returns << 1);
@@ -45,16 +54,23 @@ pub(super) fn scan<S: Simd, const BRACKETED: bool>(
         while row_ends != 0 {
             let count = before + (cell_ends & (row_ends ^ (row_ends - 1))).count_ones() as usize;
             let end = position + row_ends.trailing_zeros() as usize + 1;
+            if cols.is_none() {
+                (*cols, row_is_full_at) = (Some(count - first), count);
+            }
             // A line end past the bytes is only padding.
             if count != row_is_full_at || end > bytes.len() || rows == most {
                 return (rows, length);
             }
             rows += 1;
             length = end;
-            row_is_full_at = count + cols;
+            row_is_full_at = count + cols.unwrap_or(0);
             row_ends &= row_ends - 1;
         }
-        if stops != 0 || rows == most || cells.len() > row_is_full_at {
+        if stops != 0
+            || rows == most
+            || cells.len() > row_is_full_at
+            || opens_grid && cells.len() > first + most
+        {
             return (rows, length);
         }
         position += WINDOW - OVERLAP;

@@ -131,7 +131,7 @@ pub(super) fn read_grid_text(
     whole.map_err(|error| error.with_line(Some(outer.line)))
 }
 
-pub(super) struct JsonRows<'a>(Scanner<'a>);
+pub(super) struct JsonRows<'a>(pub Scanner<'a>);
 
 impl<'a> JsonRows<'a> {
     pub fn new(options: &'a ReadOptions) -> Self {

@@ -168,7 +168,7 @@ pub(super) fn key<T>(cursor: &mut Cursor<'_>, read: impl FnOnce(&[u8]) -> T) -> 
 
 /// Keys and most ids end within one word, which takes no loop to search.
 #[inline(always)]
-fn one_word_length(bytes: &[u8]) -> Option<usize> {
+pub(super) fn one_word_length(bytes: &[u8]) -> Option<usize> {
     const ONES: u128 = u128::MAX / 0xff;
     let word = u128::from_le_bytes(*bytes.get(1..)?.first_chunk()?);
     let below = |word: u128, limit: u8| word.wrapping_sub(ONES * u128::from(limit)) & !word;

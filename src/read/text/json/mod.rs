@@ -10,6 +10,7 @@ mod kept;
 mod keys;
 mod lexer;
 mod object;
+mod plain;
 mod select;
 
 pub(crate) use cases::Cases;
@@ -28,10 +29,12 @@ pub(crate) use {
 
 use crate::error::unless_fatal;
 use crate::error::{Error, Result};
+use crate::grid::GridSlot;
 use crate::read::bytes::{Cursor, line_end};
 use crate::read::expected::Expected;
 use crate::read::options::ReadOptions;
 use crate::read::record::Record;
+use crate::read::records::Run;
 use crate::read::row_sink::{LaterRows, OpenGrid, Pause, Progress, RowSink, begin};
 use crate::read::usage::Usage;
 
@@ -174,6 +177,19 @@ impl Reader {
                 begin(open(self, Value::Grid(JsonGrid::new(depth))), cursor, sink, record)
             }
             _ => begin(open(self, Value::Other), cursor, sink, record),
+        }
+    }
+
+    #[inline]
+    pub fn read_run(
+        &self,
+        cursor: &mut Cursor<'_>,
+        options: &ReadOptions,
+        run: Run<'_>,
+        add: impl FnMut(Record, GridSlot),
+    ) {
+        if self.place == Place::Top {
+            plain::read(cursor, options, run, add);
         }
     }
 
