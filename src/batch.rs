@@ -169,15 +169,16 @@ impl Task<Vec<Outcome>> for Solve {
         let (mut outcomes, mut bytes) = (Vec::with_capacity(records.iter().len()), 0);
         out.solve(records, |it, result, _| {
             bytes += size_of::<Outcome>()
-                + it.record.heap_bytes()
-                + result.as_ref().map_or(0, Solution::heap_bytes);
+                + it.id.map_or(0, |id| id.text.len())
+                + it.details.bytes()
+                + result.as_deref().map_or(0, Solution::heap_bytes);
             outcomes.push(Outcome {
                 source: Arc::clone(&it.source.name),
                 index: it.index,
-                id: it.record.id.clone(),
+                id: it.id.cloned(),
                 keep: Arc::clone(&self.keep),
-                meta: it.record.meta.clone(),
-                result: it.locate(result),
+                meta: it.details.meta.clone(),
+                result: it.locate(result.map(Cow::into_owned)),
             });
         });
 

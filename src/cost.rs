@@ -43,11 +43,20 @@ impl Cost {
         }
     }
 
+    #[inline]
     pub(crate) fn compare(self, other: Self) -> Ordering {
         match (self, other) {
             (Self::Int(a), Self::Int(b)) => a.cmp(&b),
-            _ => self.to_f64().total_cmp(&other.to_f64()),
+            (Self::Decimal(a), Self::Decimal(b)) => a.total_cmp(&b),
+            _ => self.compare_as_decimals(other),
         }
+    }
+
+    /// Apart, or the compiler converts every cost in case it is an integer.
+    #[cold]
+    #[inline(never)]
+    fn compare_as_decimals(self, other: Self) -> Ordering {
+        self.to_f64().total_cmp(&other.to_f64())
     }
 }
 

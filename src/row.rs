@@ -84,7 +84,7 @@ pub(crate) struct Row<'a> {
     #[serde(with = "as_text")]
     pub cost: Option<Option<Cost>>,
     #[serde(with = "route_as_text")]
-    pub route: Option<Route>,
+    pub route: Option<Cow<'a, Route>>,
     /// Where the grid or its fault is. Outputs show it only for a bad row.
     pub line: Option<u64>,
     /// The file that the line is in, if that is not the source: the one with the queries.
@@ -248,7 +248,7 @@ impl<'a> Row<'a> {
                 self.status = if self.message.is_some() { Status::Unreachable } else { Status::Ok };
                 (self.shape, self.cost) =
                     (Some((solution.rows(), solution.cols())), Some(solution.cost()));
-                self.route = solution.into_route();
+                self.route = solution.into_route().map(Cow::Owned);
             }
             Err(error) => {
                 (self.status, self.line) = (Status::Error, error.line().or(self.line));
@@ -259,7 +259,7 @@ impl<'a> Row<'a> {
     }
 
     pub fn into_owned(self) -> Row<'static> {
-        let Self { source, id, meta, message, file, .. } = self;
+        let Self { source, id, meta, message, file, route, .. } = self;
         Row {
             source: source.into_owned().into(),
             id: id.map(|id| Cow::Owned(id.into_owned())),
@@ -271,7 +271,7 @@ impl<'a> Row<'a> {
             status: self.status,
             shape: self.shape,
             cost: self.cost,
-            route: self.route,
+            route: route.map(|route| Cow::Owned(route.into_owned())),
             line: self.line,
             warning: self.warning,
             expected: self.expected,
@@ -287,13 +287,14 @@ impl<'a> Row<'a> {
         texts + steps + ids.map(|id| size_of::<Id>() + id.text.len()).sum::<usize>()
     }
 
+    #[inline(always)]
     pub fn kept<'r>(&'r self, columns: &'r Columns) -> Kept<'r> {
         Kept { names: &columns.keep, values: &self.meta }
     }
 
     #[inline(always)]
     fn route_as(&self, style: PathStyle, columns: &Columns) -> Option<&Route> {
-        self.route.as_ref().filter(|_| columns.path == Some(style))
+        self.route.as_deref().filter(|_| columns.path == Some(style))
     }
 
     /// The record as users see it in NDJSON.

@@ -12,7 +12,7 @@ pub(crate) struct SmallGrid<'a> {
     pub cells: SmallCells<'a>,
 }
 
-/// [`Value::WALL`] blocks a cell, and so does an infinite `f32`.
+/// [`Value::WALL`] blocks a cell, and so does an infinite `f32`. None is NaN or negative infinity.
 #[derive(Clone, Copy)]
 pub(crate) enum SmallCells<'a> {
     U8(&'a [u8]),
@@ -54,9 +54,16 @@ impl From<SmallGrid<'_>> for Grid {
 /// The cells of many small grids, end to end.
 #[derive(Default)]
 pub(crate) struct SmallGrids {
-    integers: Vec<i32>,
-    f32_cells: Vec<f32>,
-    f64_cells: Vec<f64>,
+    integers: Store<i32>,
+    f32_cells: Store<f32>,
+    f64_cells: Store<f64>,
+}
+
+/// Old cells are left beyond `length`, so that room for new ones need not be cleared first.
+#[derive(Default)]
+pub(crate) struct Store<C> {
+    cells: Vec<C>,
+    length: usize,
 }
 
 /// Where a grid lies among [`SmallGrids`].
@@ -77,13 +84,13 @@ pub(crate) enum Kind {
 
 /// A type that [`SmallGrids`] stores.
 pub(crate) trait SmallCell: Copy + Default {
-    fn store(grids: &mut SmallGrids) -> (Kind, &mut Vec<Self>);
+    fn store(grids: &mut SmallGrids) -> (Kind, &mut Store<Self>);
 }
 
 macro_rules! small_cells {
     ($($cell:ty: $kind:ident in $field:ident),*) => {$(
         impl SmallCell for $cell {
-            fn store(grids: &mut SmallGrids) -> (Kind, &mut Vec<Self>) {
+            fn store(grids: &mut SmallGrids) -> (Kind, &mut Store<Self>) {
                 (Kind::$kind, &mut grids.$field)
             }
         }
@@ -113,9 +120,10 @@ impl SmallGrids {
             grids: &mut SmallGrids,
             cells: &[T],
         ) -> (Kind, usize) {
-            let (kind, all) = C::store(grids);
-            all.extend(cells.iter().map(|&cell| cell.into()));
-            (kind, all.len() - cells.len())
+            let (kind, store) = C::store(grids);
+            store.cells.truncate(store.length);
+            store.cells.extend(cells.iter().map(|&cell| cell.into()));
+            (kind, std::mem::replace(&mut store.length, store.cells.len()))
         }
         let (kind, start) = match cells {
             SmallCells::U8(cells) => append::<_, i32>(self, cells),
@@ -132,30 +140,31 @@ impl SmallGrids {
         shape: (usize, usize),
         count: usize,
     ) -> (GridSlot, &mut [C]) {
-        let (kind, all) = C::store(self);
-        let start = all.len();
-        all.resize(start + count * shape.0 * shape.1, C::default());
-        (GridSlot::new(kind, start, shape), &mut all[start..])
+        let (kind, Store { cells, length }) = C::store(self);
+        let start = std::mem::replace(length, *length + count * shape.0 * shape.1);
+        cells.resize(cells.len().max(*length), C::default());
+        (GridSlot::new(kind, start, shape), &mut cells[start..*length])
     }
 
-    /// Has `append` add a grid and give its shape. Any cells beyond that shape are removed.
+    /// Has `append` add a grid and give its shape. Any cells beyond that shape do not count.
     #[inline(always)]
     pub fn add_integers<T>(
         &mut self,
         append: impl FnOnce(&mut Vec<i32>) -> Option<((usize, usize), T)>,
     ) -> Option<(GridSlot, T)> {
-        let start = self.integers.len();
-        let added = append(&mut self.integers);
-        self.integers.truncate(start + added.as_ref().map_or(0, |((rows, cols), _)| rows * cols));
-        added.map(|(shape, rest)| (GridSlot::new(Kind::Integers, start, shape), rest))
+        let Store { cells, length } = &mut self.integers;
+        cells.truncate(*length);
+        let (shape, rest) = append(cells)?;
+        let start = std::mem::replace(length, *length + shape.0 * shape.1);
+        Some((GridSlot::new(Kind::Integers, start, shape), rest))
     }
 
     /// Removes a grid, with those of its type that were added later.
     pub fn remove_from(&mut self, GridSlot { kind, start, .. }: GridSlot) {
         match kind {
-            Kind::Integers => self.integers.truncate(start),
-            Kind::F32 => self.f32_cells.truncate(start),
-            Kind::F64 => self.f64_cells.truncate(start),
+            Kind::Integers => self.integers.length = start,
+            Kind::F32 => self.f32_cells.length = start,
+            Kind::F64 => self.f64_cells.length = start,
         }
     }
 
@@ -164,21 +173,18 @@ impl SmallGrids {
         let shape = (usize::from(rows), usize::from(cols));
         let range = start..start + shape.0 * shape.1;
         let cells = match kind {
-            Kind::Integers => SmallCells::I32(&self.integers[range]),
-            Kind::F32 => SmallCells::F32(&self.f32_cells[range]),
-            Kind::F64 => SmallCells::F64(&self.f64_cells[range]),
+            Kind::Integers => SmallCells::I32(&self.integers.cells[range]),
+            Kind::F32 => SmallCells::F32(&self.f32_cells.cells[range]),
+            Kind::F64 => SmallCells::F64(&self.f64_cells.cells[range]),
         };
         SmallGrid { shape, cells }
     }
 
-    #[inline]
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.integers) + size_of_val(&*self.f32_cells) + size_of_val(&*self.f64_cells)
+        4 * (self.integers.length + self.f32_cells.length) + 8 * self.f64_cells.length
     }
 
     pub fn clear(&mut self) {
-        self.integers.clear();
-        self.f32_cells.clear();
-        self.f64_cells.clear();
+        (self.integers.length, self.f32_cells.length, self.f64_cells.length) = (0, 0, 0);
     }
 }

@@ -3,12 +3,15 @@
 use std::fmt;
 use std::ops::Range;
 
+use fearless_simd::dispatch;
+
 use super::element::{Elements, Span};
 use super::{
     CellSlice, Element, Extent, Grid, MAX_SMALL_CELLS, RowBuffer, SmallCells, SmallGrid, Strip,
     Value,
 };
 use crate::error::{Error, Result, counted};
+use crate::simd;
 
 /// A grid that borrows its cells, in any order and with any strides. A
 /// [`Workspace`](crate::Workspace) solves it.
@@ -183,18 +186,23 @@ impl<'a> GridView<'a> {
         {
             return None;
         }
+        fn all<T: Copy>(cells: &[T], holds: impl Fn(T) -> bool) -> Option<&[T]> {
+            dispatch!(simd::level(), _ => cells.iter().fold(true, |all, &cell| all & holds(cell)))
+                .then_some(cells)
+        }
+        let range = first..first + length;
         let cells = match elements {
-            Elements::U8(cells) => SmallCells::U8(&cells[first..][..length]),
+            Elements::U8(cells) => SmallCells::U8(&cells[range]),
             // Here an integer as great as a wall is a cost like any other.
-            Elements::I32(cells) => Some(&cells[first..][..length])
-                .filter(|cells| {
-                    cells.iter().fold(true, |all, cell| {
-                        all & (cell.unsigned_abs() < i32::WALL.unsigned_abs())
-                    })
-                })
-                .map(SmallCells::I32)?,
-            Elements::F32(cells) => SmallCells::F32(&cells[first..][..length]),
-            Elements::F64(cells) => SmallCells::F64(&cells[first..][..length]),
+            Elements::I32(cells) => SmallCells::I32(all(&cells[range], |it| {
+                it.unsigned_abs() < i32::WALL.unsigned_abs()
+            })?),
+            Elements::F32(cells) => {
+                SmallCells::F32(all(&cells[range], |it| it > f32::NEG_INFINITY)?)
+            }
+            Elements::F64(cells) => {
+                SmallCells::F64(all(&cells[range], |it| it > f64::NEG_INFINITY)?)
+            }
             _ => return None,
         };
         Some(SmallGrid { shape, cells })

@@ -62,7 +62,7 @@ impl<'a, R: Send> ChunkBuilder<'a, R> {
     #[inline]
     pub fn flush_if_full(&mut self) {
         let job_bytes = self.out.run.resources.solver.sizes.job_bytes;
-        if (self.chunk.bytes() as u64 >= job_bytes || self.out.read.bytes >= job_bytes)
+        if (self.chunk.bytes() as u64 >= job_bytes / 2 || self.out.read.bytes >= job_bytes)
             && !self.needs_more()
         {
             self.flush();

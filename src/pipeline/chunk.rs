@@ -2,9 +2,13 @@
 
 use std::sync::Arc;
 
+use crate::cost::Cost;
 use crate::error::{Error, Result};
 use crate::grid::{Grid, GridSlot, SmallGrid, SmallGrids};
-use crate::read::{Boundary, Record, RecordSource, Reviewed, RowSink, Run, Sequence, Usage};
+use crate::read::{
+    Boundary, Details, Expected, Id, Record, RecordSource, Reviewed, RowSink, Run, RunRecord,
+    Sequence, Usage,
+};
 use crate::solve::Solution;
 
 /// A record's grid, in the form that is cheapest to hand on.
@@ -15,8 +19,12 @@ pub(super) enum StoredGrid<Small = GridSlot> {
     Solved(Option<Box<Solution>>),
 }
 
+/// A [`Record`] in as little room as can be, since a chunk holds thousands.
 pub(super) struct Entry {
-    pub record: Record,
+    line: Option<u64>,
+    id: Option<Id>,
+    boundary: Boundary,
+    details: Option<Box<Details>>,
     pub grid: Result<StoredGrid>,
     /// Its source's place in the chunk, and its own in the source. Both are set by the review.
     source: usize,
@@ -59,9 +67,11 @@ impl RecordChunk {
             }
             Err(error) => (Err(error), MESSAGE_BYTES),
         };
-        self.entry_bytes += size_of::<Entry>() + record.heap_bytes() + bytes;
-        self.usage = self.usage.with(record.usage);
-        self.unreviewed.push(Entry { record, grid, source: 0, index: 0 });
+        let Record { line, id, boundary, details, usage, .. } = record;
+        let entry = Entry { line, id, boundary, details: details.boxed(), ..Entry::of(grid) };
+        self.entry_bytes += entry.bytes() + bytes;
+        self.usage = self.usage.with(usage);
+        self.unreviewed.push(entry);
     }
 
     /// Adds what [`RecordSource::read_run`] gives, and returns the number of records.
@@ -80,15 +90,17 @@ impl RecordChunk {
             run,
             rows,
             #[inline(always)]
-            |record, slot| {
-                *entry_bytes += size_of::<Entry>() + record.heap_bytes();
-                *usage = usage.with(record.usage);
-                unreviewed.push(Entry {
-                    record,
-                    grid: Ok(StoredGrid::Small(slot)),
-                    source: 0,
-                    index: 0,
+            |RunRecord { line, id, expected, usage: used, grid }| {
+                let details = expected.map(|cost| {
+                    Box::new(Details {
+                        expected: Some(Expected::Cost(Cost::Int(cost.into()))),
+                        ..Details::NONE
+                    })
                 });
+                let (grid, boundary) = (Ok(StoredGrid::Small(grid)), Boundary::Certain);
+                *entry_bytes += size_of::<Entry>() + id.as_ref().map_or(0, |id| id.text.len());
+                *usage = usage.with(used);
+                unreviewed.push(Entry { line, id, boundary, details, grid, source: 0, index: 0 });
             },
         );
         unreviewed.len() - before
@@ -107,8 +119,8 @@ impl RecordChunk {
     /// For records whose lines were counted from somewhere within their source. The sums wrap.
     pub fn shift_lines(&mut self, by: u64) {
         let shifted = |line: Option<u64>| line.map(|line| line.wrapping_add(by));
-        for Entry { record, grid, .. } in &mut self.unreviewed {
-            record.line = shifted(record.line);
+        for Entry { line, grid, .. } in &mut self.unreviewed {
+            *line = shifted(*line);
             if let Err(error) = grid {
                 *error = error.clone().with_line(shifted(error.line()));
             }
@@ -159,7 +171,7 @@ impl RecordChunk {
 impl Reviewed for Entry {
     #[inline]
     fn boundary(&self) -> Boundary {
-        self.record.boundary
+        self.boundary
     }
 
     fn is_error(&self) -> bool {
@@ -171,7 +183,7 @@ impl Reviewed for Entry {
     }
 
     fn of_doubt(doubt: Error) -> Self {
-        Self { record: Record::default(), grid: Err(doubt), source: 0, index: 0 }
+        Self::of(Err(doubt))
     }
 }
 
@@ -186,7 +198,9 @@ pub(crate) struct Records<'a> {
 pub(crate) struct RecordRef<'a> {
     pub source: &'a SourceName,
     pub index: u64,
-    pub record: &'a Record,
+    pub line: Option<u64>,
+    pub id: Option<&'a Id>,
+    pub details: &'a Details,
     grid: &'a Result<StoredGrid>,
     cells: &'a SmallGrids,
 }
@@ -199,10 +213,38 @@ impl Records<'_> {
 }
 
 impl Entry {
+    fn of(grid: Result<StoredGrid>) -> Self {
+        Self {
+            line: None,
+            id: None,
+            boundary: Boundary::Certain,
+            details: None,
+            grid,
+            source: 0,
+            index: 0,
+        }
+    }
+
+    /// Without its grid.
+    fn bytes(&self) -> usize {
+        size_of::<Self>()
+            + self.id.as_ref().map_or(0, |id| id.text.len())
+            + self.details.as_deref().map_or(0, Details::bytes)
+    }
+
     #[inline(always)]
     pub fn as_ref<'a>(&'a self, sources: &'a [SourceName], cells: &'a SmallGrids) -> RecordRef<'a> {
-        let Self { record, grid, source, index } = self;
-        RecordRef { source: &sources[*source], index: *index, record, grid, cells }
+        static NO_DETAILS: Details = Details::NONE;
+        let (id, details) = (self.id.as_ref(), self.details.as_deref().unwrap_or(&NO_DETAILS));
+        RecordRef {
+            source: &sources[self.source],
+            index: self.index,
+            line: self.line,
+            id,
+            details,
+            grid: &self.grid,
+            cells,
+        }
     }
 }
 
@@ -220,6 +262,6 @@ impl RecordRef<'_> {
     /// Gives an error the record's line, unless it has a more exact one.
     #[inline]
     pub fn locate<T>(&self, result: Result<T>) -> Result<T> {
-        result.map_err(|error| self.record.line.into_iter().fold(error, Error::at))
+        result.map_err(|error| self.line.into_iter().fold(error, Error::at))
     }
 }

@@ -33,7 +33,7 @@ pub use summary::Summary;
 use crate::error::Result;
 use crate::inputs::{Input, Settings};
 use crate::pool::{OnDrop, ReorderBuffer, lock};
-use crate::read::Record;
+use crate::read::Details;
 
 /// Inputs are taken several at a time while that many take less than this, so that small files
 /// share a chunk.
@@ -45,9 +45,9 @@ pub(crate) trait Task<Results>: Sync {
     /// Sends what comes of the records to `out`.
     fn run(&self, records: Records<'_>, out: &mut Output<'_, Results>);
 
-    /// Whether [`run`](Self::run) needs this record's cells. Otherwise a large grid is solved as it
+    /// Whether [`run`](Self::run) needs the cells of a record with these details. Otherwise a large grid is solved as it
     /// is read. This may be asked before the whole record has been seen, and then again after.
-    fn wants_cells(&self, _record: &Record) -> bool {
+    fn wants_cells(&self, _details: &Details) -> bool {
         false
     }
 

@@ -1,5 +1,6 @@
 //! What a thread has of a run: the shared resources, and its own place among the results.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -196,7 +197,7 @@ impl<'a, R: Send> Output<'a, R> {
     pub fn solve(
         &mut self,
         records: Records<'_>,
-        mut each: impl FnMut(RecordRef<'_>, Result<Solution>, &mut Self),
+        mut each: impl FnMut(RecordRef<'_>, Result<Cow<'_, Solution>>, &mut Self),
     ) {
         let Records { sources, cells, entries } = records;
         let (solver, scratches) = (self.solver(), &self.run.resources.scratches);
@@ -206,22 +207,27 @@ impl<'a, R: Send> Output<'a, R> {
                 small.push(cells.get(slot));
             }
         }
-        scratches.with(|scratch| {
-            let mut of_small = scratch.solve_small(solver, &small);
-            for entry in entries {
-                let result = match &mut entry.grid {
-                    Ok(StoredGrid::Small(_)) => {
-                        of_small.next().expect("each small grid has a result")
-                    }
-                    Ok(StoredGrid::Whole(grid)) => self.solve_whole(grid, entry.record.cell_size),
-                    Ok(StoredGrid::Solved(solution)) => {
-                        Ok(*solution.take().expect("records are solved once"))
-                    }
-                    Err(error) => Err(error.clone()),
-                };
-                each(entry.as_ref(sources, cells), result, self);
+        let mut scratch = scratches.take();
+        let in_lanes = scratch.solve_in_lanes(solver, &small);
+        let mut in_lanes = in_lanes.iter();
+        for entry in entries {
+            let is_small = matches!(entry.grid, Ok(StoredGrid::Small(_)));
+            if is_small && let Some(Some(solution)) = in_lanes.next() {
+                each(entry.as_ref(sources, cells), Ok(Cow::Borrowed(solution)), self);
+                continue;
             }
-        });
+            let cell_size = entry.as_ref(sources, cells).details.cell_size;
+            let result = match &mut entry.grid {
+                Ok(StoredGrid::Small(slot)) => scratch.solve_alone(solver, cells.get(*slot)),
+                Ok(StoredGrid::Whole(grid)) => self.solve_whole(grid, cell_size),
+                Ok(StoredGrid::Solved(solution)) => {
+                    Ok(*solution.take().expect("records are solved once"))
+                }
+                Err(error) => Err(error.clone()),
+            };
+            each(entry.as_ref(sources, cells), result.map(Cow::Owned), self);
+        }
+        scratches.give(scratch);
     }
 
     fn solve_whole(&self, grid: &Grid, cell_size: Option<(f64, f64)>) -> Result<Solution> {

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::grid::{Grid, MAX_SMALL_CELLS, SmallGrid};
 use crate::memory::MemoryLimit;
 use crate::pool::Pool;
-use crate::read::{PausedGrid, ReadOptions, Record, RecordSource, RowSink};
+use crate::read::{Details, PausedGrid, ReadOptions, Record, RecordSource, RowSink};
 use crate::solve::{Problem, Session, Solver};
 
 /// The memory that a thread reuses from grid to grid.
@@ -27,7 +27,7 @@ pub(super) struct RecordReader {
 pub(super) struct Reading<'a> {
     pub resources: &'a Resources,
     pub options: &'a ReadOptions,
-    pub wants_cells: &'a dyn Fn(&Record) -> bool,
+    pub wants_cells: &'a dyn Fn(&Details) -> bool,
     /// Is told between the strips of a large grid how far the input has been read, and says whether
     /// other threads may help with its rows.
     pub on_progress: &'a dyn Fn(u64) -> bool,
@@ -79,7 +79,7 @@ impl RecordReader {
     ) -> Result<StoredGrid<SmallGrid<'_>>> {
         let mut has_grid = self.read_rows(source, reading, record, false);
         // What comes after a large grid may show that its cells are wanted after all.
-        if has_grid == Ok(true) && self.is_swept() && (reading.wants_cells)(record) {
+        if has_grid == Ok(true) && self.is_swept() && (reading.wants_cells)(&record.details) {
             if !source.go_back() {
                 let why = "this check needs the cells of a grid too large to read twice from a pipe or an archive";
                 return Err(Error::input(why)
@@ -95,8 +95,8 @@ impl RecordReader {
         }
         record.conclude(reading.options)?;
         self.rows.finish();
-        if record.cell_size.is_some() || self.rows.small_grid().is_none() {
-            return self.finish_large_grid((reading.wants_cells)(record));
+        if record.details.cell_size.is_some() || self.rows.small_grid().is_none() {
+            return self.finish_large_grid((reading.wants_cells)(&record.details));
         }
         Ok(StoredGrid::Small(self.rows.small_grid().expect("it has just been seen")))
     }
@@ -152,7 +152,7 @@ fn take_strip(
     // A record may give up on one grid for another, so the first strip says when one starts.
     if rows.rows_taken == 0 {
         let Problem { moves, from, to, wants_costs, .. } = solver.problem;
-        let must_hold = must_hold || !moves.is_sweep() || (reading.wants_cells)(record);
+        let must_hold = must_hold || !moves.is_sweep() || (reading.wants_cells)(&record.details);
         // A triangle's strips differ in width, which only a sweep from its apex can bear.
         if rows.rules.is_triangle && (must_hold || from.is_some() || to.is_some() || wants_costs) {
             rows.keeps_whole = true;

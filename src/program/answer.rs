@@ -1,6 +1,7 @@
 //! The task of `solve`, `check` and `judge`: from records to rows of results, on any thread.
 
 use std::borrow::Cow;
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -16,9 +17,9 @@ use crate::error::{ErrorKind, Result};
 use crate::inputs::Input;
 use crate::pipeline::{Effort, Output, Recall, RecordRef, Records, Task};
 use crate::pool::BufferPool;
-use crate::read::{Expected, Record};
+use crate::read::{Details, Expected};
 use crate::row::{Asked, Columns, Row, Status};
-use crate::solve::{Endpoint, Solution, Solver};
+use crate::solve::{Endpoint, Route, Solution, Solver};
 
 /// A path with more steps is written as it is formatted, and never held as text.
 const MAX_PRINTED_STEPS: usize = 100_000;
@@ -66,21 +67,23 @@ impl Task<Results> for Answer<'_> {
                 #[inline(always)]
                 |record, result, out| match result {
                     Ok(solution) if sender.can_print_at_once(&solution) => {
-                        sender.print_solved(record, solution)
+                        sender.print_solved(record, &solution)
                     }
-                    result => sender.add(Case { record, query: None }, result, out),
+                    result => {
+                        sender.add(Case { record, query: None }, result.map(Cow::into_owned), out)
+                    }
                 },
             );
         }
         sender.send(out);
     }
 
-    fn wants_cells(&self, record: &Record) -> bool {
+    fn wants_cells(&self, details: &Details) -> bool {
         match self.check {
             _ if self.queries.is_some() => true,
             Check::None => false,
-            Check::Own(_) | Check::Listed(_, None) => Evidence::needs_cells(record),
-            Check::Listed(_, Some(key)) => key.has_paths() || Evidence::needs_cells(record),
+            Check::Own(_) | Check::Listed(_, None) => Evidence::needs_cells(details),
+            Check::Listed(_, Some(key)) => key.has_paths() || Evidence::needs_cells(details),
             Check::Solver(_) => true,
         }
     }
@@ -98,16 +101,25 @@ impl Task<Results> for Answer<'_> {
     }
 }
 
-/// A record's row before it has a result.
+/// A record's row before it has a cost.
 #[inline(always)]
-fn row_of(RecordRef { source, index, record, .. }: RecordRef<'_>) -> Row<'_> {
+fn row_of<'a>(record: RecordRef<'a>, route: Option<Cow<'a, Route>>) -> Row<'a> {
     Row {
-        source: Cow::Borrowed(&source.name),
-        index: Some(index),
-        id: record.id.as_ref().map(Cow::Borrowed),
-        meta: Cow::Borrowed(&record.meta),
+        source: Cow::Borrowed(&record.source.name),
+        index: Some(record.index),
+        query: None,
+        id: record.id.map(Cow::Borrowed),
+        meta: Cow::Borrowed(&record.details.meta),
+        status: Status::Error,
+        shape: None,
+        cost: None,
+        route,
         line: record.line,
-        ..Row::default()
+        file: None,
+        message: None,
+        warning: None,
+        expected: None,
+        attempt: None,
     }
 }
 
@@ -136,7 +148,7 @@ impl<'a> Sender<'a> {
         let (mut to_judge, mut last_sent) = (Vec::new(), Instant::now());
         let answered = record.grid().expect("queries want the cells").and_then(|grid| {
             let (solver, pool) =
-                (out.solver().on_raster(record.record.cell_size)?, out.pool_for(&grid));
+                (out.solver().on_raster(record.details.cell_size)?, out.pool_for(&grid));
             queries.answer(&solver, &grid, pool, |query, asked, result| {
                 let case = Case { record, query: Some((query, asked)) };
                 if let Check::Solver(_) = self.task.check {
@@ -175,14 +187,16 @@ impl<'a> Sender<'a> {
     /// What [`add`](Self::add) does for the commonest row. As the compiler sees here which fields are
     /// absent, it leaves out the code for them.
     #[inline(always)]
-    fn print_solved(&mut self, record: RecordRef<'_>, solution: Solution) {
+    fn print_solved(&mut self, record: RecordRef<'_>, solution: &Solution) {
         let Results { text, tally, .. } = &mut self.results;
         if text.capacity() == 0 {
             *text = self.task.texts.take();
         }
         let (shape, cost) = (Some((solution.rows(), solution.cols())), Some(solution.cost()));
+        let route = solution.route().map(Cow::Borrowed);
+        // It owns nothing, and a call to drop it would have it built in memory.
         let row =
-            Row { status: Status::Ok, shape, cost, route: solution.into_route(), ..row_of(record) };
+            ManuallyDrop::new(Row { status: Status::Ok, shape, cost, ..row_of(record, route) });
         tally.count(&row);
         match &mut self.formatter {
             Some(Formatter::Ndjson(ndjson)) => ndjson.row(&row, text, &mut |_| {}),
@@ -193,8 +207,8 @@ impl<'a> Sender<'a> {
 
     #[inline(never)]
     fn add(&mut self, case: Case<'_>, mut result: Result<Solution>, out: &mut Output<'_, Results>) {
-        let Case { record: RecordRef { source, record, .. }, query } = case;
-        let mut rest = Unprinted::of(source.input);
+        let Case { record, query } = case;
+        let mut rest = Unprinted::of(record.source.input);
         match (&mut result, self.task.check) {
             (Err(error), _) => rest.is_repeatable = error.kind() == ErrorKind::Input,
             (Ok(solution), check) => {
@@ -204,15 +218,16 @@ impl<'a> Sender<'a> {
                 rest.costs = solution.take_cumulative_costs();
             }
         }
-        let id = query.and_then(|(query, _)| query.id.as_ref()).or(record.id.as_ref());
+        let id = query.and_then(|(query, _)| query.id.as_ref()).or(record.id);
         let mut row = Row {
             query: query.map(|(_, asked)| asked),
             id: id.map(Cow::Borrowed),
-            ..row_of(case.record)
+            ..row_of(record, None)
         };
         let solution = rest.question.as_ref().and_then(|_| result.clone().ok());
         row = row.with_result(result, wording::flag);
-        let expected = query.map_or(&record.expected, |(query, _)| &query.expected).as_ref();
+        let expected =
+            query.map_or(&record.details.expected, |(query, _)| &query.expected).as_ref();
         match (self.task.check, &rest.question, solution) {
             (Check::Own(standard), ..) => standard.grade_own(&mut row, expected, &rest.evidence),
             (Check::Solver(examiner), Some(question), Some(right)) => {
@@ -244,26 +259,25 @@ impl<'a> Sender<'a> {
         let question = || {
             // A failure is shrunk after the run has stopped.
             let mut solver =
-                Solver { cancel: None, ..solver.on_raster(record.record.cell_size).ok()? };
+                Solver { cancel: None, ..solver.on_raster(record.details.cell_size).ok()? };
             if let Some([from, to]) = ends {
                 solver = solver.from(Endpoint::at(from)).to(Endpoint::at(to));
             }
             Some(Question { grid: record.grid()?.ok()?, solver, ends })
         };
         // A record's own paths are for its own ends.
-        let own_paths = if query.is_some() { &[][..] } else { &record.record.paths };
+        let own_paths = if query.is_some() { &[][..] } else { &record.details.paths };
         match self.task.check {
             Check::None => {}
             Check::Solver(_) => rest.question = question().map(Arc::new),
             Check::Own(standard) => {
-                let expected = query.map_or(&record.record.expected, |(query, _)| &query.expected);
+                let expected = query.map_or(&record.details.expected, |(query, _)| &query.expected);
                 let may_be_zero = expected.as_ref().is_some_and(Expected::is_zero)
                     || solution.cost() == Some(Cost::Decimal(0.0));
                 rest.evidence = standard.examine(solution, [own_paths, &[]], may_be_zero, question);
             }
             Check::Listed(standard, key) => {
-                let id =
-                    query.and_then(|(query, _)| query.id.as_ref()).or(record.record.id.as_ref());
+                let id = query.and_then(|(query, _)| query.id.as_ref()).or(record.id);
                 let place = (record.index, query.map(|(_, asked)| asked.number));
                 let stored = key.map_or(&[][..], |key| key.paths(&record.source.name, place, id));
                 rest.evidence = standard.examine(solution, [own_paths, stored], true, question);

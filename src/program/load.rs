@@ -8,12 +8,13 @@ use crate::error::Result;
 use crate::grid::Grid;
 use crate::inputs::{Input, Settings};
 use crate::pipeline::{self, Output, Records, Sink, Task};
-use crate::read::{Id, Record, Usage};
+use crate::read::{Details, Id, Usage};
 
 pub(crate) struct Loaded {
     pub source: Arc<str>,
     pub id: Option<Id>,
     pub cell_size: Option<(f64, f64)>,
+    /// Of all that was read to find it.
     pub usage: Usage,
     pub grid: Arc<Grid>,
 }
@@ -32,8 +33,9 @@ pub(crate) fn load(
     wanted: Wanted<'_>,
 ) -> Result<Option<Loaded>> {
     let mut search = Search { wanted, found: None };
-    pipeline::run(settings, std::slice::from_ref(input), &Hold { within }, &mut search)?;
-    search.found.transpose()
+    let usage =
+        pipeline::run(settings, std::slice::from_ref(input), &Hold { within }, &mut search)?.usage;
+    Ok(search.found.transpose()?.map(|found| Loaded { usage, ..found }))
 }
 
 /// Each record's id, with its grid or its error.
@@ -54,12 +56,18 @@ impl Task<Held> for Hold<'_> {
         });
         let held: Held = chosen
             .map(|it| {
-                let Record { id, cell_size, usage, .. } = it.record;
-                let (source, cell_size, usage) = (Arc::clone(&it.source.name), *cell_size, *usage);
+                let id = it.id.cloned();
+                let (source, cell_size) = (Arc::clone(&it.source.name), it.details.cell_size);
                 let grid = it.locate(it.grid().expect("the cells were wanted"));
                 (
                     id.clone(),
-                    grid.map(|grid| Loaded { source, id: id.clone(), cell_size, usage, grid }),
+                    grid.map(|grid| Loaded {
+                        source,
+                        id: id.clone(),
+                        cell_size,
+                        usage: Usage::default(),
+                        grid,
+                    }),
                 )
             })
             .collect();
@@ -68,7 +76,7 @@ impl Task<Held> for Hold<'_> {
         out.send(held, bytes);
     }
 
-    fn wants_cells(&self, _: &Record) -> bool {
+    fn wants_cells(&self, _: &Details) -> bool {
         true
     }
 }

@@ -19,6 +19,15 @@ pub(crate) struct Record {
     /// Where the record starts, in a text format.
     pub line: Option<u64>,
     pub id: Option<Id>,
+    pub details: Details,
+    pub has_decimal_commas: bool,
+    pub boundary: Boundary,
+    pub usage: Usage,
+}
+
+/// What most records do not have.
+#[derive(Default)]
+pub(crate) struct Details {
     /// The values of the names to keep, in their order, as far as the last that was found.
     pub meta: Vec<Option<Id>>,
     pub expected: Option<Expected>,
@@ -26,27 +35,37 @@ pub(crate) struct Record {
     pub paths: Vec<(PathKey, Vec<u8>)>,
     /// The width and height of a raster's cells.
     pub cell_size: Option<(f64, f64)>,
-    pub has_decimal_commas: bool,
-    pub boundary: Boundary,
-    pub usage: Usage,
+}
+
+impl Details {
+    pub const NONE: Self =
+        Self { meta: Vec::new(), expected: None, paths: Vec::new(), cell_size: None };
+
+    /// `None` if there are none.
+    #[inline(always)]
+    pub fn boxed(self) -> Option<Box<Self>> {
+        let Self { meta, expected, paths, cell_size } = self;
+        let has_any =
+            !meta.is_empty() || expected.is_some() || !paths.is_empty() || cell_size.is_some();
+        if has_any { Some(Box::new(Self { meta, expected, paths, cell_size })) } else { None }
+    }
+
+    /// About how much memory a box of them takes.
+    pub fn bytes(&self) -> usize {
+        let kept = self.meta.iter().flatten().map(|value| size_of::<Id>() + value.text.len());
+        let paths = self.paths.iter().map(|(_, text)| text.len());
+        size_of::<Self>() + kept.chain(paths).sum::<usize>()
+    }
 }
 
 impl Record {
-    /// About how much memory it points to.
-    #[inline]
-    pub fn heap_bytes(&self) -> usize {
-        let kept = self.meta.iter().flatten().map(|value| size_of::<Id>() + value.text.len());
-        let paths = self.paths.iter().map(|(_, text)| text.len());
-        self.id.as_ref().map_or(0, |id| id.text.len()) + kept.chain(paths).sum::<usize>()
-    }
-
     pub fn keep(&mut self, slot: usize, value: Id) {
-        self.meta.resize(self.meta.len().max(slot + 1), None);
-        self.meta[slot] = Some(value);
+        self.details.meta.resize(self.details.meta.len().max(slot + 1), None);
+        self.details.meta[slot] = Some(value);
     }
 
     pub fn kept(&self, slot: usize) -> Option<&Id> {
-        self.meta.get(slot)?.as_ref()
+        self.details.meta.get(slot)?.as_ref()
     }
 
     /// Applies the rules that hold for a whole record of any format.
@@ -56,7 +75,7 @@ impl Record {
             self.usage = self.usage.with(Usage::KEYED_ID);
         }
         // Two ids could otherwise look alike, and their rows be taken for one grid.
-        if self.id.iter().chain(self.meta.iter().flatten()).any(Id::is_garbled) {
+        if self.id.iter().chain(self.details.meta.iter().flatten()).any(Id::is_garbled) {
             let error = Error::input("the id or a kept value has bytes that could not be decoded");
             return Err(error.with_hint("name the input's encoding with `encoding`"));
         }
@@ -66,15 +85,15 @@ impl Record {
     /// Notes the names to keep that it has, even if its grid is bad.
     #[inline]
     pub fn note_usage(&mut self) {
-        for slot in (0..self.meta.len()).filter(|&slot| self.meta[slot].is_some()) {
+        for slot in (0..self.details.meta.len()).filter(|&slot| self.details.meta[slot].is_some()) {
             self.usage = self.usage.with(Usage::kept(slot));
         }
     }
 
     /// Two answers that differ cannot both be right.
     pub fn expect(&mut self, cost: Expected) {
-        let differs = self.expected.as_ref().is_some_and(|earlier| *earlier != cost);
-        self.expected = Some(if differs { Expected::Conflicting } else { cost });
+        let differs = self.details.expected.as_ref().is_some_and(|earlier| *earlier != cost);
+        self.details.expected = Some(if differs { Expected::Conflicting } else { cost });
     }
 }
 

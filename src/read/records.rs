@@ -3,7 +3,7 @@
 use super::Reader;
 use super::bytes::Cursor;
 use super::options::ReadOptions;
-use super::record::Record;
+use super::record::{Id, Record};
 use super::row_sink::{LaterRows, Pause, Progress, RowSink};
 use super::usage::Usage;
 use crate::error::{ErrorKind, Result};
@@ -26,7 +26,7 @@ pub(crate) trait RecordSource {
 
     /// Reads that record and the next ones, for as long as each is a small grid in its format's commonest
     /// form. This only saves time: it may read none, and leaves every fault for [`read`](Self::read).
-    fn read_run(&mut self, run: Run<'_>, rows: &mut RowSink, add: impl FnMut(Record, GridSlot));
+    fn read_run(&mut self, run: Run<'_>, rows: &mut RowSink, add: impl FnMut(RunRecord));
 
     /// Moves back to the start of the record that was just read, if it can.
     fn go_back(&mut self) -> bool;
@@ -43,6 +43,23 @@ pub(crate) struct Run<'a> {
     pub most_records: usize,
     /// In one grid.
     pub most_cells: usize,
+}
+
+/// All that a record in a run can have.
+pub(crate) struct RunRecord {
+    pub line: Option<u64>,
+    pub id: Option<Id>,
+    pub expected: Option<i64>,
+    pub usage: Usage,
+    pub grid: GridSlot,
+}
+
+impl RunRecord {
+    #[inline(always)]
+    pub(super) fn new(usage: Usage, id: Option<Id>, grid: GridSlot) -> Self {
+        let usage = if id.is_some() { usage.with(Usage::KEYED_ID) } else { usage };
+        Self { line: None, id, expected: None, usage, grid }
+    }
 }
 
 pub(crate) type OnStrip<'a> = &'a mut dyn FnMut(PausedGrid<'_, '_>) -> Result<()>;
@@ -178,12 +195,7 @@ impl RecordSource for StreamRecords<'_> {
     }
 
     #[inline]
-    fn read_run(
-        &mut self,
-        run: Run<'_>,
-        rows: &mut RowSink,
-        mut add: impl FnMut(Record, GridSlot),
-    ) {
+    fn read_run(&mut self, run: Run<'_>, rows: &mut RowSink, mut add: impl FnMut(RunRecord)) {
         match &self.reader {
             _ if !self.options.allows_runs() => {}
             Reader::Json(reader) => reader.read_run(&mut self.cursor, self.options, run, add),
@@ -192,9 +204,9 @@ impl RecordSource for StreamRecords<'_> {
                 else {
                     return;
                 };
-                (0..count).for_each(|index| {
-                    add(Record { usage: Usage::ARRAY, ..Record::default() }, first.after(index))
-                });
+                for index in 0..count {
+                    add(RunRecord::new(Usage::ARRAY, None, first.after(index)));
+                }
             }
             Reader::Delimited(_) | Reader::Raster | Reader::Map => {}
         }

@@ -135,26 +135,32 @@ impl Route {
 
 /// For `#[serde(with)]`, so that the public type need not promise a stored form.
 pub(crate) mod route_as_text {
+    use std::borrow::Cow;
+
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
     use super::{Position, Route, Step};
 
     /// The start, and a digit for each step.
-    pub fn serialize<S: Serializer>(route: &Option<Route>, to: S) -> Result<S::Ok, S::Error> {
+    pub fn serialize<S: Serializer>(
+        route: &Option<Cow<'_, Route>>,
+        to: S,
+    ) -> Result<S::Ok, S::Error> {
         let digits = |route: &Route| {
             route.steps.iter().map(|&it| char::from(b'0' + it as u8)).collect::<String>()
         };
-        route.as_ref().map(|route| (route.start, digits(route))).serialize(to)
+        route.as_deref().map(|route| (route.start, digits(route))).serialize(to)
     }
 
-    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Route>, D::Error> {
+    pub fn deserialize<'de, D: Deserializer<'de>>(
+        from: D,
+    ) -> Result<Option<Cow<'static, Route>>, D::Error> {
         use Step::*;
         let all = [Right, Down, Left, Up, DownRight, DownLeft, UpRight, UpLeft];
         let step = |digit| all.into_iter().find(|&step| b'0' + step as u8 == digit);
         let stored = Option::<(Option<Position>, String)>::deserialize(from)?;
-        Ok(stored.map(|(start, digits)| Route {
-            start,
-            steps: digits.bytes().filter_map(step).collect(),
+        Ok(stored.map(|(start, digits)| {
+            Cow::Owned(Route { start, steps: digits.bytes().filter_map(step).collect() })
         }))
     }
 }

@@ -29,36 +29,29 @@ impl Scratch {
         pool: &Pool,
     ) -> Vec<Result<Solution>> {
         let small: Vec<_> = grids.iter().map(GridView::small_grid).collect();
-        let mut of_small = Vec::from_iter(
-            self.solve_small(solver, &Vec::from_iter(small.iter().flatten().copied())),
-        )
-        .into_iter();
-        let solve = |(grid, small): (&GridView<'_>, Option<_>)| match small {
-            Some(_) => of_small.next().expect("each small grid has a result"),
+        let in_lanes =
+            self.solve_in_lanes(solver, &Vec::from_iter(small.iter().flatten().copied()));
+        let mut in_lanes = in_lanes.into_iter();
+        let solve = |(grid, small): (&GridView<'_>, Option<_>)| match small
+            .and_then(|_| in_lanes.next()?)
+        {
+            Some(solution) => Ok(solution),
             None => self.solve(solver, grid, pool),
         };
         grids.iter().zip(small).map(solve).collect()
     }
 
-    /// Grids that are alike are solved side by side, one in each SIMD lane.
-    #[inline]
-    pub fn solve_small(
+    /// Solves grids that are alike side by side, one in each SIMD lane. Those that get no solution here
+    /// must be solved alone.
+    pub fn solve_in_lanes(
         &mut self,
         solver: &Solver,
         grids: &[SmallGrid<'_>],
-    ) -> impl Iterator<Item = Result<Solution>> {
-        let in_lanes = self.stack.solve(solver, grids).into_iter().zip(grids);
-        in_lanes.map(
-            #[inline(always)]
-            move |(solved, &grid)| match solved {
-                Some(solution) => Ok(solution),
-                None => self.solve_alone(solver, grid),
-            },
-        )
+    ) -> Vec<Option<Solution>> {
+        self.stack.solve(solver, grids)
     }
 
-    #[inline(never)]
-    fn solve_alone(
+    pub fn solve_alone(
         &mut self,
         solver: &Solver,
         SmallGrid { shape: (rows, cols), cells }: SmallGrid<'_>,

@@ -85,21 +85,25 @@ impl Solution {
     }
 
     /// The grid's number of rows.
+    #[inline]
     pub fn rows(&self) -> usize {
         self.rows
     }
 
     /// The grid's number of columns.
+    #[inline]
     pub fn cols(&self) -> usize {
         self.cols
     }
 
     /// The best path's cost, or `None` when no path leads from the start to the end.
+    #[inline]
     pub fn cost(&self) -> Option<Cost> {
         self.cost.ok()
     }
 
     /// The best path, when there is one and [`Solver::route`](crate::Solver::route) asked for it.
+    #[inline]
     pub fn route(&self) -> Option<&Route> {
         self.extras.as_ref()?.route.as_ref()
     }

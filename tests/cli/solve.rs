@@ -136,6 +136,7 @@ fn fail_fast_stops_at_the_first_bad_grid_in_input_order() {
     assert_eq!(run.stderr, format!("a:3: {RAGGED}\n"));
 }
 
+#[test]
 fn warnings_survive_quiet_and_strict_makes_them_errors() {
     let sandbox = Sandbox::with(&[("a", "1,1\n"), ("b", "")]);
     assert_eq!(sandbox.run("solve a b -q", 0).stderr, format!("warning: b: {NO_GRID}\n"));

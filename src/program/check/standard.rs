@@ -6,7 +6,7 @@ use super::claim::{Claim, StatedPaths, claims, has_path};
 use crate::cost::Cost;
 use crate::grid::Cell;
 use crate::program::judge::Question;
-use crate::read::{Expected, Record};
+use crate::read::{Details, Expected};
 use crate::row::{Row, Status};
 use crate::solve::Solution;
 
@@ -26,8 +26,8 @@ pub(crate) struct Evidence {
 }
 
 impl Evidence {
-    pub fn needs_cells(record: &Record) -> bool {
-        has_path(&record.paths) || record.expected.as_ref().is_some_and(Expected::is_zero)
+    pub fn needs_cells(details: &Details) -> bool {
+        has_path(&details.paths) || details.expected.as_ref().is_some_and(Expected::is_zero)
     }
 }
 

@@ -74,7 +74,7 @@ fn push_value(out: &mut Vec<u8>, value: Value<'_>, spill: Spill<'_>) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn push_given(out: &mut Vec<u8>, value: &Id) {
     if value.is_string {
         push_string(out, &value.text);
@@ -83,15 +83,20 @@ fn push_given(out: &mut Vec<u8>, value: &Id) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn push_string(out: &mut Vec<u8>, text: &str) {
     let is_plain = |byte| (b' '..=b'~').contains(&byte) && !matches!(byte, b'"' | b'#' | b'\\');
     if text.bytes().all(is_plain) {
         push_plain_string(out, text);
     } else {
-        let json = serde_json::to_string(text).expect("a string always serialises");
-        out.extend_from_slice(guarded_json(&json).as_bytes());
+        push_escaped_string(out, text);
     }
+}
+
+#[inline(never)]
+fn push_escaped_string(out: &mut Vec<u8>, text: &str) {
+    let json = serde_json::to_string(text).expect("a string always serialises");
+    out.extend_from_slice(guarded_json(&json).as_bytes());
 }
 
 #[inline(always)]

@@ -36,9 +36,9 @@ use super::records::{OnStrip, PausedGrid, RecordSource};
 use super::row_sink::{Pause, RowSink};
 use super::text::json::MAX_DEPTH;
 use crate::error::{Error, ErrorKind, Result};
-use crate::grid::GridSlot;
+
 use crate::memory::MemoryLimit;
-use crate::read::Run;
+use crate::read::{Run, RunRecord};
 use crate::shield::shielded;
 use crate::sizes::Sizes;
 
@@ -235,7 +235,7 @@ impl RecordSource for TableReader<'_> {
         }
     }
 
-    fn read_run(&mut self, run: Run<'_>, rows: &mut RowSink, add: impl FnMut(Record, GridSlot)) {
+    fn read_run(&mut self, run: Run<'_>, rows: &mut RowSink, add: impl FnMut(RunRecord)) {
         if let Some(Reader::Rows(reader)) = &mut self.reader
             && self.table.options.allows_runs()
         {

@@ -6,11 +6,11 @@ use super::schema::{Field, Node, RowLayout};
 use super::value::Value;
 use super::{Table, TablePart};
 use crate::error::{Error, Result, unless_fatal};
-use crate::grid::GridSlot;
+
 use crate::memory::MemoryLimit;
 use crate::read::bytes::Cursor;
 use crate::read::record::{Id, MAX_ID_BYTES, Record};
-use crate::read::records::Run;
+use crate::read::records::{Run, RunRecord};
 use crate::read::row_sink::{Pause, RowSink};
 use crate::read::text::json::{self, Cases};
 use crate::read::usage::Usage;
@@ -70,7 +70,7 @@ impl<'a> RowReader<'a> {
         part: &mut TablePart,
         run: Run<'_>,
         sink: &mut RowSink,
-        mut add: impl FnMut(Record, GridSlot),
+        mut add: impl FnMut(RunRecord),
     ) {
         let is_plain = self.layout.grid.is_some()
             && (self.layout.has_only_id || self.layout.fields.is_empty());
@@ -91,8 +91,7 @@ impl<'a> RowReader<'a> {
         let mut ids = id.first().map(Column::texts);
         for index in 0..count {
             let id = ids.as_mut().and_then(|ids| Id::string(ids.next()?).ok());
-            let usage = if id.is_some() { Usage::JSON.with(Usage::KEYED_ID) } else { Usage::JSON };
-            add(Record { id, usage, ..Record::default() }, first.after(index));
+            add(RunRecord::new(Usage::JSON, id, first.after(index)));
         }
         drop(ids);
         id.iter_mut().for_each(|id| id.skip_values(count));

@@ -21,10 +21,26 @@ use fearless_simd::{Select, Simd, SimdBase, SimdMask};
 use super::panel::reported;
 use super::sum::VectorLane;
 use super::trace;
-use crate::simd::{CACHE_LINE, dispatch_sparingly};
+use crate::simd::dispatch_sparingly;
 use crate::solve::problem::Recurrence;
 use crate::solve::solution::Extras;
 use crate::solve::{Endpoint, Moves, Problem, Route, Solution, Step};
+
+/// So many grids are swept together.
+pub(crate) const LANES: usize = 16;
+
+/// A value for each lane. Sums of 32 bits fill only the first block. Those of 64 bits need both, which
+/// also hides the longer wait for each addition.
+pub(crate) type LaneVector<S, L> = [<L as VectorLane>::Block<S>; 2];
+
+#[inline(always)]
+pub(crate) fn load<S: Simd, L: VectorLane>(simd: S, lanes: &[L]) -> LaneVector<S, L> {
+    let length = L::Block::<S>::LEN;
+    [
+        L::Block::<S>::from_slice(simd, &lanes[..length]),
+        L::Block::<S>::from_slice(simd, &lanes[LANES - length..LANES]),
+    ]
+}
 
 /// The cells of all the lanes' grids.
 pub(crate) trait LaneCells<L: VectorLane> {
@@ -35,10 +51,10 @@ pub(crate) trait LaneCells<L: VectorLane> {
         simd: S,
         row: usize,
         cols: Range<usize>,
-    ) -> impl Iterator<Item = L::Block<S>>;
+    ) -> impl Iterator<Item = LaneVector<S, L>>;
 }
 
-/// The sums of the last row swept, for as many grids as a cache line has sums.
+/// The sums of the last row swept, in every lane.
 #[derive(Default)]
 pub(crate) struct Lanes<L> {
     /// A vector for each column, and one of walls on either side.
@@ -62,11 +78,9 @@ pub(crate) fn serves(problem: &Problem) -> bool {
 }
 
 impl<L: VectorLane> Lanes<L> {
-    pub const COUNT: usize = CACHE_LINE / size_of::<L>();
-
     pub fn start(&mut self, cols: usize) {
         self.sums.clear();
-        self.sums.resize((cols + 2) * Self::COUNT, L::WALL);
+        self.sums.resize((cols + 2) * LANES, L::WALL);
         (self.rows, self.cols) = (0, cols);
     }
 
@@ -114,23 +128,23 @@ impl<L: VectorLane> Lanes<L> {
         let (zeros, walls) =
             (L::Block::<S>::splat(simd, L::default()), L::Block::<S>::splat(simd, L::WALL));
         let (open, starts) = (problem.open_cols(0..1, self.cols), problem.start().cols(self.cols));
-        let (mut left, sums) = (walls, self.sums.chunks_exact_mut(Self::COUNT).skip(1));
-        for (col, (sum, cell)) in sums.zip(cells.row(simd, 0, open)).enumerate() {
-            left = if recurrence.goes_right() { left + cell } else { walls };
+        let (mut lefts, sums) = ([walls; 2], self.sums.chunks_exact_mut(LANES).skip(1));
+        for (col, (sums, cells)) in sums.zip(cells.row(simd, 0, open)).enumerate() {
             let mut starts_here = 0;
-            if starts.contains(&col) {
-                let fresh = if problem.exclude_start {
-                    cell.simd_eq(walls).select(walls, zeros)
-                } else {
-                    zeros + cell
-                };
-                starts_here = fresh.simd_le(left).to_bitmask() as u16;
-                left = left.min(fresh);
+            for (block, sum) in sums.chunks_exact_mut(L::Block::<S>::LEN).enumerate() {
+                let (left, cell) = (&mut lefts[block], cells[block]);
+                *left = if recurrence.goes_right() { *left + cell } else { walls };
+                if starts.contains(&col) {
+                    let free = cell.simd_eq(walls).select(walls, zeros);
+                    let fresh = if problem.exclude_start { free } else { zeros + cell };
+                    starts_here |= fresh.simd_le(*left).to_bitmask() << (block * sum.len());
+                    *left = left.min(fresh);
+                }
+                *left = left.min(walls);
+                left.store_slice(sum);
             }
-            left = left.min(walls);
-            left.store_slice(sum);
             if problem.wants_route {
-                self.codes[col] = [starts_here; 2];
+                self.codes[col] = [starts_here as u16; 2];
             }
         }
         self.rows = 1;
@@ -147,35 +161,54 @@ impl<L: VectorLane> Lanes<L> {
         let walls = L::Block::<S>::splat(simd, L::WALL);
         // So that sums through walls cannot pile up. Doing it as they are loaded keeps it out of the
         // chain from left to right.
-        let load = |sums: &[L]| capped::<S, L>(L::Block::<S>::from_slice(simd, sums), walls);
+        macro_rules! load {
+            ($sums:expr) => {{
+                let [first, second] = load::<S, L>(simd, $sums);
+                [capped::<S, L>(first, walls), capped::<S, L>(second, walls)]
+            }};
+        }
         for row in self.rows..rows {
             let open = problem.open_cols(row..row + 1, self.cols);
-            let sums = &mut self.sums[open.start * Self::COUNT..(open.end + 2) * Self::COUNT];
-            let (before, sums) = sums.split_at_mut(Self::COUNT);
-            let (mut sum, later) = sums.split_at_mut(Self::COUNT);
-            let (mut left, mut corner, mut above) = (walls, load(before), load(sum));
+            let sums = &mut self.sums[open.start * LANES..(open.end + 2) * LANES];
+            let (before, sums) = sums.split_at_mut(LANES);
+            let (mut sum, later) = sums.split_at_mut(LANES);
+            let (mut lefts, mut corners, mut aboves) = ([walls; 2], load!(before), load!(sum));
             let codes =
                 if TRACE { &mut self.codes[row * self.cols..][open.clone()] } else { &mut [] };
             let mut codes = codes.iter_mut();
-            for (next, cell) in later.chunks_exact_mut(Self::COUNT).zip(cells.row(simd, row, open))
-            {
-                let beyond = load(next);
-                let ([side, down, diagonal], paid) =
-                    R::ways::<S, L>(Around { left, corner, above, beyond, walls }, cell);
-                let nearer = if R::HAS_CORNER { down.min(diagonal) } else { down };
-                let best = if R::HAS_SIDE { side.min(nearer) } else { nearer };
-                if TRACE && let Some(code) = codes.next() {
-                    // A tie goes to the later way, as in the textbook loop.
-                    let from_corner =
-                        if R::HAS_CORNER { diagonal.simd_le(best).to_bitmask() } else { 0 };
-                    *code = [
-                        (down.simd_le(best).to_bitmask() & !from_corner) as u16,
-                        from_corner as u16,
-                    ];
+            for (next, cell) in later.chunks_exact_mut(LANES).zip(cells.row(simd, row, open)) {
+                let (beyonds, mut from_above, mut from_corner) = (load!(next), 0, 0);
+                for block in 0..LANES / L::Block::<S>::LEN {
+                    let (left, first_lane) = (lefts[block], block * L::Block::<S>::LEN);
+                    let around = Around {
+                        left,
+                        corner: corners[block],
+                        above: aboves[block],
+                        beyond: beyonds[block],
+                        walls,
+                    };
+                    let ([side, down, diagonal], to_pay) = R::ways::<S, L>(around, cell[block]);
+                    let nearer = if R::HAS_CORNER { down.min(diagonal) } else { down };
+                    let best = if R::HAS_SIDE { side.min(nearer) } else { nearer };
+                    if TRACE {
+                        from_above |= down.simd_le(best).to_bitmask() << first_lane;
+                        from_corner |= if R::HAS_CORNER {
+                            diagonal.simd_le(best).to_bitmask() << first_lane
+                        } else {
+                            0
+                        };
+                    }
+                    lefts[block] = match to_pay {
+                        Some(cell) => best + cell,
+                        None => capped::<S, L>(best, walls),
+                    };
+                    lefts[block].store_slice(&mut sum[first_lane..][..L::Block::<S>::LEN]);
                 }
-                left = paid.map_or(capped::<S, L>(best, walls), |cell| best + cell);
-                left.store_slice(sum);
-                (corner, above, sum) = (above, beyond, next);
+                if let Some(code) = codes.next() {
+                    // A tie goes to the later way, as in the textbook loop.
+                    *code = [(from_above & !from_corner) as u16, from_corner as u16];
+                }
+                (corners, aboves, sum) = (aboves, beyonds, next);
             }
         }
     }
@@ -185,7 +218,7 @@ impl<L: VectorLane> Lanes<L> {
     pub fn solution(&mut self, problem: &Problem, lane: usize) -> Option<Solution> {
         let (rows, cols, row) = (self.rows, self.cols, self.rows - 1);
 
-        let sum = |col: usize| self.sums[(col + 1) * Self::COUNT + lane];
+        let sum = |col: usize| self.sums[(col + 1) * LANES + lane];
         let end =
             self.ends.clone().reduce(|best, col| if sum(col) < sum(best) { col } else { best })?;
         let cost = reported(problem, sum(end).cost()?);

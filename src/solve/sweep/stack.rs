@@ -13,7 +13,7 @@ use std::ops::Range;
 
 use fearless_simd::{Select, Simd, SimdBase};
 
-use super::lanes::{self, LaneCells, Lanes};
+use super::lanes::{self, LANES, LaneCells, LaneVector, Lanes};
 use super::load::Feeds;
 use super::sum::{Lane, VectorLane};
 use crate::grid::{SmallCells, SmallGrid, Value};
@@ -22,8 +22,8 @@ use crate::solve::{Algorithm, Moves, Problem, Solution, Solver};
 
 /// Fewer grids are quicker one by one.
 const FEWEST_GRIDS: usize = 3;
-/// About so many cells of each grid are transposed at a time, which fills half of an L1 cache.
-const BATCH_CELLS: usize = 256;
+/// About so many cells of each grid are transposed at a time, which stay in the L1 cache.
+const BATCH_CELLS: usize = 128;
 /// Cells are transposed four at a time, so a batch may begin with up to this many from before it.
 const MARGIN: usize = 3;
 
@@ -37,9 +37,10 @@ pub(in crate::solve) struct Stack {
 
 impl Stack {
     /// A grid gets no solution if it calls for the general engine: it has no path, or a cell that
-    /// is bad or huge, or too few grids are like it.
+    /// is huge, or too few grids are like it.
     pub fn solve(&mut self, solver: &Solver, grids: &[SmallGrid<'_>]) -> Vec<Option<Solution>> {
-        let (problem, mut solutions) = (&solver.problem, vec![None; grids.len()]);
+        let (problem, mut solutions) =
+            (&solver.problem, Vec::from_iter(grids.iter().map(|_| None)));
         if !lanes::serves(problem) || solver.algorithm != Algorithm::Auto {
             return solutions;
         }
@@ -110,11 +111,11 @@ fn solve_alike<'a, C: Feeds<L> + LaneCell, L: VectorLane>(
     solutions: &mut [Option<Solution>],
     cells_of: impl Fn(Key) -> &'a [C],
 ) {
-    for group in keys.chunks(Lanes::<L>::COUNT).filter(|group| group.len() >= FEWEST_GRIDS) {
+    for group in keys.chunks(LANES).filter(|group| group.len() >= FEWEST_GRIDS) {
         let ((most_rows, cols), tallest) = (group[0].shape(), cells_of(group[0]));
-        let mut cells = [tallest; Lanes::<i32>::COUNT];
+        let mut cells = [tallest; LANES];
         cells.iter_mut().zip(group).for_each(|(cells, &key)| *cells = cells_of(key));
-        let are_safe = safe_grids(&cells[..group.len()], most_rows + cols);
+        let are_safe = C::safe_grids(&cells[..group.len()], most_rows + cols);
         let mut row = 0;
         lanes.start(cols);
         for (lane, key) in group.iter().enumerate().rev() {
@@ -133,56 +134,41 @@ fn solve_alike<'a, C: Feeds<L> + LaneCell, L: VectorLane>(
     }
 }
 
-/// A bit for each grid whose sums the lanes can hold, if no path pays for more than so many cells.
-/// The lanes of the others wrap around, and are not looked at.
-fn safe_grids<C: LaneCell>(grids: &[&[C]], most_cells: usize) -> u32 {
-    let limit = C::limit(most_cells);
+trait LaneCell: Sized {
+    /// A bit for each grid whose sums the lanes can hold, if no path pays for more than `most_cells`.
+    /// The lanes of the others may wrap around, and are not looked at.
+    fn safe_grids(_grids: &[&[Self]], _most_cells: usize) -> u32 {
+        u32::MAX
+    }
+}
+
+impl LaneCell for u8 {}
+impl LaneCell for f32 {}
+
+impl LaneCell for i32 {
+    fn safe_grids(grids: &[&[i32]], most_cells: usize) -> u32 {
+        let limit = (i32::LIMIT / most_cells as f64) as u32;
+        grids_with_only(grids, |cell| (cell.unsigned_abs() <= limit) | cell.is_wall())
+    }
+}
+
+impl LaneCell for f64 {
+    fn safe_grids(grids: &[&[f64]], most_cells: usize) -> u32 {
+        let limit = f64::LIMIT / most_cells as f64;
+        grids_with_only(grids, |cell| (cell.abs() <= limit) | cell.is_wall())
+    }
+}
+
+#[inline(always)]
+fn grids_with_only<C: Copy>(grids: &[&[C]], is_safe: impl Fn(C) -> bool) -> u32 {
     dispatch_sparingly!(false, _simd => {
-        let mut are_safe = 0;
+        let mut bits = 0;
         for (lane, cells) in grids.iter().enumerate() {
-            // A few cells are tested twice, which is quicker than a loop for the last ones.
-            let (blocks, mut all) = (cells.as_chunks::<8>().0, [-1i32; 8]);
-            let last = cells.last_chunk().map_or(&[][..], std::slice::from_ref);
-            let few = if blocks.is_empty() { *cells } else { &[] };
-
-            for blocks in [blocks, last] { for block in blocks {
-
-                all.iter_mut().zip(block).for_each(|(all, cell)| *all &= -i32::from(cell.is_safe(limit))); }
-
-            }
-            are_safe |= u32::from(all == [-1; 8] && few.iter().all(|cell| cell.is_safe(limit))) << lane;
+            let unsafe_cells = cells.iter().fold(0, |count, &cell| count + u32::from(!is_safe(cell)));
+            bits |= u32::from(unsafe_cells == 0) << lane;
         }
-        are_safe
+        bits
     })
-}
-
-trait LaneCell: Copy {
-    /// The greatest magnitude that so many cells may each have.
-    fn limit(cells: usize) -> Self;
-    /// Whether it is a wall, or within the limit. NaN is neither.
-    fn is_safe(self, limit: Self) -> bool;
-}
-
-macro_rules! lane_cells {
-    ($($cell:ty: |$cells:pat_param| $limit:expr, |$it:pat_param, $most:pat_param| $is_safe:expr;)*) => {$(
-        impl LaneCell for $cell {
-            fn limit($cells: usize) -> Self {
-                $limit
-            }
-
-            #[inline(always)]
-            fn is_safe(self, $most: Self) -> bool {
-                let $it = self;
-                $is_safe
-            }
-        }
-    )*};
-}
-lane_cells! {
-    u8: |_| u8::MAX, |_, _| true;
-    i32: |cells| (i32::LIMIT / cells as f64) as i32, |cell, limit| (cell.unsigned_abs() <= limit as u32) | (cell == i32::WALL);
-    f32: |_| f32::MAX, |cell, limit| cell >= -limit;
-    f64: |cells| f64::LIMIT / cells as f64, |cell, limit| (cell.abs() <= limit) | (cell == f64::WALL);
 }
 
 /// Some rows of every lane's grid.
@@ -195,8 +181,6 @@ struct Transposed<L> {
 }
 
 impl<L: VectorLane> Transposed<L> {
-    const LANES: usize = Lanes::<L>::COUNT;
-
     fn load<C: Feeds<L>>(
         &mut self,
         grids: &[&[C]],
@@ -205,18 +189,18 @@ impl<L: VectorLane> Transposed<L> {
     ) {
         let (start, end) = (rows.start * cols, rows.end * cols);
         (self.rows, self.cols) = (rows, cols);
-        self.cells.resize((MARGIN + end - start) * Self::LANES, L::default());
+        self.cells.resize((MARGIN + end - start) * LANES, L::default());
         dispatch_sparingly!(false, simd => {
-            for (first_lane, &[a, b, c, d]) in (0..Self::LANES).step_by(4).zip(grids.as_chunks().0) {
+            for (first_lane, &[a, b, c, d]) in (0..LANES).step_by(4).zip(grids.as_chunks().0) {
                 let blocks = |cells| <[C]>::as_chunks::<4>(cells).0;
                 let rows = blocks(&a[start..end]).iter().zip(blocks(&b[start..end])).zip(blocks(&c[start..end])).zip(blocks(&d[start..end]));
-                let places = self.cells[MARGIN * Self::LANES..].chunks_exact_mut(4 * Self::LANES);
+                let places = self.cells[MARGIN * LANES..].chunks_exact_mut(4 * LANES);
                 for ((((a, b), c), d), to) in rows.zip(places) {
                     transpose(simd, [a, b, c, d], &mut to[first_lane..]);
                 }
                 if (end - start) % 4 > 0 {
                     let last = [&last_four(a, end), &last_four(b, end), &last_four(c, end), &last_four(d, end)];
-                    let to = (MARGIN + end - start - 4) * Self::LANES + first_lane;
+                    let to = (MARGIN + end - start - 4) * LANES + first_lane;
                     transpose(simd, last, &mut self.cells[to..]);
                 }
             }
@@ -231,7 +215,7 @@ impl<L: VectorLane> Transposed<L> {
 fn negate<S: Simd, L: VectorLane>(simd: S, cells: &mut [L]) {
     let (zeros, walls) =
         (L::Block::<S>::splat(simd, L::default()), L::Block::<S>::splat(simd, L::WALL));
-    for place in cells.chunks_exact_mut(Lanes::<L>::COUNT) {
+    for place in cells.chunks_exact_mut(L::Block::<S>::LEN) {
         let cell = L::Block::<S>::from_slice(simd, place);
         cell.simd_eq(walls).select(walls, zeros - cell).store_slice(place);
     }
@@ -241,7 +225,7 @@ fn negate<S: Simd, L: VectorLane>(simd: S, cells: &mut [L]) {
 #[inline(always)]
 fn transpose<S: Simd, C: Feeds<L>, L: VectorLane>(simd: S, cells: [&[C; 4]; 4], to: &mut [L]) {
     for (index, column) in C::transposed::<S, true>(simd, cells).into_iter().enumerate() {
-        column.store_slice(&mut to[index * Lanes::<L>::COUNT..][..4]);
+        column.store_slice(&mut to[index * LANES..][..4]);
     }
 }
 
@@ -263,13 +247,12 @@ impl<L: VectorLane> LaneCells<L> for Transposed<L> {
         simd: S,
         row: usize,
         cols: Range<usize>,
-    ) -> impl Iterator<Item = L::Block<S>> {
+    ) -> impl Iterator<Item = LaneVector<S, L>> {
         let first = MARGIN + (row - self.rows.start) * self.cols;
-        let cells =
-            &self.cells[(first + cols.start) * Self::LANES..(first + cols.end) * Self::LANES];
-        cells.chunks_exact(Self::LANES).map(
+        let cells = &self.cells[(first + cols.start) * LANES..(first + cols.end) * LANES];
+        cells.chunks_exact(LANES).map(
             #[inline(always)]
-            move |cell| L::Block::<S>::from_slice(simd, cell),
+            move |cell| lanes::load::<S, L>(simd, cell),
         )
     }
 }

@@ -47,7 +47,7 @@ impl<'a> Block<'a> {
         let opening = match start.opening {
             // A triangle cannot go on with a row of one cell.
             _ if options.blank_lines.is_some() || options.rules.is_triangle => Opening::Settled,
-            _ if record.id.is_some() || record.expected.is_some() => Opening::Header,
+            _ if record.id.is_some() || record.details.expected.is_some() => Opening::Header,
             opening => opening,
         };
         let ending = Ending::BlankLine { opening, text_lines, rows_if_sized: start.rows_if_sized };

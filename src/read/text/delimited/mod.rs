@@ -181,7 +181,7 @@ impl Reader {
 }
 
 fn without_rows(preamble: Preamble, record: &mut Record) -> Result<Progress<'static>> {
-    if record.id.is_some() || record.expected.is_some() {
+    if record.id.is_some() || record.details.expected.is_some() {
         return Err(Error::input("no rows follow this grid's comment"));
     }
     if let Some(doubt) = preamble.doubt {

@@ -40,9 +40,9 @@ impl Reader {
                 Line::Blank => {}
                 Line::Separator(separator) => self.declared_separator = Some(separator),
                 Line::Id(_) if record.id.is_some() => break,
-                Line::Expected(_) if record.expected.is_some() => break,
+                Line::Expected(_) if record.details.expected.is_some() => break,
                 Line::Id(id) => record.id = Some(Id::string(id)?),
-                Line::Expected(cost) => record.expected = Some(Expected::parse(cost)),
+                Line::Expected(cost) => record.details.expected = Some(Expected::parse(cost)),
                 kind if cursor.offset() < guessed_until => {
                     preamble.text_lines += u32::from(kind == Line::Fields);
                 }
@@ -135,5 +135,5 @@ fn starts_record(layout: Layout, kind: Line<'_>, line: &[u8], options: &ReadOpti
 fn has_comments_of_generate(record: &Record) -> bool {
     let is_numbered =
         |id: &Id| id.text.strip_prefix('g').is_some_and(|it| it.parse::<u64>().is_ok());
-    record.id.as_ref().map_or(record.expected.is_some(), is_numbered)
+    record.id.as_ref().map_or(record.details.expected.is_some(), is_numbered)
 }

@@ -64,7 +64,7 @@ impl Table {
                 record.expect(Expected::parse(cost));
             }
             for (key, column) in PathKey::ALL.into_iter().zip(self.path) {
-                record.paths.extend(filled(column).map(|text| (key, text.to_vec())));
+                record.details.paths.extend(filled(column).map(|text| (key, text.to_vec())));
             }
         }
         json::read_field(fields[self.grid], cursor, options, sink)

@@ -29,12 +29,12 @@ pub(crate) use {
 
 use crate::error::unless_fatal;
 use crate::error::{Error, Result};
-use crate::grid::GridSlot;
+
 use crate::read::bytes::{Cursor, line_end};
 use crate::read::expected::Expected;
 use crate::read::options::ReadOptions;
 use crate::read::record::Record;
-use crate::read::records::Run;
+use crate::read::records::{Run, RunRecord};
 use crate::read::row_sink::{LaterRows, OpenGrid, Pause, Progress, RowSink, begin};
 use crate::read::usage::Usage;
 
@@ -186,7 +186,7 @@ impl Reader {
         cursor: &mut Cursor<'_>,
         options: &ReadOptions,
         run: Run<'_>,
-        add: impl FnMut(Record, GridSlot),
+        add: impl FnMut(RunRecord),
     ) {
         if self.place == Place::Top {
             plain::read(cursor, options, run, add);

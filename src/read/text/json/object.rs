@@ -199,14 +199,14 @@ impl<'a> Object<'a> {
                     text[..].into()
                 };
                 if rank < self.expected_rank {
-                    record.expected = None;
+                    record.details.expected = None;
                     self.expected_rank = rank;
                 }
                 record.expect(Expected::parse(&text));
             }
-            (Role::Path(key), _) if record.paths.len() < MAX_PATH_KEYS => {
-                record.paths.push((key, Skipper::copy_value(cursor, depth)?));
-                cursor.check_line(record.paths.iter().map(|(_, text)| text.len()).sum())?;
+            (Role::Path(key), _) if record.details.paths.len() < MAX_PATH_KEYS => {
+                record.details.paths.push((key, Skipper::copy_value(cursor, depth)?));
+                cursor.check_line(record.details.paths.iter().map(|(_, text)| text.len()).sum())?;
             }
             (Role::Path(_), _) => {
                 return Err(Error::input("the record repeats the keys of its path"));

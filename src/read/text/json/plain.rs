@@ -7,13 +7,13 @@
 use super::grid::JsonRows;
 use super::keys::{Role, Scope};
 use super::lexer::one_word_length;
-use crate::cost::Cost;
+
 use crate::grid::{GridSlot, SmallGrids};
 use crate::read::bytes::Cursor;
-use crate::read::expected::Expected;
+
 use crate::read::options::ReadOptions;
-use crate::read::record::{Id, Record};
-use crate::read::records::Run;
+use crate::read::record::Id;
+use crate::read::records::{Run, RunRecord};
 use crate::read::usage::Usage;
 
 /// Longer strings are rare, and have limits to be checked.
@@ -25,7 +25,7 @@ pub(super) fn read(
     cursor: &mut Cursor<'_>,
     options: &ReadOptions,
     run: Run<'_>,
-    mut add: impl FnMut(Record, GridSlot),
+    mut add: impl FnMut(RunRecord),
 ) {
     let reader = PlainReader {
         options,
@@ -45,9 +45,11 @@ pub(super) fn read(
         let id = found.id.and_then(|Simple { text, is_string }| {
             Some(Id { is_string, ..Id::string(text).ok()? })
         });
-        let usage = if id.is_some() { Usage::JSON.with(Usage::KEYED_ID) } else { Usage::JSON };
-        let expected = found.expected.map(|cost| Expected::Cost(Cost::Int(cost.into())));
-        add(Record { line: Some(line), id, expected, usage, ..Record::default() }, slot);
+        add(RunRecord {
+            line: Some(line),
+            expected: found.expected,
+            ..RunRecord::new(Usage::JSON, id, slot)
+        });
         (rest, line) = (after, line + 1);
     }
     let length = bytes.len() - rest.len();

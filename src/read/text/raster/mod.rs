@@ -103,7 +103,7 @@ impl Raster {
     /// Consumes the header.
     fn open(cursor: &mut Cursor<'_>, options: &ReadOptions, record: &mut Record) -> Result<Self> {
         let header = Header::read(cursor, &options.blocked)?;
-        record.cell_size = header.cell_size;
+        record.details.cell_size = header.cell_size;
         let sample = sample(cursor, &options.blocked)?;
         // A comma that could group thousands tells nothing, and its cell is then refused.
         let is_decimal = |word: &[u8]| word.contains(&b',') && !is_grouped(word, b',');
