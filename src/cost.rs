@@ -43,21 +43,21 @@ impl Cost {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn compare(self, other: Self) -> Ordering {
         match (self, other) {
             (Self::Int(a), Self::Int(b)) => a.cmp(&b),
             (Self::Decimal(a), Self::Decimal(b)) => a.total_cmp(&b),
-            _ => self.compare_as_decimals(other),
+            (Self::Int(a), Self::Decimal(b)) => compare_mixed(a, b),
+            (Self::Decimal(a), Self::Int(b)) => compare_mixed(b, a).reverse(),
         }
     }
+}
 
-    /// Apart, or the compiler converts every cost in case it is an integer.
-    #[cold]
-    #[inline(never)]
-    fn compare_as_decimals(self, other: Self) -> Ordering {
-        self.to_f64().total_cmp(&other.to_f64())
-    }
+/// Never inlined, or the compiler would make this slow conversion just in case.
+#[inline(never)]
+fn compare_mixed(integer: i128, decimal: f64) -> Ordering {
+    (integer as f64).total_cmp(&decimal)
 }
 
 /// A decimal always shows a point or an exponent, and reads back to the same bits.
@@ -75,11 +75,14 @@ impl fmt::Display for Cost {
 pub(crate) struct CostRange(pub Option<(Cost, Cost)>);
 
 impl CostRange {
-    #[inline]
-    pub fn with(self, cost: Cost) -> Self {
-        let (low, high) = self.0.unwrap_or((cost, cost));
-        let low = if cost.compare(low).is_lt() { cost } else { low };
-        Self(Some((low, if cost.compare(high).is_gt() { cost } else { high })))
+    #[inline(always)]
+    pub fn add(&mut self, cost: Cost) {
+        let Some((low, high)) = &mut self.0 else { return self.0 = Some((cost, cost)) };
+        if cost.compare(*low).is_lt() {
+            *low = cost;
+        } else if cost.compare(*high).is_gt() {
+            *high = cost;
+        }
     }
 }
 

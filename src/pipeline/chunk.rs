@@ -97,10 +97,20 @@ impl RecordChunk {
                         ..Details::NONE
                     })
                 });
-                let (grid, boundary) = (Ok(StoredGrid::Small(grid)), Boundary::Certain);
+
                 *entry_bytes += size_of::<Entry>() + id.as_ref().map_or(0, |id| id.text.len());
                 *usage = usage.with(used);
-                unreviewed.push(Entry { line, id, boundary, details, grid, source: 0, index: 0 });
+                // A push would build it on the stack first, and the copy stalls.
+                let entry = move || Entry {
+                    line,
+                    id,
+                    boundary: Boundary::Certain,
+                    details,
+                    grid: Ok(StoredGrid::Small(grid)),
+                    source: 0,
+                    index: 0,
+                };
+                unreviewed.extend(std::iter::once_with(entry));
             },
         );
         unreviewed.len() - before

@@ -101,6 +101,12 @@ impl Task<Results> for Answer<'_> {
     }
 }
 
+/// Compiles `work` as a function of its own. In a larger one, the compiler stops inlining small calls.
+#[inline(never)]
+fn apart(work: impl FnOnce()) {
+    work();
+}
+
 /// A record's row before it has a cost.
 #[inline(always)]
 fn row_of<'a>(record: RecordRef<'a>, route: Option<Cow<'a, Route>>) -> Row<'a> {
@@ -179,28 +185,44 @@ impl<'a> Sender<'a> {
         matches!(
             (self.task.check, &self.formatter),
             (Check::None, Some(Formatter::Ndjson(_) | Formatter::Csv(_)))
-        ) && solution.cost().is_some()
+        ) && solution.why_unreachable().is_none()
             && solution.rows() * solution.cols() <= MAX_PRINTED_STEPS
             && self.results.rows.is_empty()
     }
 
-    /// What [`add`](Self::add) does for the commonest row. As the compiler sees here which fields are
-    /// absent, it leaves out the code for them.
+    /// What [`add`](Self::add) does for the commonest row.
     #[inline(always)]
     fn print_solved(&mut self, record: RecordRef<'_>, solution: &Solution) {
         let Results { text, tally, .. } = &mut self.results;
         if text.capacity() == 0 {
             *text = self.task.texts.take();
         }
-        let (shape, cost) = (Some((solution.rows(), solution.cols())), Some(solution.cost()));
-        let route = solution.route().map(Cow::Borrowed);
-        // It owns nothing, and a call to drop it would have it built in memory.
-        let row =
-            ManuallyDrop::new(Row { status: Status::Ok, shape, cost, ..row_of(record, route) });
-        tally.count(&row);
-        match &mut self.formatter {
-            Some(Formatter::Ndjson(ndjson)) => ndjson.row(&row, text, &mut |_| {}),
-            Some(Formatter::Csv(csv)) => csv.row(&row, text, &mut |_| {}),
+        // In each copy the compiler sees which fields are absent, and leaves out the code for them.
+        macro_rules! print_with {
+            ($formatter:ident, $route:expr) => {
+                apart(
+                    #[inline(always)]
+                    || {
+                        // It owns nothing, and a call to drop it would have it built in memory.
+                        let mut row = ManuallyDrop::new(row_of(record, $route));
+                        (row.status, row.shape) =
+                            (Status::Ok, Some((solution.rows(), solution.cols())));
+                        row.cost = Some(solution.cost());
+                        tally.count(&row);
+                        $formatter.row(&row, text, &mut |_| {});
+                    },
+                )
+            };
+        }
+        match (&mut self.formatter, solution.route()) {
+            (Some(Formatter::Ndjson(ndjson)), None) => print_with!(ndjson, None),
+            (Some(Formatter::Ndjson(ndjson)), Some(route)) => {
+                print_with!(ndjson, Some(Cow::Borrowed(route)))
+            }
+            (Some(Formatter::Csv(csv)), None) => print_with!(csv, None),
+            (Some(Formatter::Csv(csv)), Some(route)) => {
+                print_with!(csv, Some(Cow::Borrowed(route)))
+            }
             _ => unreachable!("no other format prints at once"),
         }
     }

@@ -79,7 +79,7 @@ impl Tally {
             self.cells += (rows * cols) as u64;
         }
         if let Some(Some(cost)) = row.cost {
-            self.costs = self.costs.with(cost);
+            self.costs.add(cost);
         }
     }
 
@@ -87,7 +87,8 @@ impl Tally {
         self.statuses.iter_mut().zip(other.statuses).for_each(|(count, more)| *count += more);
         self.cells += other.cells;
         if let Some((low, high)) = other.costs.0 {
-            self.costs = self.costs.with(low).with(high);
+            self.costs.add(low);
+            self.costs.add(high);
         }
     }
 

@@ -77,6 +77,15 @@ impl Solution {
         Self { rows, cols, cost, extras }
     }
 
+    #[inline(always)]
+    pub(super) fn of_cost(
+        (rows, cols): (usize, usize),
+        cost: Cost,
+        extras: Option<Box<Extras>>,
+    ) -> Self {
+        Self { rows, cols, cost: Ok(cost), extras }
+    }
+
     /// A grid without cells costs nothing.
     pub(super) fn of_no_cells(shape: (usize, usize), problem: &Problem) -> Self {
         let (route, costs) =
@@ -134,6 +143,7 @@ impl Solution {
     }
 
     /// Why there is no [`cost`](Self::cost), if there is none.
+    #[inline]
     pub fn why_unreachable(&self) -> Option<Unreachable> {
         self.cost.err()
     }

@@ -343,3 +343,29 @@ fn a_plain_list_gives_the_costs_in_the_order_of_the_grids() {
     let why = "a list of costs cannot be divided by --shard; give a directory of lists";
     sandbox.refuses("check a b --expected list --shard 2/2", why);
 }
+
+#[test]
+fn an_expected_zero_is_held_against_the_size_of_the_cells() {
+    let records = "{\"grid\":[[0.1,0.2,-0.3]],\"expected\":0}\n{\"grid\":[[1e-17]],\"expected\":0}\n{\"grid\":[[7]],\"expected\":8}\n";
+    let sandbox = Sandbox::with(&[("a", records)]);
+    assert_eq!(sandbox.run("check a", 1).column("status"), json!(["pass", "fail", "fail"]));
+    assert_eq!(
+        sandbox.run("check a --abs-tolerance 0.5", 1).column("status"),
+        json!(["pass", "pass", "fail"])
+    );
+    sandbox.run("check a --abs-tolerance 1", 0);
+}
+
+#[test]
+fn paths_in_earlier_results_are_checked() {
+    for (key, path) in
+        [("key.ndjson", "--path"), ("key.csv", "--path"), ("key.csv", "--path=moves")]
+    {
+        let sandbox = Sandbox::with(&[("a", "[[1,2],[5,1]]\n")]);
+        sandbox.run(&format!("solve a {path} -o {key}"), 0);
+        sandbox.run(&format!("check a --expected {key}"), 0);
+        sandbox.write("a", "[[1,5],[2,1]]\n");
+        let run = sandbox.run(&format!("check a --expected {key}"), 1);
+        assert_eq!(run.column("message"), json!(["the stored path costs 7, but the best costs 4"]));
+    }
+}

@@ -109,3 +109,11 @@ fn judge_tells_the_solver_the_ends_and_show_draws_every_path() {
     let drawn = sandbox.run("show g.csv --queries q.csv", 0).stdout;
     assert_eq!(drawn, "g.csv: 2x2, 2 paths for 2 queries, cost 3 to 7\n[1][2]\n[3][4]\n");
 }
+
+#[test]
+fn a_failing_query_is_reported_at_its_own_line() {
+    let sandbox = with_queries(&format!("{HEADER},expected\n0,0,0,1,3\n0,0,1,1,99\n"));
+    let run = sandbox.run("check g.csv --queries q.csv -q --format github", 1);
+    assert_eq!(run.stderr, "q.csv:3: grid 0, query 1: expected 99, found 7\n");
+    assert!(run.stdout.starts_with("::error file=q.csv,line=3,"), "{}", run.stdout);
+}

@@ -193,7 +193,7 @@ impl Found {
         queries.answer(solver, grid, &Pool::new(solver.threads), |_, _, result| match result {
             Ok(solution) => {
                 routes.extend(solution.route().cloned());
-                costs = solution.cost().into_iter().fold(costs, CostRange::with);
+                solution.cost().into_iter().for_each(|cost| costs.add(cost));
             }
             Err(error) => {
                 say(&wording::error(&error));

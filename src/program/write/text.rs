@@ -35,6 +35,7 @@ pub(super) fn push_number(out: &mut Vec<u8>, number: u64) {
     let pair = |number: u64| u64::from(PAIRS[(number % 100) as usize]);
     let four = |number: u64| pair(number / 100) | pair(number) << 16;
     let digits = match number {
+        ..100 => pair(number) << 48,
         ..10_000 => four(number) << 32,
         10_000..100_000_000 => four(number / 10_000) | four(number % 10_000) << 32,
         _ => return push_any_number(out, number.into()),
@@ -150,4 +151,16 @@ pub(crate) fn guarded_json(json: &str) -> Cow<'_, str> {
 /// `1,234,567`.
 pub(crate) fn with_commas(number: u64) -> String {
     indicatif::HumanCount(number).to_string()
+}
+
+#[cfg(test)]
+#[test]
+fn numbers_are_written_as_the_standard_library_writes_them() {
+    let near_powers =
+        (0..20).flat_map(|power| [10u64.pow(power) - 1, 10u64.pow(power), 10u64.pow(power) / 7]);
+    for number in (0..20_000).chain(near_powers) {
+        let mut out = b"a".to_vec();
+        push_number(&mut out, number);
+        assert_eq!(out, format!("a{number}").as_bytes());
+    }
 }

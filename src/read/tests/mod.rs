@@ -13,6 +13,7 @@ mod layouts;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod rasters;
+mod runs;
 mod saved_tables;
 #[cfg(feature = "workbooks")]
 mod workbooks;

@@ -18,7 +18,6 @@ use std::ops::Range;
 
 use fearless_simd::{Select, Simd, SimdBase, SimdMask};
 
-use super::panel::reported;
 use super::sum::VectorLane;
 use super::trace;
 use crate::simd::dispatch_sparingly;
@@ -213,23 +212,29 @@ impl<L: VectorLane> Lanes<L> {
         }
     }
 
-    /// For a grid that ends with the last row swept. `None` if it has no path.
+    /// For a grid that ends with the last row swept. It leaves the `solution` alone if there is no path.
     #[inline(always)]
-    pub fn solution(&mut self, problem: &Problem, lane: usize) -> Option<Solution> {
-        let (rows, cols, row) = (self.rows, self.cols, self.rows - 1);
-
+    pub fn finish(&mut self, problem: &Problem, lane: usize, solution: &mut Option<Solution>) {
+        let (rows, cols) = (self.rows, self.cols);
         let sum = |col: usize| self.sums[(col + 1) * LANES + lane];
         let end =
-            self.ends.clone().reduce(|best, col| if sum(col) < sum(best) { col } else { best })?;
-        let cost = reported(problem, sum(end).cost()?);
-        let route =
-            problem.wants_route.then(|| self.route_to(row * cols + end, lane, problem.moves));
-        Some(Solution::unchecked((rows, cols), Ok(cost), Extras { route, costs: None }))
+            self.ends.clone().reduce(|best, col| if sum(col) < sum(best) { col } else { best });
+        let Some((end, sum)) =
+            end.map(|end| (end, sum(end))).filter(|(_, sum)| sum.cost().is_some())
+        else {
+            return;
+        };
+        let extras = problem
+            .wants_route
+            .then(|| self.route_to((rows - 1) * cols + end, lane, problem.moves));
+        // Adding to zero keeps zero positive.
+        let sum = if problem.maximize { L::default().plus(sum.negated()) } else { sum };
+        solution.get_or_insert_with(|| Solution::of_cost((rows, cols), sum.to_cost(), extras));
     }
 
     /// Cells are counted row after row, so that each step back is one subtraction.
     #[inline(never)]
-    fn route_to(&mut self, mut cell: usize, lane: usize, moves: Moves) -> Route {
+    fn route_to(&mut self, mut cell: usize, lane: usize, moves: Moves) -> Box<Extras> {
         let steps_by_code =
             [0, 1, 2].map(|code| trace::step_of(code, moves).expect("only a start has no step"));
         let (cols, mut first) = (self.cols, self.rows + self.cols);
@@ -239,7 +244,9 @@ impl<L: VectorLane> Lanes<L> {
         loop {
             let [from_above, from_corner] = self.codes[cell].map(|plane| plane & 1 << lane != 0);
             if from_above & from_corner {
-                return Route::of_steps((cell / cols, cell % cols), &steps[first..]);
+                debug_assert!(cell < cols, "paths start in the first row");
+                let route = Route::of_steps((0, cell), &steps[first..]);
+                return Box::new(Extras { route: Some(route), costs: None });
             }
             first -= 1;
             steps[first] = steps_by_code[usize::from(from_above) + 2 * usize::from(from_corner)];

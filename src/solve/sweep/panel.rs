@@ -163,7 +163,6 @@ impl Panel {
 }
 
 /// Sums are kept negated when maximising.
-#[inline]
 pub(super) fn reported(problem: &Problem, cost: Cost) -> Cost {
     if problem.maximize { cost.negated() } else { cost }
 }

@@ -127,7 +127,7 @@ fn solve_alike<'a, C: Feeds<L> + LaneCell, L: VectorLane>(
                 row = end;
             }
             if are_safe >> lane & 1 == 1 {
-                solutions[key.index()] = lanes.solution(problem, lane);
+                lanes.finish(problem, lane, &mut solutions[key.index()]);
             }
             cells[lane] = tallest;
         }

@@ -178,16 +178,24 @@ pub(super) trait VectorLane: Lane + SimdElement {
     /// Whether sums through walls can overflow.
     const NEEDS_CAP: bool;
 
+    /// For a sum that is known to be reachable.
+    fn to_cost(self) -> Cost;
+
     /// The last sum of `before`, then all but the last of `block`.
     fn slid<S: Simd>(before: Self::Block<S>, block: Self::Block<S>) -> Self::Block<S>;
 }
 
 macro_rules! vector_lane {
-    ($($lane:ty: $four:ident, $block:ident, $needs_cap:literal;)*) => {$(
+    ($($lane:ty: $four:ident, $block:ident, $needs_cap:literal, $cost:ident;)*) => {$(
         impl VectorLane for $lane {
             type Four<S: Simd> = $four<S>;
             type Block<S: Simd> = $block<S>;
             const NEEDS_CAP: bool = $needs_cap;
+
+            #[inline(always)]
+            fn to_cost(self) -> Cost {
+                Cost::$cost(self.into())
+            }
 
             #[inline(always)]
             fn slid<S: Simd>(before: $block<S>, block: $block<S>) -> $block<S> {
@@ -197,7 +205,7 @@ macro_rules! vector_lane {
     )*};
 }
 vector_lane! {
-    i32: i32x4, i32x16, true;
-    i64: i64x4, i64x8, true;
-    f64: f64x4, f64x8, false;
+    i32: i32x4, i32x16, true, Int;
+    i64: i64x4, i64x8, true, Int;
+    f64: f64x4, f64x8, false, Decimal;
 }
