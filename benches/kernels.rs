@@ -2,7 +2,7 @@
 
 use divan::Bencher;
 use divan::counter::ItemsCount;
-use pathsum::{Algorithm, Cell, Endpoint, Grid, Moves, Solver, Weights};
+use pathsum::{Algorithm, Cell, Endpoint, Grid, Moves, Solver, Weights, Workspace};
 
 const ALGORITHMS: [Algorithm; 2] = [Algorithm::Scalar, Algorithm::Wavefront];
 
@@ -10,14 +10,14 @@ fn main() {
     divan::Divan::default().sample_count(15).config_with_args().main();
 }
 
-/// `cell` is given random numbers from 0 to 999, which are too wide for bytes.
+/// From 0 to 999, which is too wide for bytes.
+fn random_costs() -> impl Iterator<Item = i64> {
+    let next = |state: &u64| Some(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1));
+    std::iter::successors(next(&1), next).map(|state| (state >> 33) as i64 % 1000)
+}
+
 fn grid(rows: usize, cols: usize, cell: impl Fn(i64) -> Cell) -> Grid {
-    let mut state = 1u64;
-    let cells = (0..rows * cols).map(|_| {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        cell((state >> 33) as i64 % 1000)
-    });
-    Grid::new(rows, cols, cells).unwrap()
+    Grid::new(rows, cols, random_costs().take(rows * cols).map(cell)).unwrap()
 }
 
 fn time(bencher: Bencher<'_, '_>, solver: Solver, grid: &Grid) {
@@ -75,4 +75,27 @@ fn band_f64(bencher: Bencher<'_, '_>, band: Option<usize>) {
 fn time_band(bencher: Bencher<'_, '_>, band: Option<usize>, cell: fn(i64) -> Cell) {
     let solver = band.into_iter().fold(Solver::new().moves(Moves::Diagonal), Solver::band);
     time(bencher, solver, &grid(10_000, 10_000, cell));
+}
+
+/// 20,000 grids of one shape, which go one to a SIMD lane unless the algorithm is `Scalar`.
+macro_rules! stacks {
+    ($($name:ident: $solver:expr, $side:literal, $cell:expr;)*) => {$(
+        #[divan::bench(args = [Algorithm::Scalar, Algorithm::Auto])]
+        fn $name(bencher: Bencher<'_, '_>, algorithm: Algorithm) {
+            let cells: Vec<_> = random_costs().take(20_000 * $side * $side).map($cell).collect();
+            let (solver, mut workspace) = ($solver.algorithm(algorithm).threads(1), Workspace::new());
+            bencher
+                .counter(ItemsCount::new(cells.len()))
+                .bench_local(|| workspace.solve_stack(&solver, &cells, ($side, $side)).unwrap());
+        }
+    )*};
+}
+
+stacks! {
+    stack_i32: Solver::new(), 10, |cost| cost as i32;
+    stack_f32: Solver::new(), 32, |cost| cost as f32 / 7.0;
+    stack_diagonal_f64: Solver::new().moves(Moves::Diagonal), 16, |cost| cost as f64 / 7.0;
+    stack_band: Solver::new().moves(Moves::Diagonal).band(3), 10, |cost| cost as i32;
+    stack_seam: Solver::new().moves(Moves::Seam).maximize(true), 10, |cost| cost as i32;
+    stack_path: Solver::new().route(true), 10, |cost| cost as i32;
 }

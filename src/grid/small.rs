@@ -99,6 +99,8 @@ macro_rules! small_cells {
 small_cells!(i32: Integers in integers, f32: F32 in f32_cells, f64: F64 in f64_cells);
 
 impl GridSlot {
+    pub const FIRST: Self = Self { kind: Kind::Integers, start: 0, rows: 1, cols: 1 };
+
     #[inline]
     fn new(kind: Kind, start: usize, (rows, cols): (usize, usize)) -> Self {
         debug_assert!((1..=MAX_SMALL_CELLS).contains(&(rows * cols)));

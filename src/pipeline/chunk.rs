@@ -100,17 +100,13 @@ impl RecordChunk {
 
                 *entry_bytes += size_of::<Entry>() + id.as_ref().map_or(0, |id| id.text.len());
                 *usage = usage.with(used);
-                // A push would build it on the stack first, and the copy stalls.
-                let entry = move || Entry {
-                    line,
-                    id,
-                    boundary: Boundary::Certain,
-                    details,
-                    grid: Ok(StoredGrid::Small(grid)),
-                    source: 0,
-                    index: 0,
-                };
-                unreviewed.extend(std::iter::once_with(entry));
+                // Filled in where it lies: copying a value that was just written stalls the CPU.
+                unreviewed.push(const { Entry::of(Ok(StoredGrid::Small(GridSlot::FIRST))) });
+                let entry = unreviewed.last_mut().expect("one was just added");
+                (entry.line, entry.id, entry.details) = (line, id, details);
+                if let Ok(StoredGrid::Small(slot)) = &mut entry.grid {
+                    *slot = grid;
+                }
             },
         );
         unreviewed.len() - before
@@ -223,7 +219,7 @@ impl Records<'_> {
 }
 
 impl Entry {
-    fn of(grid: Result<StoredGrid>) -> Self {
+    const fn of(grid: Result<StoredGrid>) -> Self {
         Self {
             line: None,
             id: None,

@@ -193,6 +193,7 @@ impl<'a, R: Send> Output<'a, R> {
     }
 
     /// Gives `each` every record with its result. Small grids are solved together, one to a SIMD lane.
+    /// Only their solutions are lent, and each of those has a cost.
     #[inline(always)]
     pub fn solve(
         &mut self,

@@ -66,8 +66,8 @@ impl Task<Results> for Answer<'_> {
                 records,
                 #[inline(always)]
                 |record, result, out| match result {
-                    Ok(solution) if sender.can_print_at_once(&solution) => {
-                        sender.print_solved(record, &solution)
+                    Ok(Cow::Borrowed(solution)) if sender.can_print_at_once() => {
+                        sender.print_solved(record, solution)
                     }
                     result => {
                         sender.add(Case { record, query: None }, result.map(Cow::into_owned), out)
@@ -181,16 +181,14 @@ impl<'a> Sender<'a> {
     }
 
     #[inline(always)]
-    fn can_print_at_once(&self, solution: &Solution) -> bool {
+    fn can_print_at_once(&self) -> bool {
         matches!(
             (self.task.check, &self.formatter),
             (Check::None, Some(Formatter::Ndjson(_) | Formatter::Csv(_)))
-        ) && solution.why_unreachable().is_none()
-            && solution.rows() * solution.cols() <= MAX_PRINTED_STEPS
-            && self.results.rows.is_empty()
+        ) && self.results.rows.is_empty()
     }
 
-    /// What [`add`](Self::add) does for the commonest row.
+    /// What [`add`](Self::add) does for the commonest row: that of a grid that was solved in a lane.
     #[inline(always)]
     fn print_solved(&mut self, record: RecordRef<'_>, solution: &Solution) {
         let Results { text, tally, .. } = &mut self.results;
