@@ -158,9 +158,7 @@ macro_rules! fields {
         pub(crate) enum Field { $($field),* }
 
         impl Field {
-
-
-            #[inline(always)]
+ #[inline(always)]
             pub fn name(self) -> &'static str {
                 match self { $(Self::$field => $name),* }
             }

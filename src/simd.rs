@@ -20,6 +20,22 @@ pub(crate) fn level_name() -> &'static str {
     CHOSEN.0
 }
 
+/// Asks for an item to be brought into the cache. Any index is harmless. Only x86-64 has a safe way to.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "see above"))]
+pub(crate) fn prefetch<T>(items: &[T], index: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse2) = Level::baseline().as_sse2() {
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn prefetch_line(sse2: Sse2, address: *const i8) {
+                std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address);
+            }
+        );
+        prefetch_line(sse2, items.as_ptr().wrapping_add(index).cast());
+    }
+}
+
 /// As `dispatch!`, for kernels that are slow to compile. SSE4.2 runs the code for SSE2, and AVX-512
 /// that for AVX2 unless a constant says that the kernel gains from it.
 macro_rules! dispatch_sparingly {

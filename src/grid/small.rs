@@ -5,7 +5,7 @@ use super::{Cell, Grid, RowBuffer, Value};
 /// So that the grids of one vector stay in a core's cache.
 pub(crate) const MAX_SMALL_CELLS: usize = 64 * 64;
 
-/// A whole grid whose cells are of one type, and have not been measured.
+/// A whole grid whose cells are of one type, and whose range of values is not known yet.
 #[derive(Clone, Copy)]
 pub(crate) struct SmallGrid<'a> {
     pub shape: (usize, usize),
@@ -99,7 +99,7 @@ macro_rules! small_cells {
 small_cells!(i32: Integers in integers, f32: F32 in f32_cells, f64: F64 in f64_cells);
 
 impl GridSlot {
-    pub const FIRST: Self = Self { kind: Kind::Integers, start: 0, rows: 1, cols: 1 };
+    pub const PLACEHOLDER: Self = Self { kind: Kind::Integers, start: 0, rows: 1, cols: 1 };
 
     #[inline]
     fn new(kind: Kind, start: usize, (rows, cols): (usize, usize)) -> Self {

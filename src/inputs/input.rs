@@ -1,6 +1,8 @@
 //! One input of a run: a file or a stream.
 
 use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -118,14 +120,27 @@ impl Input {
         buffer: &mut Vec<u8>,
     ) -> Result<(Source, Buffered)> {
         let stream = match &self.kind {
+            InputKind::File { path, is_regular: false, .. } => {
+                Some(Box::new(LazyFile(path.clone(), None)) as Stream)
+            }
             InputKind::File { path, .. } => return Source::open(path, decoding, sizes, buffer),
             InputKind::Unreadable(error) => return Err(error.clone()),
             InputKind::Stream(stream) => lock(stream).take(),
             InputKind::Dangling => None,
         };
         Ok((
-            Source::pipe(stream.unwrap_or(Box::new(std::io::empty())), decoding, sizes)?,
+            Source::pipe(stream.unwrap_or(Box::new(io::empty())), decoding, sizes)?,
             Buffered::default(),
         ))
+    }
+}
+
+/// Opening a FIFO waits for its writer, so that is left to the thread that reads a pipe.
+struct LazyFile(PathBuf, Option<File>);
+
+impl Read for LazyFile {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let file = self.1.take().map_or_else(|| File::open(&self.0), Ok)?;
+        self.1.insert(file).read(buffer)
     }
 }

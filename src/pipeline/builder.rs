@@ -27,7 +27,7 @@ impl<'a, R: Send> ChunkBuilder<'a, R> {
     pub fn new(out: Output<'a, R>) -> Self {
         let (source, sequence, pause, is_interactive) = Default::default();
         Self {
-            chunk: out.run.resources.chunks.take(),
+            chunk: out.context.resources.chunks.take(),
             out,
             source,
             sequence,
@@ -37,7 +37,8 @@ impl<'a, R: Send> ChunkBuilder<'a, R> {
     }
 
     pub fn start_source(&mut self, source: SourceName, first_index: u64) {
-        (self.source, self.sequence) = (source, Sequence::starting_at(first_index));
+        let most_held = self.out.solver().memory.0 / 4;
+        (self.source, self.sequence) = (source, Sequence::starting_at(first_index, most_held));
     }
 
     /// For an error that belongs to no record in particular.
@@ -50,10 +51,12 @@ impl<'a, R: Send> ChunkBuilder<'a, R> {
         self.chunk.review(&self.source, &mut self.sequence, Sequence::finish);
         if self.sequence.next_index() > 0 {
             self.flush_if_full();
-        } else if self.out.run.settings.refuses_empty_sources {
+        } else if self.out.context.settings.refuses_empty_sources {
             self.push_error(if_empty().into_error());
             self.chunk.review(&self.source, &mut self.sequence, Sequence::finish);
         } else {
+            // The warning must not overtake the records before it.
+            self.flush();
             self.out.read.add_empty_source(&self.source.name, if_empty());
             self.flush();
         }
@@ -61,7 +64,7 @@ impl<'a, R: Send> ChunkBuilder<'a, R> {
 
     #[inline]
     pub fn flush_if_full(&mut self) {
-        let job_bytes = self.out.run.resources.solver.sizes.job_bytes;
+        let job_bytes = self.out.context.resources.solver.sizes.job_bytes;
         if (self.chunk.bytes() as u64 >= job_bytes / 2 || self.out.read.bytes >= job_bytes)
             && !self.needs_more()
         {
@@ -71,7 +74,7 @@ impl<'a, R: Send> ChunkBuilder<'a, R> {
 
     /// Whether a heavy task could use more threads, if the chunk had more records.
     fn needs_more(&self) -> bool {
-        let resources = self.out.run.resources;
+        let resources = self.out.context.resources;
         self.effort() > Effort::Light
             && self.chunk.len() < PARTS_PER_THREAD * resources.pool.team()
             && (self.chunk.bytes() as u64) < resources.solver.memory.0 / 16
@@ -80,13 +83,13 @@ impl<'a, R: Send> ChunkBuilder<'a, R> {
 
     fn effort(&self) -> Effort {
         let is_search = !self.out.solver().problem.moves.is_sweep();
-        self.out.run.task.effort().max(if is_search { Effort::Heavy } else { Effort::Light })
+        self.out.context.task.effort().max(if is_search { Effort::Heavy } else { Effort::Light })
     }
 
     /// Runs the task on what has gathered.
     pub fn flush(&mut self) {
         self.chunk.review(&self.source, &mut self.sequence, |_, _| {});
-        let (task, threads) = (self.out.run.task, self.out.run.resources.pool.threads());
+        let (task, threads) = (self.out.context.task, self.out.context.resources.pool.threads());
         if self.effort() > Effort::Light && self.chunk.len() > 1 && self.out.may_share() {
             let parts = self.chunk.len().div_ceil(PARTS_PER_THREAD * PARTS_PER_THREAD * threads);
             self.out.read.usage = self.out.read.usage.with(self.chunk.usage);
@@ -116,13 +119,13 @@ impl<'a, R: Send> ChunkBuilder<'a, R> {
 
     pub fn finish(mut self) {
         self.flush();
-        self.out.run.resources.chunks.give(self.chunk);
+        self.out.context.resources.chunks.give(self.chunk);
     }
 }
 
 /// Leaves the chunk empty.
 pub(super) fn run_task<R: Send>(chunk: &mut RecordChunk, out: &mut Output<'_, R>) {
-    let task = out.run.task;
+    let task = out.context.task;
     out.read.usage = out.read.usage.with(chunk.usage);
     // First, so that a sink that stops at one of the records has been told of its bytes.
     out.send_progress();

@@ -98,15 +98,15 @@ impl RecordChunk {
                     })
                 });
 
-                *entry_bytes += size_of::<Entry>() + id.as_ref().map_or(0, |id| id.text.len());
                 *usage = usage.with(used);
                 // Filled in where it lies: copying a value that was just written stalls the CPU.
-                unreviewed.push(const { Entry::of(Ok(StoredGrid::Small(GridSlot::FIRST))) });
+                unreviewed.push(const { Entry::of(Ok(StoredGrid::Small(GridSlot::PLACEHOLDER))) });
                 let entry = unreviewed.last_mut().expect("one was just added");
                 (entry.line, entry.id, entry.details) = (line, id, details);
                 if let Ok(StoredGrid::Small(slot)) = &mut entry.grid {
                     *slot = grid;
                 }
+                *entry_bytes += entry.bytes();
             },
         );
         unreviewed.len() - before
@@ -184,6 +184,10 @@ impl Reviewed for Entry {
         self.grid.is_err()
     }
 
+    fn grid_bytes(&self) -> u64 {
+        if let Ok(StoredGrid::Whole(grid)) = &self.grid { grid.strip().bytes() as u64 } else { 0 }
+    }
+
     fn refuse(&mut self, doubt: Error) {
         self.grid = Err(doubt);
     }
@@ -232,6 +236,8 @@ impl Entry {
     }
 
     /// Without its grid.
+    #[inline(always)]
+
     fn bytes(&self) -> usize {
         size_of::<Self>()
             + self.id.as_ref().map_or(0, |id| id.text.len())

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::builder::ChunkBuilder;
 use super::chunk::SourceName;
 use super::members::Round;
-use super::output::{Message, Output, Run};
+use super::output::{Context, Message, Output};
 use super::record_reader::{Reading, RecordReader};
 use super::{Effort, Recall, ranges};
 use crate::error::{ErrorKind, Result, Warning};
@@ -22,7 +22,7 @@ use crate::read::{
 };
 
 pub(super) struct SourceDriver<'a, R> {
-    run: Run<'a, R>,
+    context: Context<'a, R>,
     /// In a cell, because a cursor that waits for input has it flushed meanwhile.
     builder: RefCell<ChunkBuilder<'a, R>>,
     reader: RecordReader,
@@ -31,21 +31,21 @@ pub(super) struct SourceDriver<'a, R> {
 
 impl<'a, R: Send> SourceDriver<'a, R> {
     pub fn new(out: Output<'a, R>) -> Self {
-        let (run, resources) = (out.run, out.run.resources);
+        let (context, resources) = (out.context, out.context.resources);
         let builder = RefCell::new(ChunkBuilder::new(out));
-        Self { run, builder, reader: resources.readers.take(), text: resources.texts.take() }
+        Self { context, builder, reader: resources.readers.take(), text: resources.texts.take() }
     }
 
     pub fn finish(self) {
         self.builder.into_inner().finish();
-        self.run.resources.readers.give(self.reader);
-        self.run.resources.texts.give(self.text);
+        self.context.resources.readers.give(self.reader);
+        self.context.resources.texts.give(self.text);
     }
 
     pub fn read_input(&mut self, index: usize, input: &Input) {
         let out = &mut self.builder.get_mut().out;
         out.counted_bytes.store(0, Ordering::Relaxed);
-        let recall = self.run.task.recall(index, input, out);
+        let recall = self.context.task.recall(index, input, out);
         if recall != Recall::Done {
             self.read_source(&Origin::of(input, index, &AtomicU64::new(0)));
         }
@@ -59,8 +59,8 @@ impl<'a, R: Send> SourceDriver<'a, R> {
     fn read_source(&mut self, origin: &Origin<'_>) {
         let source = || SourceName { name: Arc::clone(&origin.name), input: origin.index };
         self.builder.get_mut().start_source(source(), 0);
-        let options = origin.options(&self.run.settings.options);
-        // Whether other sources, or other threads, have spoken for it.
+        let options = origin.options(&self.context.settings.options);
+        // True if nothing is left to finish here: it was passed over, or its members or parts were read.
         let is_done = self.open(origin, &options).and_then(|content| match content {
             Content::Records => Ok(false),
             Content::PassedOver(reason) => {
@@ -71,7 +71,7 @@ impl<'a, R: Send> SourceDriver<'a, R> {
                 let package = packaged.package();
                 let is_done = match packaged {
                     Packaged::Container(container) => {
-                        let memory = self.run.resources.solver.memory;
+                        let memory = self.context.resources.solver.memory;
                         let read = container
                             .with_members(memory, |it| self.read_members(origin, &package, it));
                         self.builder.get_mut().start_source(source(), 0);
@@ -98,7 +98,7 @@ impl<'a, R: Send> SourceDriver<'a, R> {
     /// Opens a source, and reads it if it is a stream of records. One that runs short of memory while
     /// it is ahead waits until it is first, and goes on from that record.
     fn open(&mut self, origin: &Origin<'_>, options: &ReadOptions) -> Result<Content> {
-        let (resources, mut resume) = (self.run.resources, None);
+        let (resources, mut resume) = (self.context.resources, None);
         // A pipe cannot be read again, and must not be opened early.
         if origin.is_regular() && !self.builder.get_mut().out.place.is_first() {
             match self.read_stream(origin, options, resources.memory_ahead(), &mut resume) {
@@ -126,8 +126,8 @@ impl<'a, R: Send> SourceDriver<'a, R> {
         memory: MemoryLimit,
         resume: &mut Option<Position>,
     ) -> Result<Content> {
-        let Self { run, builder, reader, text } = self;
-        let (solver, builder) = (&run.resources.solver, &*builder);
+        let Self { context, builder, reader, text } = self;
+        let (solver, builder) = (&context.resources.solver, &*builder);
         solver.check_cancel()?;
         let (source, buffered) = origin.open(options, memory, solver.sizes, text)?;
         let on_pause = || {
@@ -142,12 +142,14 @@ impl<'a, R: Send> SourceDriver<'a, R> {
                 .open_package(packaging, source, options, memory, solver)
                 .map(Content::Packaged);
         }
-        if let Some(reason) = origin.reason_to_pass_over(&mut cursor, &run.settings.selection)? {
+        if let Some(reason) =
+            origin.reason_to_pass_over(&mut cursor, &context.settings.selection)?
+        {
             return Ok(Content::PassedOver(reason));
         }
         let mut records = StreamRecords::open(cursor, options)?;
         resume.take().into_iter().for_each(|position| records.skip_to(position));
-        let mut splitter = ranges::Splitter::new(run.task.effort() < Effort::Unbounded);
+        let mut splitter = ranges::Splitter::new(context.task.effort() < Effort::Unbounded);
         let read =
             read_records(builder, reader, &mut records, options, memory, |records, count| {
                 splitter.share(records, count, builder)
@@ -167,8 +169,8 @@ impl<'a, R: Send> SourceDriver<'a, R> {
         package: &Arc<Package>,
         members: Members<'_>,
     ) -> Result<bool> {
-        let resources = self.run.resources;
-        let mut members = Chooser::new((container, package), self.run.settings, members);
+        let resources = self.context.resources;
+        let mut members = Chooser::new((container, package), self.context.settings, members);
         let (mut next_round, mut has_sources) = (None, false);
         loop {
             let builder = self.builder.get_mut();
@@ -211,7 +213,7 @@ impl<'a, R: Send> SourceDriver<'a, R> {
     fn read_table(&mut self, table: &crate::read::Table, options: &ReadOptions) -> Result<bool> {
         use std::sync::atomic::AtomicBool;
 
-        let resources = self.run.resources;
+        let resources = self.context.resources;
         if table.likely_bytes() > resources.memory_ahead().0 {
             self.wait_until_first();
         }
@@ -282,7 +284,7 @@ fn read_records<R: Send, S: RecordSource>(
     mut share: impl FnMut(&mut S, usize) -> bool,
 ) -> Result<()> {
     const RECORDS_PER_COUNT: u64 = 64;
-    let Run { resources, task, .. } = builder.borrow().out.run;
+    let Context { resources, task, .. } = builder.borrow().out.context;
     let on_progress = |stored_bytes| {
         let mut builder = builder.borrow_mut();
         builder.out.advance_to(stored_bytes);

@@ -27,7 +27,7 @@ use std::time::{Duration, Instant};
 pub(crate) use chunk::{RecordRef, Records};
 use driver::SourceDriver;
 pub(crate) use output::Output;
-use output::{Message, Resources, Run};
+use output::{Context, Message, Resources};
 pub use summary::Summary;
 
 use crate::error::Result;
@@ -105,7 +105,7 @@ pub(crate) fn run<R: Send>(
     sink: &mut dyn Sink<R>,
 ) -> Result<Summary> {
     let resources = Resources::new(settings);
-    let (run, pool) = (Run { settings, resources: &resources, task }, &resources.pool);
+    let (context, pool) = (Context { settings, resources: &resources, task }, &resources.pool);
     let buffer = ReorderBuffer::new(pool, resources.waiting_bytes());
     // The first input that no thread has taken, and the place for the results from there on.
     let backlog = Mutex::new((0, (!inputs.is_empty()).then(|| buffer.last_place())));
@@ -123,7 +123,7 @@ pub(crate) fn run<R: Send>(
         while let Some((indices, place)) = take_inputs(count) {
             place.wait_for_room();
             let (started, mut driver) =
-                (Instant::now(), SourceDriver::new(Output::new(run, place)));
+                (Instant::now(), SourceDriver::new(Output::new(context, place)));
             indices.for_each(|index| driver.read_input(index, &inputs[index]));
             driver.finish();
             count = if started.elapsed() < GROUP_TIME { 2 * count } else { count / 2 }

@@ -85,23 +85,23 @@ impl Resources {
     }
 }
 
-pub(super) struct Run<'a, R> {
+pub(super) struct Context<'a, R> {
     pub settings: &'a Settings,
     pub resources: &'a Resources,
     pub task: &'a dyn Task<R>,
 }
 
-impl<R> Clone for Run<'_, R> {
+impl<R> Clone for Context<'_, R> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<R> Copy for Run<'_, R> {}
+impl<R> Copy for Context<'_, R> {}
 
 /// Takes results for one place in the order.
 pub(crate) struct Output<'a, R> {
-    pub(super) run: Run<'a, R>,
+    pub(super) context: Context<'a, R>,
     pub(super) place: Place<'a, Message<R>>,
     /// What the sink has not been told of yet.
     pub read: Summary,
@@ -110,8 +110,8 @@ pub(crate) struct Output<'a, R> {
 }
 
 impl<'a, R: Send> Output<'a, R> {
-    pub(super) fn new(run: Run<'a, R>, place: Place<'a, Message<R>>) -> Self {
-        Self { run, place, read: Summary::default(), counted_bytes: Arc::default() }
+    pub(super) fn new(context: Context<'a, R>, place: Place<'a, Message<R>>) -> Self {
+        Self { context, place, read: Summary::default(), counted_bytes: Arc::default() }
     }
 
     /// Sends results that hold about this much memory. It waits while the sink is far behind.
@@ -138,12 +138,12 @@ impl<'a, R: Send> Output<'a, R> {
     /// An output for another thread, whose results come before the next ones of this.
     pub(super) fn reserve(&mut self) -> Self {
         let counted_bytes = Arc::clone(&self.counted_bytes);
-        Self { counted_bytes, ..Self::new(self.run, self.place.reserve()) }
+        Self { counted_bytes, ..Self::new(self.context, self.place.reserve()) }
     }
 
     /// Only the first in the order may, so that helpers never wait for room behind their own work.
     pub(super) fn may_share(&self) -> bool {
-        self.run.resources.pool.can_share() && self.place.is_first()
+        self.context.resources.pool.can_share() && self.place.is_first()
     }
 
     /// Does `work` on each unit, on all threads if this one may share. Their results keep their order.
@@ -152,7 +152,7 @@ impl<'a, R: Send> Output<'a, R> {
         units: impl Iterator<Item = Unit> + Send,
         work: impl Fn(Unit, Self) + Sync,
     ) {
-        self.share_among(self.run.resources.pool.threads(), units, work, || {});
+        self.share_among(self.context.resources.pool.threads(), units, work, || {});
     }
 
     /// This thread runs `first` before it joins the others.
@@ -163,7 +163,8 @@ impl<'a, R: Send> Output<'a, R> {
         work: impl Fn(Unit, Self) + Sync,
         first: impl FnOnce(),
     ) {
-        let (resources, threads) = (self.run.resources, if self.may_share() { threads } else { 1 });
+        let (resources, threads) =
+            (self.context.resources, if self.may_share() { threads } else { 1 });
         let units =
             units.take_while(|_| !resources.is_cancelled()).map(|unit| (unit, self.reserve()));
         let work = |(unit, out): (Unit, Self)| {
@@ -174,18 +175,18 @@ impl<'a, R: Send> Output<'a, R> {
     }
 
     pub fn solver(&self) -> &'a Solver {
-        &self.run.resources.solver
+        &self.context.resources.solver
     }
 
     pub fn cancel(&self) -> &'a Cancel {
-        &self.run.resources.cancel
+        &self.context.resources.cancel
     }
 
     /// The threads to solve a whole grid on. A large one first waits until it has all the memory.
     pub fn pool_for(&self, grid: &Grid) -> &'a Pool {
         /// The most that a search takes, with the cell itself.
         const BYTES_PER_CELL: u64 = 40;
-        let resources = self.run.resources;
+        let resources = self.context.resources;
         if BYTES_PER_CELL * (grid.rows() * grid.cols()) as u64 > resources.memory_ahead().0 {
             self.place.wait_until_first();
         }
@@ -193,7 +194,7 @@ impl<'a, R: Send> Output<'a, R> {
     }
 
     /// Gives `each` every record with its result. Small grids are solved together, one to a SIMD lane.
-    /// Only their solutions are lent, and each of those has a cost.
+    /// A solution is borrowed only if it comes from a lane, and it then has a cost.
     #[inline(always)]
     pub fn solve(
         &mut self,
@@ -201,7 +202,7 @@ impl<'a, R: Send> Output<'a, R> {
         mut each: impl FnMut(RecordRef<'_>, Result<Cow<'_, Solution>>, &mut Self),
     ) {
         let Records { sources, cells, entries } = records;
-        let (solver, scratches) = (self.solver(), &self.run.resources.scratches);
+        let (solver, scratches) = (self.solver(), &self.context.resources.scratches);
         let mut small = Vec::with_capacity(entries.len());
         for entry in &*entries {
             if let Ok(StoredGrid::Small(slot)) = entry.grid {

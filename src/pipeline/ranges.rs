@@ -8,7 +8,7 @@ use std::ops::{ControlFlow, Range};
 
 use super::builder::{ChunkBuilder, run_task};
 use super::chunk::RecordChunk;
-use super::output::{Output, Run};
+use super::output::{Context, Output};
 use super::record_reader::Reading;
 use crate::error::ErrorKind;
 use crate::read::{Cursor, Position, ReadOptions, Record, RecordSource, Source, StreamRecords};
@@ -73,7 +73,7 @@ impl Splitter {
         builder.flush();
         let ranges = source.ranges(start..u64::MAX, unit_bytes, record_bytes);
         let sharing = Sharing {
-            run: builder.out.run,
+            context: builder.out.context,
             source,
             options: records.options,
             start: records.position(),
@@ -87,7 +87,7 @@ impl Splitter {
 }
 
 struct Sharing<'a, R> {
-    run: Run<'a, R>,
+    context: Context<'a, R>,
     source: &'a Source,
     options: &'a ReadOptions,
     start: Position,
@@ -101,7 +101,7 @@ impl<R: Send> Sharing<'_, R> {
         unit_bytes: u64,
         builder: &mut ChunkBuilder<'_, R>,
     ) -> Position {
-        let resources = self.run.resources;
+        let resources = self.context.resources;
         let (mut reached, mut has_stopped) = (self.start.clone(), false);
         let guess = |range: Range<u64>| {
             let (mut chunk, is_first) = (resources.chunks.take(), range.start == self.start.offset);
@@ -163,7 +163,7 @@ impl<R: Send> Sharing<'_, R> {
         range: &Range<u64>,
         chunk: &mut RecordChunk,
     ) -> Option<Range<Position>> {
-        let (Run { resources, task, .. }, options) = (self.run, self.options);
+        let (Context { resources, task, .. }, options) = (self.context, self.options);
         let (memory, sizes) = (resources.memory_to_help(), resources.solver.sizes);
         let reading = Reading {
             resources,

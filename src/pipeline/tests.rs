@@ -151,7 +151,7 @@ fn most_rows_of_a_large_grid_are_shared_out() {
             let shared = AtomicU64::new(0);
             watch_dataset(layout, &[(1, 1), shape], |_, out| {
                 shared.store(
-                    out.run.resources.shared_rows.load(Ordering::Relaxed),
+                    out.context.resources.shared_rows.load(Ordering::Relaxed),
                     Ordering::Relaxed,
                 );
             });
@@ -201,6 +201,15 @@ fn a_grid_with_long_lines_is_not_skipped_with_the_bad_one_before_it() {
         read_every_way(text.as_bytes(), &ReadOptions::new(), &Solver::new().max_memory(24_000));
     let ids: Vec<_> = outcomes[400..].iter().map(|outcome| outcome.id().unwrap()).collect();
     assert_eq!(ids, ["bad", "wide", "last"]);
+}
+
+#[test]
+fn whole_grids_do_not_wait_for_a_doubt_beyond_the_memory_limit() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, dataset(LAYOUTS[3], &[(100, 100); 40])).unwrap();
+    let solver = Solver::new().moves(crate::Moves::FourWay).max_memory(400_000).threads(1);
+    let costs = watch(file.path(), solver, |records, _| assert!(records.iter().len() <= 20));
+    assert_eq!(costs.into_iter().flatten().count(), 40);
 }
 
 #[test]

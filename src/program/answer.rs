@@ -129,7 +129,7 @@ fn row_of<'a>(record: RecordRef<'a>, route: Option<Cow<'a, Route>>) -> Row<'a> {
     }
 }
 
-/// Makes rows, and sends them a run at a time.
+/// Makes rows, and sends them several at a time.
 struct Sender<'a> {
     task: &'a Answer<'a>,
     formatter: Option<Formatter<'a>>,

@@ -56,14 +56,13 @@ impl Task<Held> for Hold<'_> {
         });
         let held: Held = chosen
             .map(|it| {
-                let id = it.id.cloned();
                 let (source, cell_size) = (Arc::clone(&it.source.name), it.details.cell_size);
                 let grid = it.locate(it.grid().expect("the cells were wanted"));
                 (
-                    id.clone(),
+                    it.id.cloned(),
                     grid.map(|grid| Loaded {
                         source,
-                        id: id.clone(),
+                        id: it.id.cloned(),
                         cell_size,
                         usage: Usage::default(),
                         grid,

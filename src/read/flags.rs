@@ -109,7 +109,11 @@ pub(crate) static FLAGS: [Flag; 19] = [
         },
     ),
     value(
-        ["blank-lines", "MEANING", "What a blank line means"],
+        [
+            "blank-lines",
+            "MEANING",
+            "What a blank line, or a header or comment that comes again, means",
+        ],
         Values::OneOf(&[("split", "It ends a grid"), ("skip", "It means nothing")]),
         |options, name| Ok(options.blank_lines(choice(name)?)),
     ),

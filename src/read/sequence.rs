@@ -43,6 +43,8 @@ pub(crate) struct BlockShape {
     pub cols: u32,
     /// The other fields of a row, such as labels.
     pub names: u8,
+    /// The rows and columns that it states, if it could be just a size line.
+    pub as_size: Option<(u16, u16)>,
 }
 
 /// What stands above a block of rows.
@@ -73,6 +75,9 @@ pub(crate) trait Reviewed {
 
     fn is_error(&self) -> bool;
 
+    /// The memory that its cells take, if it has them whole.
+    fn grid_bytes(&self) -> u64;
+
     /// Replaces its result with the doubt.
     fn refuse(&mut self, doubt: Error);
 
@@ -83,6 +88,9 @@ pub(crate) trait Reviewed {
 pub(crate) struct Sequence<T> {
     held: Vec<T>,
     held_steps: usize,
+    held_bytes: u64,
+    /// Past this, held records go out, and a later doubt says to distrust them.
+    most_bytes: u64,
     /// The number of records that have been let go.
     released: u64,
     blocks: Option<Blocks>,
@@ -115,15 +123,27 @@ enum Verdict {
 
 impl<T> Default for Sequence<T> {
     fn default() -> Self {
-        Self::starting_at(0)
+        Self::starting_at(0, u64::MAX)
     }
 }
 
 impl<T> Sequence<T> {
-    pub fn starting_at(released: u64) -> Self {
+    pub fn starting_at(released: u64, most_bytes: u64) -> Self {
         let (held, held_steps, blocks, ids, last_id, has_text, text_lines, cells) =
             Default::default();
-        Self { held, held_steps, released, blocks, ids, last_id, has_text, text_lines, cells }
+        Self {
+            held,
+            held_steps,
+            held_bytes: 0,
+            most_bytes,
+            released,
+            blocks,
+            ids,
+            last_id,
+            has_text,
+            text_lines,
+            cells,
+        }
     }
 
     pub fn held_mut(&mut self) -> &mut [T] {
@@ -152,7 +172,7 @@ impl<T: Reviewed> Sequence<T> {
     /// Lets the held records go, because somebody may be waiting for them.
     pub fn release(&mut self, out: &mut Vec<T>) {
         self.released += self.held.len() as u64;
-        self.held_steps = 0;
+        (self.held_steps, self.held_bytes) = (0, 0);
         out.append(&mut self.held);
     }
 
@@ -166,6 +186,7 @@ impl<T: Reviewed> Sequence<T> {
     }
 
     fn push(&mut self, record: T, out: &mut Vec<T>) {
+        let bytes = record.grid_bytes();
         match record.boundary() {
             Boundary::Certain => {
                 self.end_blocks(out);
@@ -186,6 +207,10 @@ impl<T: Reviewed> Sequence<T> {
                     self.release(out);
                 }
             }
+        }
+        self.held_bytes += if self.held.is_empty() { 0 } else { bytes };
+        if self.held_bytes > self.most_bytes {
+            self.release(out);
         }
     }
 
@@ -238,6 +263,15 @@ impl<T: Reviewed> Sequence<T> {
             verdict: None,
         });
         blocks.are_all_errors &= is_error;
+        let stated = blocks.first.as_size.map(|(rows, cols)| (rows.into(), cols.into()));
+        if index == blocks.first_index + 1
+            && stated == Some((shape.rows, shape.cols))
+            && shape.opening == Opening::Bare
+        {
+            self.refuse_from(index - 1, SIZE_LINE);
+            self.blocks = None;
+            return self.release(out);
+        }
         let (is_as_wide, is_as_high) = (blocks.is_as_wide(shape), shape.rows == blocks.first.rows);
         if is_as_wide {
             blocks.count += 1;
@@ -294,6 +328,10 @@ impl<T: Reviewed> Sequence<T> {
 const BLANK_LINE: (&str, &str) = (
     "the blocks between blank lines are of one width, so they could be several grids or one",
     "say `blank_lines=split` for several, or `blank_lines=skip` for one",
+);
+const SIZE_LINE: (&str, &str) = (
+    "the line above a blank one could be a grid of its own, or the size of the next",
+    "say `format=sized` for a size, or `blank_lines=split` for a grid",
 );
 const MOSTLY_TEXT: (&str, &str) = (
     "most of this input is text, so its numbers could be a grid or part of the text",

@@ -67,6 +67,19 @@ fn links_and_fifos_are_written_through() {
 }
 
 #[test]
+fn a_run_that_fails_fast_waits_for_no_later_input() {
+    let sandbox = Sandbox::with(&[("bad", "[[1],[]]"), ("empty", "")]);
+    Run::of(Command::new("mkfifo").arg(sandbox.path("fifo")), 0);
+    for threads in [1, 2] {
+        let script = format!(
+            "exec timeout 60 $0 solve bad empty fifo --fail-fast -j{threads} --summary totals"
+        );
+        Run::of(&mut sandbox.shell(&script), 3);
+        assert_eq!(sandbox.summary("totals")["warnings"], 0);
+    }
+}
+
+#[test]
 fn no_output_overwrites_what_the_run_reads() {
     let sandbox = Sandbox::with(&[("d/a.csv", "1"), ("key", ANSWER)]);
     symlink("d/a.csv", sandbox.path("soft")).unwrap();

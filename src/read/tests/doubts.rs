@@ -166,3 +166,38 @@ fn a_pipe_that_waits_gets_its_answer_and_then_any_doubt() {
     assert_eq!((run.unwrap().grids(), &*seen[0]), (2, "6"));
     assert!(seen[1].contains("distrust the result with index 0"), "{seen:?}");
 }
+
+#[test]
+fn a_header_or_a_comment_that_comes_again() {
+    let readings: &[(&str, &[&str])] =
+        &[("blank-lines=split", &["11", "13"]), ("blank-lines=skip", &["19"])];
+    doubts(",0,1\n0,4,1\n1,2,6\n,0,1\n0,3,8\n1,5,5\n", readings);
+    doubts("a,b\n4,1\n2,6\na,b\n3,8\n5,5\n", readings);
+    doubts("# slice 9\n4 1\n2 6\n# slice 10\n3 8\n5 5\n", readings);
+    doubts("# two slices\n4 1\n2 6\n# end of slice\n3 8\n5 5\n# end of slice\n", readings);
+    reads("# ------\n4,1\n2,6\n# halfway\n3,8\n5,5\n# ------\n", &["19"]);
+    let rows = "7,7\n".repeat(400);
+    doubts(&format!("# part 1\n{rows}# part 2\n{rows}"), &[("blank-lines=split", &["2807"; 2])]);
+}
+
+#[test]
+fn a_size_line_that_stands_apart_or_behind_a_hash() {
+    let rows = "22 58 57\n40 24 13\n56 16 33\n";
+    doubts(
+        &format!("3 3\n\n{rows}"),
+        &[("input-format=sized", &["132"]), ("blank-lines=split", &["6", "132"])],
+    );
+    doubts(&format!("3\n\n{rows}"), &[("input-format=sized", &["132"])]);
+    doubts(&format!("3\n{rows}"), &[("input-format=sized", &["132"])]);
+    doubts(&format!("# 3 3\n{rows}"), &[("skip-rows=1", &["132"])]);
+    reads(format!("3 4\n\n{rows}"), &["7", "132"]);
+}
+
+#[test]
+fn whole_hundreds_among_points_that_may_group_thousands() {
+    doubts(
+        "1.659\t892\n2.616\t573\n",
+        &[("decimal=comma", &["3124"]), ("decimal=point", &["577.275"])],
+    );
+    reads("1.625\t3\n2.125\t2\n", &["5.75"]);
+}

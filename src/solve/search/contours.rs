@@ -28,6 +28,7 @@ use crate::solve::{Problem, Route, Weights};
 const MOST_STEPS_PER_CELL: usize = 4;
 /// A cell's neighbours lie in three rows of four lanes, of which the last is idle.
 const LANES: usize = 4;
+const PREFETCH_DISTANCE: usize = 6;
 
 struct Contours<'a, C> {
     problem: &'a Problem,
@@ -192,7 +193,16 @@ impl<C: Value> Contours<'_, C> {
 
         let mut has_end = false;
         improved.clear();
-        for &node in batch {
+        for (place, &node) in batch.iter().enumerate() {
+            // A contour's cells lie far apart, so each would wait for memory.
+            if let Some(&later) = batch.get(place + PREFETCH_DISTANCE) {
+                for index in
+                    [(later as usize).wrapping_sub(cols), later as usize, later as usize + cols]
+                {
+                    simd::prefetch(self.cells, index);
+                    simd::prefetch(&self.sums, index);
+                }
+            }
             let ((row, col), index) = (self.position(node), node as usize);
             has_end |= end_rows.contains(&row) & end_cols.contains(&col);
             let is_at_edge = row == 0 || row + 1 == rows || col == 0 || col + 2 >= cols;

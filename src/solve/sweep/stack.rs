@@ -47,7 +47,7 @@ impl Stack {
         let fits = |grid: &SmallGrid<'_>| problem.check_fit(grid.shape.0, grid.shape.1).is_ok();
         self.order.clear();
         self.order.extend(grids.iter().enumerate().map(Key::of));
-        // The only way for a grid not to suit these problems.
+        // Of the problems that the lanes serve, only a triangle can refuse a shape.
         if problem.moves == Moves::Triangle {
             self.order.retain(|key| fits(&grids[key.index()]));
         }

@@ -44,7 +44,9 @@ impl Run {
         bytes: &[u8],
         may_be_short: bool,
     ) -> (usize, RunEnd) {
-        let (mut position, mut count, mut spare) = (0, 0, None);
+        let (mut position, mut count) =
+            if may_be_short { (0, 0) } else { self.cut_long_cells(simd, scanner, bytes) };
+        let mut spare = None;
         let end = loop {
             if count >= 2 * RUN_CELLS || position >= RUN_BYTES {
                 break RunEnd::Full;
@@ -65,6 +67,46 @@ impl Run {
         };
         self.count = count;
         (position, end)
+    }
+
+    /// The same for as long as cells are long and have only a separator between them. Returns their length
+    /// and the number of edges. Its windows lie end to end, so that none waits for the one before.
+    #[inline(always)]
+    fn cut_long_cells<S: Simd>(
+        &mut self,
+        simd: S,
+        scanner: &Scanner<'_>,
+        bytes: &[u8],
+    ) -> (usize, usize) {
+        const MOST_PER_WINDOW: usize = 4;
+        let (mut count, mut follows_separator) = (0, 1);
+        self.edges[0] = 0;
+        for (index, window) in
+            bytes.as_chunks::<WINDOW>().0.iter().take(RUN_BYTES / WINDOW).enumerate()
+        {
+            let window = u8x64::load_array_ref(simd, window);
+            let mut separators = any_of!(window, scanner.separator);
+            let others = (window.simd_le(b' ') | window.simd_eq(b']')).to_bitmask();
+            let (empty_cells, cells) = (
+                separators & (separators << 1 | follows_separator),
+                separators.count_ones() as usize,
+            );
+            if others | empty_cells != 0
+                || !(1..=MOST_PER_WINDOW).contains(&cells)
+                || count >= 2 * RUN_CELLS
+            {
+                break;
+            }
+            follows_separator = separators >> 63;
+            // Each separator ends a cell and starts the next. Those past the last are garbage.
+            for edges in self.edges[count + 1..][..2 * MOST_PER_WINDOW].as_chunks_mut().0 {
+                let end = (index * WINDOW) as u16 + separators.trailing_zeros() as u16;
+                *edges = [end, end + 1];
+                separators &= separators.wrapping_sub(1);
+            }
+            count += 2 * cells;
+        }
+        (self.edges[count].into(), count)
     }
 }
 

@@ -24,6 +24,7 @@ enum Ending {
         text_lines: u32,
         /// See [`sniff::Start`].
         rows_if_sized: Option<usize>,
+        as_size: Option<(usize, usize)>,
     },
     ChangeOfId,
     Size {
@@ -50,7 +51,8 @@ impl<'a> Block<'a> {
             _ if record.id.is_some() || record.details.expected.is_some() => Opening::Header,
             opening => opening,
         };
-        let ending = Ending::BlankLine { opening, text_lines, rows_if_sized: start.rows_if_sized };
+        let sniff::Start { rows_if_sized, as_size, .. } = *start;
+        let ending = Ending::BlankLine { opening, text_lines, rows_if_sized, as_size };
         Self::new(DelimitedRows::new(dialect, options), ending)
     }
 
@@ -137,10 +139,12 @@ impl<'a> Block<'a> {
     }
 
     fn note_shape(&self, rows: usize, cols: usize, record: &mut Record) {
-        if let Ending::BlankLine { opening, text_lines, .. } = self.ending {
+        if let Ending::BlankLine { opening, text_lines, as_size, .. } = self.ending {
+            let as_size = as_size
+                .and_then(|(rows, cols)| Some((rows.try_into().ok()?, cols.try_into().ok()?)));
             let (rows, cols, names) = (rows as u32, cols as u32, self.rows.dialect().names() as u8);
             record.boundary =
-                Boundary::BlankLine(BlockShape { opening, text_lines, rows, cols, names });
+                Boundary::BlankLine(BlockShape { opening, text_lines, rows, cols, names, as_size });
         }
     }
 
@@ -168,7 +172,14 @@ impl<'a> Block<'a> {
             if sink.buffer.row_len() == 0 {
                 return Err(Error::input(format!("row {} has no cells", sink.rows() + 1)));
             }
-            sink.end_listed_row()?;
+            sink.end_listed_row().map_err(|error| {
+                let may_follow_size =
+                    sink.rows() == 1 && sink.cols() <= 2 && rows.dialect().separator == b' ';
+                match may_follow_size && rows.options().format.is_none() && !rows.is_triangle() {
+                    true => error.with_hint("if the first line is a size, say `format=sized`"),
+                    false => error,
+                }
+            })?;
             cursor.consume_line(line);
             let most = sink.rows_to_next_strip().min(max_rows - sink.rows());
             rows.read_short_rows(cursor, &mut sink.buffer, most, usize::MAX);

@@ -1,5 +1,6 @@
 //! How a grid's rows are written.
 
+use super::dividers::Dividers;
 use super::fields::{Field, Fields};
 use super::kept::KeptColumns;
 use crate::read::cell::number::DecimalMark;
@@ -32,6 +33,7 @@ pub(super) struct Dialect {
     pub has_numbered_labels: bool,
     /// The number of names in a header that serves many grids.
     pub header_width: Option<usize>,
+    pub dividers: Dividers,
 }
 
 /// A table with one record a row, and the grid as JSON in one column.
@@ -60,6 +62,7 @@ impl Dialect {
             labels: 0,
             has_numbered_labels: false,
             header_width: None,
+            dividers: Dividers::default(),
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod block;
 mod dialect;
+mod dividers;
 mod fields;
 mod kept;
 mod line;

@@ -1,6 +1,7 @@
 //! Reads a grid's rows by its dialect.
 
 use super::dialect::{Dialect, without_trailing};
+use super::dividers::Dividers;
 use super::fields::{self, Field, Fields};
 use super::line::Line;
 use super::sample::row_across_quotes;
@@ -103,16 +104,28 @@ impl<'a> DelimitedRows<'a> {
         cursor: &mut Cursor<'_>,
         cols: Option<usize>,
     ) -> Result<Option<LineSpan>> {
+        let (dividers, mut is_after_divider) = (&self.dialect.dividers, false);
         while let Some(line) = cursor.line_at(0)? {
             let text = &cursor.bytes()[..line.end];
-            let is_row = match Line::of(text, Some(self.dialect.separator), self.options) {
-                Line::Fields if self.dialect.names() == 0 => return Ok(Some(line)),
-                Line::Fields => true,
+            let kind = Line::of(text, Some(self.dialect.separator), self.options);
+            let is_row = match kind {
+                Line::Fields => !dividers.has_header(text),
                 Line::Comment => sniff::comment_is_row(text, &self.dialect, cols, self.options),
                 Line::Blank if self.skips_blank_lines => false,
                 _ => break,
             };
-            if is_row {
+            if !is_row
+                && (kind == Line::Fields || kind == Line::Comment && dividers.has_comment(text))
+            {
+                match self.options.blank_lines {
+                    Some(BlankLines::Split) => break,
+                    stated => is_after_divider = stated.is_none(),
+                }
+            } else if is_row && is_after_divider {
+                return Err(Dividers::doubt());
+            } else if is_row && kind == Line::Fields && self.dialect.names() == 0 {
+                return Ok(Some(line));
+            } else if is_row {
                 let row = self.whole_row(cursor, line)?;
                 let has_same_id = self.dialect.id_of(&cursor.bytes()[..row.end]).text() == self.id;
                 return Ok(has_same_id.then_some(row));

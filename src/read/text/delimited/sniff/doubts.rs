@@ -234,6 +234,9 @@ fn cells_in_line<'a>(
         _ => return None,
     };
     let hint = match str::from_utf8(line.text) {
+        Ok(_) if line.kind == Line::Comment => {
+            "for a comment, pass it with `skip_rows` or put a word after the #; for a row, remove the #, or name it as a blocked cell with `blocked`"
+        }
         Ok(_) => {
             "say `header=true` to skip it; for a row, write plain numbers, or name a blocked cell with `blocked`"
         }
@@ -515,9 +518,13 @@ fn points_may_group_thousands(reading: &Reading<'_, '_>) -> Option<Error> {
     let numbers =
         reading.cells().filter(|it| it.text().iter().any(|digit| matches!(digit, b'1'..=b'9')));
     let with_point = numbers.clone().filter(|number| number.text().contains(&b'.'));
-    // Semicolons go with decimal commas. Elsewhere it takes a writer who pads only some numbers.
+    let is_tiny = |number: Field<'_>| number.text().iter().position(|&it| it == b'.') <= Some(2);
+    let is_hundreds = |number: Field<'_>| number.whole_number() >= Some(100);
+    // Semicolons go with decimal commas. Elsewhere it takes a writer who pads only some numbers, or
+    // whole numbers that would dwarf all the decimals.
     let is_likely = || {
         block.separator == b';'
+            || numbers.clone().any(is_hundreds) && with_point.clone().all(is_tiny)
             || with_point.clone().any(|number| number.text().ends_with(b"0"))
                 && with_point.clone().count() < numbers.clone().count()
     };

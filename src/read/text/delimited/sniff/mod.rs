@@ -26,6 +26,7 @@ pub(crate) use numbers::{NamedColumns, Numbers};
 use header::{Block, Found};
 
 use super::dialect::{Dialect, Layout};
+use super::dividers::Dividers;
 use super::line::Line;
 use crate::error::Error;
 use crate::read::options::ReadOptions;
@@ -67,11 +68,19 @@ pub(super) struct Start {
     /// If the grid has just this many rows, its first one could be a size line.
     pub rows_if_sized: Option<usize>,
     pub has_separators: bool,
+    /// The shape that its first row would state, if that were a size line.
+    pub as_size: Option<(usize, usize)>,
 }
 
 impl Start {
     pub fn of(layout: Layout) -> Self {
-        Self { layout, opening: Opening::Bare, rows_if_sized: None, has_separators: false }
+        Self {
+            layout,
+            opening: Opening::Bare,
+            rows_if_sized: None,
+            has_separators: false,
+            as_size: None,
+        }
     }
 }
 
@@ -83,7 +92,7 @@ pub(super) fn sniff(sample: &Sample<'_>, options: &ReadOptions) -> Guess {
         Found::Rows(block) if notation::starts_with_size(&block) => {
             settled(block.above.len(), Layout::Sized)
         }
-        Found::Rows(block) => read_rows(&block, sample.is_generated),
+        Found::Rows(block) => read_rows(&block, sample),
         Found::Text(block) => Guess {
             lines_above: sample.lines.len(),
             start: None,
@@ -92,8 +101,16 @@ pub(super) fn sniff(sample: &Sample<'_>, options: &ReadOptions) -> Guess {
     }
 }
 
-fn read_rows(block: &Block<'_>, is_generated: bool) -> Guess {
-    let dialect: Dialect = columns::dialect(block);
+fn read_rows(block: &Block<'_>, sample: &Sample<'_>) -> Guess {
+    let mut dialect: Dialect = columns::dialect(block);
+    if dialect.id_column.is_none() {
+        // A header that only the user vouches for may well equal a row.
+        let is_stated = block.options.header.is_some() || block.options.numbered_header.is_some();
+        let header = block.header().filter(|it| !is_stated || block.is_text(it.text));
+        let (above, later) = sample.lines.split_at(block.above.len());
+        dialect.dividers =
+            Dividers::new(header.map(|it| it.text), comments(above).last(), comments(later));
+    }
     let is_bare = block.heading.is_none() && block.options.id_column.is_none();
     Guess {
         lines_above: block.above.len(),
@@ -101,8 +118,13 @@ fn read_rows(block: &Block<'_>, is_generated: bool) -> Guess {
             layout: Layout::Rows(dialect),
             opening: block.opening(),
             rows_if_sized: notation::rows_if_sized(block),
+            as_size: notation::lone_size(block),
             has_separators: block.rows[0].trim_ascii().contains(&block.separator),
         }),
-        doubt: if is_generated && is_bare { None } else { doubts::first(block, &dialect) },
+        doubt: if sample.is_generated && is_bare { None } else { doubts::first(block, &dialect) },
     }
+}
+
+fn comments<'a>(lines: &[SampleLine<'a>]) -> impl Iterator<Item = &'a [u8]> {
+    lines.iter().filter(|line| line.kind == Line::Comment).map(|line| line.text)
 }

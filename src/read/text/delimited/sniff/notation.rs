@@ -137,6 +137,13 @@ fn stated_size(block: &Block<'_>) -> Option<(usize, usize)> {
     if is_open && block.separator == b' ' { size_line(block.rows[0]) } else { None }
 }
 
+/// For a block that is only `rows cols`, or the side of a square.
+pub(super) fn lone_size(block: &Block<'_>) -> Option<(usize, usize)> {
+    let ([line], None) = (&block.rows[..], block.options.format) else { return None };
+    let side = || str::from_utf8(line.trim_ascii()).ok()?.parse().ok();
+    size_line(line).or_else(|| side().zip(side()))
+}
+
 pub(super) fn starts_with_size(block: &Block<'_>) -> bool {
     let Some(((_, cols), row)) = stated_size(block).zip(block.rows.get(1)) else { return false };
     cols != 2 && block.fields(row).count() == cols
