@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Cell, CellSlice, Extent, STRIP_ROWS, SmallCells, SmallGrid, Strip, Value, with_cells};
+use super::{Cell, CellSlice, Extent, STRIP_ROWS, SmallGrid, Strip, Value, with_cells};
 use crate::error::{Error, Result};
 use crate::memory::MemoryLimit;
 
@@ -411,16 +411,13 @@ impl RowBuffer {
         self.strip_with(self.extent())
     }
 
-    /// The cells as one grid, unless they are of two types or a wide one.
+    /// See [`Strip::small_grid`]. It takes no pass over the cells.
     #[inline]
     pub fn small_grid(&self) -> Option<SmallGrid<'_>> {
-        let cells = match (self.integers.cells(), &self.decimals[..]) {
-            (CellSlice::U8(cells), []) => SmallCells::U8(cells),
-            (CellSlice::I32(cells), []) => SmallCells::I32(cells),
-            (integers, cells) if integers.len() == 0 => SmallCells::F64(cells),
-            _ => return None,
-        };
-        (self.row_len() == 0).then_some(SmallGrid { shape: (self.rows, self.cols()), cells })
+        let (rows, integers, decimals) = (self.rows, self.integers.cells(), &self.decimals);
+        Strip { rows, integers, decimals, ..Strip::empty(self.cols()) }
+            .small_grid()
+            .filter(|_| self.row_len() == 0)
     }
 
     /// That of all the cells, those of the unfinished row included.

@@ -189,7 +189,7 @@ pub(crate) struct Strip<'a> {
     pub extent: Extent,
 }
 
-impl Strip<'_> {
+impl<'a> Strip<'a> {
     pub fn empty(cols: usize) -> Self {
         Self {
             rows: 0,
@@ -218,6 +218,18 @@ impl Strip<'_> {
             Some(index) => self.decimals[index].cell(),
             None => with_cells!(self.integers, cells => cells[index].cell()),
         }
+    }
+
+    /// The cells as one grid, unless they are of two types or a wide one.
+    #[inline]
+    pub fn small_grid(&self) -> Option<SmallGrid<'a>> {
+        let cells = match (self.integers, self.decimals) {
+            (CellSlice::U8(cells), []) => SmallCells::U8(cells),
+            (CellSlice::I32(cells), []) => SmallCells::I32(cells),
+            (integers, cells) if integers.len() == 0 => SmallCells::F64(cells),
+            _ => return None,
+        };
+        Some(SmallGrid { shape: (self.rows, self.cols), cells })
     }
 
     /// The first `rows` rows, and the rest.

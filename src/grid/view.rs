@@ -176,16 +176,23 @@ impl<'a> GridView<'a> {
         }
     }
 
+    pub(crate) fn is_small(&self) -> bool {
+        (1..=MAX_SMALL_CELLS).contains(&(self.rows * self.cols))
+    }
+
     /// The cells where they lie, if they are few, lie row after row and suit the SIMD lanes.
     pub(crate) fn small_grid(&self) -> Option<SmallGrid<'a>> {
-        let Borrowed::Slice { elements, first, strides } = self.cells else { return None };
         let (shape, length) = ((self.rows, self.cols), self.rows * self.cols);
-        if strides != (self.cols.cast_signed(), 1)
-            || self.mask.is_some()
-            || !(1..=MAX_SMALL_CELLS).contains(&length)
-        {
-            return None;
-        }
+        let (elements, first) = match self.cells {
+            _ if !self.is_small() || self.mask.is_some() => return None,
+            Borrowed::Grid(whole) => return whole.small_grid(),
+            Borrowed::Slice { elements, first, strides }
+                if strides == (self.cols.cast_signed(), 1) =>
+            {
+                (elements, first)
+            }
+            Borrowed::Slice { .. } => return None,
+        };
         fn all<T: Copy>(cells: &[T], holds: impl Fn(T) -> bool) -> Option<&[T]> {
             dispatch!(simd::level(), _ => cells.iter().fold(true, |all, &cell| all & holds(cell)))
                 .then_some(cells)

@@ -237,7 +237,6 @@ impl Entry {
 
     /// Without its grid.
     #[inline(always)]
-
     fn bytes(&self) -> usize {
         size_of::<Self>()
             + self.id.as_ref().map_or(0, |id| id.text.len())

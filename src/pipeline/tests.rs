@@ -10,8 +10,11 @@ use std::time::Duration;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use super::{Output, Records, Sink, Task};
+use super::{Output, Records, Resources, Sink, Task};
+use crate::grid::RowBuffer;
 use crate::inputs::{Discovery, Selection, Settings};
+use crate::read::{Cursor, LaterRows, RowReader, RowSink, Source};
+use crate::solve::Session;
 use crate::testing::{in_tiny_pieces, read_every_way, seeded};
 use crate::{Batch, Cancel, Cost, ErrorKind, ReadOptions, Solver};
 
@@ -97,13 +100,16 @@ impl Sink<Costs> for Costs {
     }
 }
 
+fn settings(solver: Solver) -> Settings {
+    Settings::new(solver, ReadOptions::new(), Selection::new(&[], false).unwrap()).unwrap()
+}
+
 fn watch(
     path: &Path,
     solver: Solver,
     each: impl Fn(&Records<'_>, &Output<'_, Costs>) + Sync,
 ) -> Costs {
-    let settings =
-        Settings::new(solver, ReadOptions::new(), Selection::new(&[], false).unwrap()).unwrap();
+    let settings = settings(solver);
     let (mut found, mut costs) = (Discovery::new(settings.selection.clone()), Costs::new());
     found.add(path).unwrap();
     super::run(&settings, &found.inputs, &Watch(each), &mut costs).unwrap();
@@ -210,6 +216,67 @@ fn whole_grids_do_not_wait_for_a_doubt_beyond_the_memory_limit() {
     let solver = Solver::new().moves(crate::Moves::FourWay).max_memory(400_000).threads(1);
     let costs = watch(file.path(), solver, |records, _| assert!(records.iter().len() <= 20));
     assert_eq!(costs.into_iter().flatten().count(), 40);
+}
+
+#[test]
+fn a_large_search_waits_until_its_source_is_first() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["a.csv", "b.csv"] {
+        fs::write(folder.path().join(name), dataset(LAYOUTS[3], &[(70, 70)])).unwrap();
+    }
+    let solver = Solver::new().moves(crate::Moves::FourWay).max_memory(1_600_000).threads(2);
+    let order = Mutex::new(Vec::new());
+    watch(folder.path(), solver, |records, out| {
+        for record in records.iter() {
+            std::thread::sleep(Duration::from_millis(if record.source.input == 0 {
+                200
+            } else {
+                0
+            }));
+            out.pool_for(&record.grid().unwrap().unwrap());
+            order.lock().unwrap().push(record.source.input);
+        }
+    });
+    assert_eq!(order.into_inner().unwrap(), [0, 1]);
+}
+
+#[test]
+fn rows_that_do_not_start_where_the_last_ones_ended_are_not_taken() {
+    /// Each byte is a row, and every guess passes over one.
+    struct Hasty;
+    impl RowReader for Hasty {
+        fn align(&self, cursor: &mut Cursor<'_>, _: u64) -> crate::error::Result<bool> {
+            cursor.seek(cursor.offset() + 2);
+            Ok(true)
+        }
+
+        fn read_row(
+            &self,
+            cursor: &mut Cursor<'_>,
+            buffer: &mut RowBuffer,
+        ) -> crate::error::Result<bool> {
+            buffer.push(1.into());
+            cursor.seek(cursor.offset() + 1);
+            Ok(true)
+        }
+    }
+    let settings = settings(in_tiny_pieces(Solver::new()).threads(2));
+    let (solver, source, mut text) = (&settings.solver, Source::held(vec![0; 9000]), Vec::new());
+    let (mut rows, mut session) = (RowSink::default(), Session::default());
+    let mut cursor = Cursor::new(&source, &mut text, solver.memory, solver.sizes);
+    Hasty.read_row(&mut cursor, &mut rows.buffer).unwrap();
+    rows.buffer.end_row();
+    rows.take_strip(|strip| session.advance(solver, strip));
+    let later = LaterRows { reader: &Hasty, max_rows: 9000, first_row: None };
+    super::strips::share(
+        &Resources::new(&settings),
+        solver,
+        &mut session,
+        &mut rows,
+        &later,
+        &mut cursor,
+    );
+    assert_eq!((rows.rows(), cursor.offset()), (513, 513));
 }
 
 #[test]

@@ -127,7 +127,11 @@ mod tests {
     #[test]
     fn a_thread_goes_on_while_another_is_held_up() {
         let meeting = Barrier::new(2);
-        let meet = |unit| drop([0, 2 * MOST_EARLY_UNITS].contains(&unit).then(|| meeting.wait()));
+        let meet = |unit| {
+            if [0, 2 * MOST_EARLY_UNITS].contains(&unit) {
+                meeting.wait();
+            }
+        };
         assert!(run(2, 20, meet) > 20);
     }
 

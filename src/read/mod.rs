@@ -44,6 +44,8 @@ pub(crate) use record::PathKey;
 pub(crate) use record::{Details, Id, Record};
 pub(crate) use records::{PausedGrid, Position, RecordSource, Run, RunRecord, StreamRecords};
 pub(crate) use row_sink::MAX_COLS;
+#[cfg(test)]
+pub(crate) use row_sink::RowReader;
 pub(crate) use row_sink::{LaterRows, Progress, RowSink};
 pub(crate) use sequence::{Boundary, Reviewed, Sequence};
 pub(crate) use usage::Usage;

@@ -267,6 +267,7 @@ impl<T: Reviewed> Sequence<T> {
         if index == blocks.first_index + 1
             && stated == Some((shape.rows, shape.cols))
             && shape.opening == Opening::Bare
+            && !blocks.is_as_wide(shape)
         {
             self.refuse_from(index - 1, SIZE_LINE);
             self.blocks = None;

@@ -8,7 +8,8 @@ use super::sweep::{Stack, WINDOW_ROWS, swept_cols};
 use super::{Solution, Solver};
 use crate::error::Result;
 use crate::grid::{
-    CellSlice, Extent, GridView, RowBuffer, STRIP_ROWS, SmallCells, SmallGrid, Strip,
+    CellSlice, Extent, GridSlot, GridView, RowBuffer, STRIP_ROWS, SmallCells, SmallGrid,
+    SmallGrids, Strip,
 };
 use crate::pool::{BufferPool, Pool};
 
@@ -19,6 +20,13 @@ pub(crate) struct Scratch {
     session: Session,
     /// For cells that the engines cannot read where they lie.
     staging: RowBuffer,
+    copies: SmallGrids,
+}
+
+/// A small grid is copied if the lanes cannot read its type or its order.
+enum ForLanes<'a> {
+    InPlace(SmallGrid<'a>),
+    Copied(GridSlot),
 }
 
 impl Scratch {
@@ -28,10 +36,25 @@ impl Scratch {
         grids: &[GridView<'_>],
         pool: &Pool,
     ) -> Vec<Result<Solution>> {
-        let small: Vec<_> = grids.iter().map(GridView::small_grid).collect();
-        let in_lanes =
-            self.solve_in_lanes(solver, &Vec::from_iter(small.iter().flatten().copied()));
-        let mut in_lanes = in_lanes.into_iter();
+        let (Self { stack, staging, copies, .. }, may_copy) =
+            (&mut *self, Stack::serves(solver) && grids.len() > 1);
+        let mut copy = |grid: &GridView<'_>| {
+            let ((rows, cols), is_wanted) =
+                (grid.shape(), may_copy && grid.is_small() && !grid.is_measured());
+            let strip =
+                is_wanted.then(|| grid.fill(0..rows, 0..cols, &solver.problem, staging))?.ok()?;
+            Some(copies.add_stack(strip.small_grid()?.cells, (rows, cols)))
+        };
+
+        let small = Vec::from_iter(grids.iter().map(|grid| {
+            grid.small_grid().map(ForLanes::InPlace).or_else(|| copy(grid).map(ForLanes::Copied))
+        }));
+        let for_lanes = small.iter().flatten().map(|grid| match *grid {
+            ForLanes::InPlace(grid) => grid,
+            ForLanes::Copied(slot) => copies.get(slot),
+        });
+        let mut in_lanes = stack.solve(solver, &Vec::from_iter(for_lanes)).into_iter();
+        copies.clear();
         let solve = |(grid, small): (&GridView<'_>, Option<_>)| match small
             .and_then(|_| in_lanes.next()?)
         {

@@ -84,7 +84,7 @@ impl Workspace {
             let results = self.scratch.solve_each(solver, &views(0..count), pool);
             return solver.check_cancel().map(|()| results);
         }
-        let per_job = (count * solver.sizes.job_cells / 8 / cells)
+        let per_job = (count * solver.sizes.job_cells / 16 / cells)
             .clamp(1, count.div_ceil(JOBS_PER_THREAD * pool.threads()));
         let (mut results, scratches) =
             (Vec::with_capacity(count), BufferPool::<Scratch>::default());

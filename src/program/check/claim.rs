@@ -8,7 +8,6 @@ use crate::solve::{Moves, Position, Problem, Solution, Step};
 use std::iter;
 
 /// What became of one stated path.
-
 pub(super) enum Claim {
     Costs(Cost),
     Illegal(String),

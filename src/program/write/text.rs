@@ -36,7 +36,7 @@ pub(super) fn push_number(out: &mut Vec<u8>, number: u64) {
     let four = |number: u64| pair(number / 100) | pair(number) << 16;
     let digits = match number {
         ..100 => pair(number) << 48,
-        ..10_000 => four(number) << 32,
+        100..10_000 => four(number) << 32,
         10_000..100_000_000 => four(number / 10_000) | four(number % 10_000) << 32,
         _ => return push_any_number(out, number.into()),
     };

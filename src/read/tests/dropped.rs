@@ -34,7 +34,8 @@ fn a_comment_in_the_shape_of_a_row_is_one() {
     reads_with(&options().format(InputFormat::Digits), "12\n#1\n34\n", &["error@2: *"]);
     reads_with(&options().header(true), "# 5,6\na,b\n1,2\n3,4\n", &["7"]);
     for comment in ["# made on day 3, run 7", "# Jan 5, 2024", "# a,b", "# 3,3,3", "######", "#"] {
-        reads(format!("{comment}\n1,2\n{comment}\n3,4\n{comment}\n"), &["7"]);
+        reads(format!("{comment}\n1,2\n3,4\n{comment}\n"), &["7"]);
+        reads(format!("1,2\n{comment}\n3,4\n"), &["7"]);
     }
 }
 

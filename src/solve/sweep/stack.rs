@@ -36,12 +36,16 @@ pub(in crate::solve) struct Stack {
 }
 
 impl Stack {
+    pub fn serves(solver: &Solver) -> bool {
+        lanes::serves(&solver.problem) && solver.algorithm == Algorithm::Auto
+    }
+
     /// A grid gets no solution if it calls for the general engine: it has no path, or a cell that
     /// is huge, or too few grids are like it.
     pub fn solve(&mut self, solver: &Solver, grids: &[SmallGrid<'_>]) -> Vec<Option<Solution>> {
         let (problem, mut solutions) =
             (&solver.problem, Vec::from_iter(grids.iter().map(|_| None)));
-        if !lanes::serves(problem) || solver.algorithm != Algorithm::Auto {
+        if !Self::serves(solver) {
             return solutions;
         }
         let fits = |grid: &SmallGrid<'_>| problem.check_fit(grid.shape.0, grid.shape.1).is_ok();

@@ -61,6 +61,7 @@ proptest! {
         assert_for!(|it| f32::from(it) / 7.0, [f32::INFINITY, f32::NAN, f32::NEG_INFINITY, f32::MAX, f32::MIN]);
         assert_for!(i32::from, [1 << 28, -1 << 28, i32::MAX, i32::MIN, i32::MAX / 8 * 3]);
         assert_for!(|it| it as u8, [0u8; 0]);
+        assert_for!(i64::from, [1 << 28, i64::MIN, 1 << 40]);
     }
 
     #[test]
