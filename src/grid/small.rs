@@ -1,6 +1,7 @@
 //! Grids that are small enough to be solved side by side, one in each SIMD lane.
 
 use super::{Cell, Grid, RowBuffer, Value};
+use crate::simd::CACHE_LINE;
 
 /// So that the grids of one vector stay in a core's cache.
 pub(crate) const MAX_SMALL_CELLS: usize = 64 * 64;
@@ -136,15 +137,20 @@ impl SmallGrids {
         GridSlot::new(kind, start, shape)
     }
 
-    /// Adds `count` grids for the caller to fill in, and returns the first.
+    /// Adds `count` grids for the caller to fill in from `offset` in a file, and returns the first. They get
+    /// the place in a cache line that they have there, or some processors copy them four times as slowly.
     pub fn add_room<C: SmallCell>(
         &mut self,
         shape: (usize, usize),
         count: usize,
+        offset: u64,
     ) -> (GridSlot, &mut [C]) {
         let (kind, Store { cells, length }) = C::store(self);
-        let start = std::mem::replace(length, *length + count * shape.0 * shape.1);
-        cells.resize(cells.len().max(*length), C::default());
+        let added = count * shape.0 * shape.1;
+        cells.resize(cells.len().max(*length + CACHE_LINE + added), C::default());
+        let padding = (offset as usize).wrapping_sub(cells[*length..].as_ptr().addr()) % CACHE_LINE;
+        let start = *length + padding / size_of::<C>();
+        *length = start + added;
         (GridSlot::new(kind, start, shape), &mut cells[start..*length])
     }
 

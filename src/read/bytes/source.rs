@@ -9,6 +9,7 @@ use super::decode::{Decoding, Stream, read_error};
 use super::file::SteadyFile;
 use super::spool::Spool;
 use crate::error::{Error, Result};
+use crate::simd::CACHE_LINE;
 use crate::sizes::Sizes;
 
 /// What tells how much of a file has been read, for the sources inside it.
@@ -42,7 +43,6 @@ pub(crate) struct Buffered {
 /// They get the place in a cache line that they have in the file. Copying from the page cache is
 /// four times slower on some AMD processors when the two are 1 to 31 bytes apart within a page.
 pub(super) fn make_room(buffer: &mut Vec<u8>, offset: u64, length: usize) -> usize {
-    const CACHE_LINE: usize = 64;
     buffer.resize(buffer.len().max(CACHE_LINE + length), 0);
     (offset as usize).wrapping_sub(buffer.as_ptr().addr()) % CACHE_LINE
 }

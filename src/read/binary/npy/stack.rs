@@ -70,7 +70,7 @@ impl Stored<'_, '_> {
     fn take<C: Pod + SmallCell>(self, is_cost: impl Fn(C) -> bool) -> Option<(GridSlot, usize)> {
         let Self { cursor, shape, count, grids } = self;
         let length = shape.0 * shape.1;
-        let (first, room) = grids.add_room::<C>(shape, count);
+        let (first, room) = grids.add_room::<C>(shape, count, cursor.offset());
         let copied = cursor.copy_ahead(bytemuck::cast_slice_mut(room)) / size_of::<C>();
         let cells = &room[..copied - copied % length];
         let are_costs = |cells: &[C]| dispatch!(simd::level(), _ => cells.iter().fold(true, |all, &cell| all & is_cost(cell)));

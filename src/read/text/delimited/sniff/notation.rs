@@ -140,6 +140,8 @@ fn stated_size(block: &Block<'_>) -> Option<(usize, usize)> {
 /// For a block that is only `rows cols`, or the side of a square.
 pub(super) fn lone_size(block: &Block<'_>) -> Option<(usize, usize)> {
     let ([line], None) = (&block.rows[..], block.options.format) else { return None };
+    const MOST_BYTES: usize = 64;
+    let line = Some(line).filter(|line| line.len() <= MOST_BYTES)?;
     let side = || str::from_utf8(line.trim_ascii()).ok()?.parse().ok();
     size_line(line).or_else(|| side().zip(side()))
 }
