@@ -7,6 +7,7 @@
 mod cell_size;
 mod cells;
 mod endpoint;
+mod price;
 mod problem;
 mod queries;
 mod route;

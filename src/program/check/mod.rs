@@ -4,7 +4,6 @@ mod claim;
 mod key;
 mod list;
 mod paired;
-mod price;
 mod saved;
 mod standard;
 
