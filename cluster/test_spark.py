@@ -122,7 +122,7 @@ def write_data(root):
         b"b/new\nline and space.ndjson": records(20),
         b"b/not-utf8-\xff.ndjson": records(20),
         # Large enough to have a shard to itself and to leave its neighbours empty.
-        b"c-no-grid.csv": b"# nothing here\n" * 1500,
+        b"c-no-grid.csv": b"\n" * 22_500,
         b"d.ndjson.gz": gzip.compress(records(100)),
         b"e.ndjson": records(40),
         b"skipped.ndjson": records(1),

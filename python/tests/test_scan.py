@@ -22,8 +22,8 @@ COMMAND = Path(sysconfig.get_path("scripts"), "pathsum")
             "--path=moves --moves diagonal --band 2",
         ),
         (
-            {"glob": "*.csv", "blocked": [1, "missing"]},
-            "--glob *.csv --blocked 1 --blocked missing",
+            {"glob": "*.csv", "blocked": [1, "X", "missing"]},
+            "--glob *.csv --blocked 1 --blocked X --blocked missing",
         ),
     ],
 )
@@ -40,9 +40,10 @@ def test_a_bad_grid_is_a_record_whose_advice_names_keywords(tmp_path):
     bad, good, doubtful = pathsum.scan([tmp_path / "a.ndjson", str(tmp_path / "b.csv")])
     assert (bad["id"], bad["status"], bad["line"], good["id"]) == (7, "error", 1, "7")
     assert "blocked='missing'" in bad["message"]
-    assert "numbered_header=True or header=False" in doubtful["warning"]
+    assert "header=True for a header, or header=False for cells" in doubtful["message"]
     assert next(pathsum.scan(tmp_path / "b.csv", numbered_header=True))["cost"] == 12
-    assert next(pathsum.scan(tmp_path / "b.csv", strict=True))["status"] == "error"
+    (tmp_path / "empty.csv").touch()
+    assert next(pathsum.scan(tmp_path / "empty.csv", strict=True))["status"] == "error"
 
 
 def test_what_belongs_to_no_record_is_a_warning(tmp_path):
