@@ -36,12 +36,12 @@ def test_records_are_those_of_the_command(keywords, flags):
 
 def test_a_bad_grid_is_a_record_whose_advice_names_keywords(tmp_path):
     (tmp_path / "a.ndjson").write_text('{"id": 7, "grid": [[null]]}\n{"id": "7", "grid": [[2]]}')
-    (tmp_path / "b.csv").write_text("0,1,2\n3,4,5\n")
+    (tmp_path / "b.csv").write_text("0,1,2\n30,40,50\n")
     bad, good, doubtful = pathsum.scan([tmp_path / "a.ndjson", str(tmp_path / "b.csv")])
     assert (bad["id"], bad["status"], bad["line"], good["id"]) == (7, "error", 1, "7")
     assert "blocked='missing'" in bad["message"]
     assert "header=True for a header, or header=False for cells" in doubtful["message"]
-    assert next(pathsum.scan(tmp_path / "b.csv", numbered_header=True))["cost"] == 12
+    assert next(pathsum.scan(tmp_path / "b.csv", numbered_header=True))["cost"] == 120
     (tmp_path / "empty.csv").touch()
     assert next(pathsum.scan(tmp_path / "empty.csv", strict=True))["status"] == "error"
 
