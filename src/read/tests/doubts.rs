@@ -201,3 +201,10 @@ fn whole_hundreds_among_points_that_may_group_thousands() {
     );
     reads("1.625\t3\n2.125\t2\n", &["5.75"]);
 }
+
+#[test]
+fn totals_under_an_id_column() {
+    let grids = "grid_id,a,b\neast,14,1\neast,2,36\nwest,30,8\n";
+    doubts(&format!("{grids}Total,46,45\n"), &[("no-totals", &["east=51", "west=38", "Total=91"])]);
+    reads(format!("{grids}north,46,44\n"), &["east=51", "west=38", "north=90"]);
+}

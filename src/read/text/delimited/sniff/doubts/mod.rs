@@ -40,7 +40,7 @@ struct Reading<'a, 'b> {
 type Rule = fn(&Reading<'_, '_>) -> Option<Error>;
 
 /// The more exact of two rules comes first.
-const RULES: [Rule; 18] = [
+const RULES: [Rule; 19] = [
     id_column_is_absent,
     cells_in_text_above,
     one_cell_a_line,
@@ -56,6 +56,7 @@ const RULES: [Rule; 18] = [
     first_column_stands_out,
     numbers_under_names,
     subtotals,
+    totals_with_an_id,
     rows_of_digits,
     points_may_group_thousands,
     comma_may_be_decimal,

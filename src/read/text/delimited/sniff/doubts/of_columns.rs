@@ -1,6 +1,7 @@
 //! Doubts about what a column or a labelled row is: cells, labels, ids or totals.
 
 use super::*;
+use crate::read::text::delimited::totals::{UNLIKELY_ODDS, odds_of_sums};
 
 /// `a,b` over `8,1,2`, as R writes without quotes.
 pub(super) fn header_is_one_short(reading: &Reading<'_, '_>) -> Option<Error> {
@@ -169,4 +170,32 @@ pub(super) fn subtotals(reading: &Reading<'_, '_>) -> Option<Error> {
         ),
         "say `totals=false` for cells, or remove it",
     ))
+}
+
+/// A last row that has an id of its own, and holds the sums of all the grids above.
+pub(super) fn totals_with_an_id(reading: &Reading<'_, '_>) -> Option<Error> {
+    let Reading { block, numbers, .. } = *reading;
+    let last = numbers.rows - 1;
+    if !block.is_whole
+        || last < 2
+        || !(numbers.starts_grid)(last)
+        || block.options.totals == Some(false)
+    {
+        return None;
+    }
+    let cells = (numbers.row)(last, usize::MAX);
+    let mut sums = vec![0.0; cells.len()];
+    for row in 0..last {
+        let row = (numbers.row)(row, cells.len());
+        sums.iter_mut()
+            .zip(row)
+            .filter(|(_, cell)| cell.is_finite())
+            .for_each(|(sum, cell)| *sum += cell);
+    }
+    (odds_of_sums(sums.into_iter().zip(cells)) > UNLIKELY_ODDS).then(|| {
+        Error::doubt(
+            "the last row holds the sums of all the grids, so it could be a grid or totals",
+            "say `totals=false` for a grid, or remove it",
+        )
+    })
 }
