@@ -1,7 +1,9 @@
 //! Grids that are small enough to be solved side by side, one in each SIMD lane.
 
+use fearless_simd::dispatch;
+
 use super::{Cell, Grid, RowBuffer, Value};
-use crate::simd::CACHE_LINE;
+use crate::simd::{self, CACHE_LINE};
 
 /// So that the grids of one vector stay in a core's cache.
 pub(crate) const MAX_SMALL_CELLS: usize = 64 * 64;
@@ -86,18 +88,37 @@ pub(crate) enum Kind {
 /// A type that [`SmallGrids`] stores.
 pub(crate) trait SmallCell: Copy + Default {
     fn store(grids: &mut SmallGrids) -> (Kind, &mut Store<Self>);
+
+    /// Whether a number from outside means the same as a cell of a [`SmallGrid`]. An integer as great
+    /// as a wall does not, since it is a cost like any other.
+    fn is_cell(self) -> bool;
+
+    #[inline]
+    fn are_cells(numbers: &[Self]) -> bool {
+        dispatch!(simd::level(), _ => numbers.iter().fold(true, |all, it| all & it.is_cell()))
+    }
 }
 
 macro_rules! small_cells {
-    ($($cell:ty: $kind:ident in $field:ident),*) => {$(
+    ($($cell:ty: $kind:ident in $field:ident if |$it:ident| $is_cell:expr;)*) => {$(
         impl SmallCell for $cell {
             fn store(grids: &mut SmallGrids) -> (Kind, &mut Store<Self>) {
                 (Kind::$kind, &mut grids.$field)
             }
+
+            #[inline(always)]
+            fn is_cell(self) -> bool {
+                let $it = self;
+                $is_cell
+            }
         }
     )*};
 }
-small_cells!(i32: Integers in integers, f32: F32 in f32_cells, f64: F64 in f64_cells);
+small_cells! {
+    i32: Integers in integers if |it| it.unsigned_abs() < i32::WALL.unsigned_abs();
+    f32: F32 in f32_cells if |it| it > f32::NEG_INFINITY;
+    f64: F64 in f64_cells if |it| it > f64::NEG_INFINITY;
+}
 
 impl GridSlot {
     pub const PLACEHOLDER: Self = Self { kind: Kind::Integers, start: 0, rows: 1, cols: 1 };

@@ -3,15 +3,12 @@
 use std::fmt;
 use std::ops::Range;
 
-use fearless_simd::dispatch;
-
 use super::element::{Elements, Span};
 use super::{
-    CellSlice, Element, Extent, Grid, MAX_SMALL_CELLS, RowBuffer, SmallCells, SmallGrid, Strip,
-    Value,
+    CellSlice, Element, Extent, Grid, MAX_SMALL_CELLS, RowBuffer, SmallCell, SmallCells, SmallGrid,
+    Strip, Value,
 };
 use crate::error::{Error, Result, counted};
-use crate::simd;
 
 /// A grid that borrows its cells, in any order and with any strides. A
 /// [`Workspace`](crate::Workspace) solves it.
@@ -193,23 +190,15 @@ impl<'a> GridView<'a> {
             }
             Borrowed::Slice { .. } => return None,
         };
-        fn all<T: Copy>(cells: &[T], holds: impl Fn(T) -> bool) -> Option<&[T]> {
-            dispatch!(simd::level(), _ => cells.iter().fold(true, |all, &cell| all & holds(cell)))
-                .then_some(cells)
+        fn checked<C: SmallCell>(cells: &[C]) -> Option<&[C]> {
+            C::are_cells(cells).then_some(cells)
         }
         let range = first..first + length;
         let cells = match elements {
             Elements::U8(cells) => SmallCells::U8(&cells[range]),
-            // Here an integer as great as a wall is a cost like any other.
-            Elements::I32(cells) => SmallCells::I32(all(&cells[range], |it| {
-                it.unsigned_abs() < i32::WALL.unsigned_abs()
-            })?),
-            Elements::F32(cells) => {
-                SmallCells::F32(all(&cells[range], |it| it > f32::NEG_INFINITY)?)
-            }
-            Elements::F64(cells) => {
-                SmallCells::F64(all(&cells[range], |it| it > f64::NEG_INFINITY)?)
-            }
+            Elements::I32(cells) => SmallCells::I32(checked(&cells[range])?),
+            Elements::F32(cells) => SmallCells::F32(checked(&cells[range])?),
+            Elements::F64(cells) => SmallCells::F64(checked(&cells[range])?),
             _ => return None,
         };
         Some(SmallGrid { shape, cells })

@@ -1,13 +1,11 @@
 //! Many small grids of a stack, taken in one piece.
 
 use bytemuck::Pod;
-use fearless_simd::dispatch;
 
 use super::{Kind, Reader};
-use crate::grid::{GridSlot, RowBuffer, SmallCell, SmallGrids, Value};
+use crate::grid::{GridSlot, RowBuffer, SmallCell, SmallGrids};
 use crate::read::bytes::Cursor;
 use crate::read::records::Run;
-use crate::simd;
 
 /// Cells that must be converted pass through a buffer, which should stay in the L1 cache.
 const MOST_CONVERTED_CELLS: usize = 4096;
@@ -34,11 +32,9 @@ impl Reader {
             header.big_endian == cfg!(target_endian = "big") && !self.blocked.has_numbers();
         let stored = Stored { cursor, shape, count, grids: run.grids };
         match (header.kind, header.width) {
-            (Kind::Signed, 4) if is_as_stored => {
-                stored.take(|cell: i32| cell.unsigned_abs() < i32::WALL.unsigned_abs())
-            }
-            (Kind::Float, 4) if is_as_stored => stored.take(|cell: f32| cell > f32::NEG_INFINITY),
-            (Kind::Float, 8) if is_as_stored => stored.take(|cell: f64| cell > f64::NEG_INFINITY),
+            (Kind::Signed, 4) if is_as_stored => stored.take::<i32>(),
+            (Kind::Float, 4) if is_as_stored => stored.take::<f32>(),
+            (Kind::Float, 8) if is_as_stored => stored.take::<f64>(),
             _ => {
                 let Stored { cursor, grids, .. } = stored;
                 let count = count
@@ -67,16 +63,15 @@ struct Stored<'s, 'c> {
 }
 
 impl Stored<'_, '_> {
-    fn take<C: Pod + SmallCell>(self, is_cost: impl Fn(C) -> bool) -> Option<(GridSlot, usize)> {
+    fn take<C: Pod + SmallCell>(self) -> Option<(GridSlot, usize)> {
         let Self { cursor, shape, count, grids } = self;
         let length = shape.0 * shape.1;
         let (first, room) = grids.add_room::<C>(shape, count, cursor.offset());
         let copied = cursor.copy_ahead(bytemuck::cast_slice_mut(room)) / size_of::<C>();
         let cells = &room[..copied - copied % length];
-        let are_costs = |cells: &[C]| dispatch!(simd::level(), _ => cells.iter().fold(true, |all, &cell| all & is_cost(cell)));
-        let count = match are_costs(cells) {
+        let count = match C::are_cells(cells) {
             true => cells.len() / length,
-            false => cells.chunks(length).take_while(|grid| are_costs(grid)).count(),
+            false => cells.chunks(length).take_while(|grid| C::are_cells(grid)).count(),
         };
         grids.remove_from(first.after(count));
         cursor.seek(cursor.offset() + (count * length * size_of::<C>()) as u64);
