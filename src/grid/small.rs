@@ -175,6 +175,27 @@ impl SmallGrids {
         (GridSlot::new(kind, start, shape), &mut cells[start..*length])
     }
 
+    /// Converts a stack of grids and returns the first, unless some number is not [a cell](SmallCell::is_cell).
+    #[cfg(feature = "parquet")]
+    #[inline(always)]
+    pub fn add_numbers<T: Copy, C: SmallCell>(
+        &mut self,
+        numbers: &[T],
+        shape: (usize, usize),
+        convert: impl Fn(T) -> C,
+    ) -> Option<GridSlot> {
+        let (first, room) = self.add_room(shape, numbers.len() / (shape.0 * shape.1), 0);
+        let mut are_cells = true;
+        for (cell, &number) in room.iter_mut().zip(numbers) {
+            *cell = convert(number);
+            are_cells &= cell.is_cell();
+        }
+        if !are_cells {
+            self.remove_from(first);
+        }
+        are_cells.then_some(first)
+    }
+
     /// Has `append` add a grid and give its shape. Any cells beyond that shape do not count.
     #[inline(always)]
     pub fn add_integers<T>(

@@ -210,7 +210,7 @@ impl<'a, R: Send> Output<'a, R> {
             }
         }
         let mut scratch = scratches.take();
-        let in_lanes = scratch.solve_in_lanes(solver, &small);
+        let in_lanes = scratch.stack.solve(solver, &small);
         let mut in_lanes = in_lanes.iter();
         for entry in entries {
             let is_small = matches!(entry.grid, Ok(StoredGrid::Small(_)));

@@ -19,6 +19,8 @@ pub(crate) enum Step {
     UpLeft,
 }
 
+const LETTERS: [&str; 8] = ["R", "D", "L", "U", "(DR)", "(DL)", "(UR)", "(UL)"];
+
 impl Step {
     /// The change in row and column.
     #[inline]
@@ -27,15 +29,22 @@ impl Step {
     }
 
     pub fn letters(self) -> &'static str {
-        ["R", "D", "L", "U", "(DR)", "(DL)", "(UR)", "(UL)"][self as usize]
+        LETTERS[self as usize]
     }
 
     /// The same in four bytes, with how many of them count.
     #[inline(always)]
     pub fn padded_letters(self) -> ([u8; 4], usize) {
-        let letters =
-            [*b"R   ", *b"D   ", *b"L   ", *b"U   ", *b"(DR)", *b"(DL)", *b"(UR)", *b"(UL)"];
-        (letters[self as usize], if self.is_diagonal() { 4 } else { 1 })
+        const PADDED: [[u8; 4]; 8] = {
+            let (mut padded, mut step) = ([[0; 4]; 8], 0);
+            while step < 8 {
+                let letters = LETTERS[step].as_bytes();
+                padded[step].split_at_mut(letters.len()).0.copy_from_slice(letters);
+                step += 1;
+            }
+            padded
+        };
+        (PADDED[self as usize], if self.is_diagonal() { 4 } else { 1 })
     }
 
     #[inline]

@@ -16,7 +16,7 @@ use crate::pool::{BufferPool, Pool};
 /// What one thread reuses from grid to grid.
 #[derive(Default)]
 pub(crate) struct Scratch {
-    stack: Stack,
+    pub stack: Stack,
     session: Session,
     /// For cells that the engines cannot read where they lie.
     staging: RowBuffer,
@@ -62,16 +62,6 @@ impl Scratch {
             None => self.solve(solver, grid, pool),
         };
         grids.iter().zip(small).map(solve).collect()
-    }
-
-    /// Solves grids that are alike side by side, one in each SIMD lane. Those that get no solution here
-    /// must be solved alone.
-    pub fn solve_in_lanes(
-        &mut self,
-        solver: &Solver,
-        grids: &[SmallGrid<'_>],
-    ) -> Vec<Option<Solution>> {
-        self.stack.solve(solver, grids)
     }
 
     pub fn solve_alone(

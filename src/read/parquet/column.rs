@@ -20,7 +20,7 @@ use super::pages::{File, Pace, Pages};
 use super::value::{Meaning, Value, add_narrow_floats};
 use super::{FORMAT, failure, unsupported};
 use crate::error::{Error, Result};
-use crate::grid::RowBuffer;
+use crate::grid::{GridSlot, RowBuffer, SmallGrids, Value as _};
 use crate::read::cell::blocked::Blocked;
 use crate::simd;
 
@@ -222,11 +222,7 @@ impl Column {
     /// Consumes `count` decoded entries as cells, if all are ordinary numbers.
     #[inline]
     pub fn append_plain_cells(&mut self, count: usize, buffer: &mut RowBuffer) -> bool {
-        let has_values = self.is_dense
-            || self.definitions[self.entries.start..][..count]
-                .iter()
-                .all(|&it| it == self.full_level);
-        if !has_values || self.meaning != Meaning::Plain || self.blocked.has_numbers() {
+        if !self.has_plain_numbers(count) {
             return false;
         }
         let values = self.next_value..self.next_value + count;
@@ -239,6 +235,39 @@ impl Column {
         });
         self.skip_values(if is_appended { count } else { 0 });
         is_appended
+    }
+
+    /// The same for a stack of small grids, which goes straight to its chunk. Returns the first.
+    pub fn take_small_grids(
+        &mut self,
+        count: usize,
+        shape: (usize, usize),
+        grids: &mut SmallGrids,
+    ) -> Option<GridSlot> {
+        let length = count * shape.0 * shape.1;
+        let values =
+            self.has_plain_numbers(length).then_some(self.next_value..self.next_value + length)?;
+        let first = dispatch!(simd::level(), _ => match &self.decoder {
+            Decoder::I32(it) => grids.add_numbers(&it.1[values], shape, |cell| cell),
+            Decoder::I64(it) => grids.add_numbers(&it.1[values], shape, |cell| {
+                if i64::from(cell as i32) == cell { cell as i32 } else { i32::WALL }
+            }),
+            Decoder::F32(it) => grids.add_numbers(&it.1[values], shape, |cell| cell),
+            Decoder::F64(it) => grids.add_numbers(&it.1[values], shape, |cell| cell),
+            _ => None,
+        })?;
+        self.skip_values(length);
+        Some(first)
+    }
+
+    /// Whether the next entries all have values that mean what they say.
+    #[inline]
+    fn has_plain_numbers(&self, count: usize) -> bool {
+        let is_full = |&level: &i16| level == self.full_level;
+        self.meaning == Meaning::Plain
+            && !self.blocked.has_numbers()
+            && (self.is_dense
+                || self.definitions[self.entries.start..][..count].iter().all(is_full))
     }
 
     /// The texts of the entries that are decoded, if this column has text in every row.

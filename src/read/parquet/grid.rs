@@ -4,7 +4,7 @@ use super::column::Column;
 use super::schema::GridLevels;
 use super::tensor::wrong_size;
 use crate::error::{Error, Result};
-use crate::grid::{GridSlot, RowBuffer};
+use crate::grid::GridSlot;
 use crate::read::bytes::Cursor;
 use crate::read::records::Run;
 use crate::read::row_sink::{Pause, RowSink, check_cols};
@@ -76,21 +76,14 @@ impl GridReader {
         column: &mut Column,
         run: Run<'_>,
         most: usize,
-        buffer: &mut RowBuffer,
     ) -> Option<(GridSlot, usize)> {
-        let ((rows, cols), levels) = (self.shape, column.repetitions());
+        let levels = column.repetitions();
         let length = Some(self.cells()).filter(|length| (1..=run.most_cells).contains(length))?;
         let count = (0..most)
             .take_while(|index| levels[index * length..].starts_with(&self.pattern))
             .count();
-        buffer.reset();
-        buffer.set_cols(cols);
-        if count == 0 || !column.append_plain_cells(count * length, buffer) {
-            return None;
-        }
-        buffer.end_rows(count * rows);
-        let cells = buffer.small_grid().expect("plain cells are of one narrow type").cells;
-        Some((run.grids.add_stack(cells, self.shape), count))
+        let count = Some(count).filter(|&count| count > 0)?;
+        Some((column.take_small_grids(count, self.shape, run.grids)?, count))
     }
 
     /// Reads from the start of a row.

@@ -235,11 +235,11 @@ impl RecordSource for TableReader<'_> {
         }
     }
 
-    fn read_run(&mut self, run: Run<'_>, rows: &mut RowSink, add: impl FnMut(RunRecord)) {
+    fn read_run(&mut self, run: Run<'_>, _: &mut RowSink, add: impl FnMut(RunRecord)) {
         if let Some(Reader::Rows(reader)) = &mut self.reader
             && self.table.options.allows_runs()
         {
-            reader.read_run(&mut self.part, run, rows, add);
+            reader.read_run(&mut self.part, run, add);
         }
     }
 

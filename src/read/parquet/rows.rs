@@ -65,13 +65,7 @@ impl<'a> RowReader<'a> {
 
     /// For rows that have only a plain grid and perhaps an id. A part's last row is left, since the
     /// end of a row group is checked there.
-    pub fn read_run(
-        &mut self,
-        part: &mut TablePart,
-        run: Run<'_>,
-        sink: &mut RowSink,
-        mut add: impl FnMut(RunRecord),
-    ) {
+    pub fn read_run(&mut self, part: &mut TablePart, run: Run<'_>, mut add: impl FnMut(RunRecord)) {
         let is_plain = self.layout.grid.is_some()
             && (self.layout.has_only_id || self.layout.fields.is_empty());
         if !is_plain || self.place != Some((part.group, part.rows.start)) {
@@ -85,7 +79,7 @@ impl<'a> RowReader<'a> {
         let is_simple = |id: &&[u8]| id.is_ascii() && id.len() <= MAX_ID_BYTES;
         let most =
             id.first().map_or(most, |id| id.texts().take(most).take_while(is_simple).count());
-        let Some((first, count)) = self.grid.read_run(grids, run, most, &mut sink.buffer) else {
+        let Some((first, count)) = self.grid.read_run(grids, run, most) else {
             return;
         };
         let mut ids = id.first().map(Column::texts);

@@ -11,6 +11,7 @@
 
 use fearless_simd::{Select, Simd, SimdBase, SimdMask, dispatch, f64x4};
 
+use super::ends::Unreached;
 use super::map::{Map, Node};
 use super::queue::{Buckets, Queue};
 use super::spacing::{Bound, Spacing};
@@ -21,14 +22,16 @@ use crate::error::Result;
 use crate::grid::{Strip, Value};
 use crate::simd;
 use crate::solve::route::{Position, Step, geometric_cost};
-use crate::solve::{Problem, Route, Weights};
+use crate::solve::{Endpoint, Problem, Route, Weights};
 
 /// Cheap cells that lie together are stepped from again and again. After this many times for each
 /// cell of the grid, the heap takes over.
 const MOST_STEPS_PER_CELL: usize = 4;
 /// A cell's neighbours lie in three rows of four lanes, of which the last is idle.
 const LANES: usize = 4;
-const PREFETCH_DISTANCE: usize = 6;
+/// A contour's cells lie far apart. So many are stepped from while the memory around them is at hand,
+/// and that of the next ones is on its way.
+const BLOCK: usize = 16;
 
 struct Contours<'a, C> {
     problem: &'a Problem,
@@ -39,6 +42,9 @@ struct Contours<'a, C> {
     sums: Vec<f64>,
     /// Of the step to each slot around a cell, and infinite where there is none.
     lengths: [[f64; LANES]; 3],
+    /// What the step to each slot adds to a cell's index.
+    offsets: [usize; 16],
+    unreached: Unreached,
     minds_corners: bool,
     contours_per_unit: f64,
     bound: Option<Bound>,
@@ -53,7 +59,7 @@ impl Search<'_> {
         &self,
         cells: &[C],
         spacing: Spacing,
-    ) -> Result<Option<Found>> {
+    ) -> Result<Option<Vec<Found>>> {
         let (problem, Strip { rows, cols, .. }) = (self.problem, self.grid);
         let is_geometric = problem.weights == Weights::Geometric;
         let sum_bytes = if is_geometric { 0 } else { size_of::<f64>() * cells.len() };
@@ -65,9 +71,10 @@ impl Search<'_> {
             let (row, col) = step.after((1, 1));
             lengths[row][col] = if is_geometric { problem.length(step) } else { 1.0 };
         }
-        let has_one_start = problem.start().only_cell(rows, cols).is_some();
-        let end =
-            problem.end().only_cell(rows, cols).filter(|_| has_one_start && !problem.wants_costs);
+        let is_aimed = problem.start().only_cell(rows, cols).is_some()
+            && self.ends.len() == 1
+            && !problem.wants_costs;
+        let end = self.ends[0].only_cell(rows, cols).filter(|_| is_aimed);
         let reusable = self.shared.reusable.as_ref().map(|reusable| &reusable.sums);
         let sums = reusable.and_then(|reusable| reusable.take());
         let mut contours = Contours {
@@ -77,6 +84,10 @@ impl Search<'_> {
             cols,
             sums: sums.unwrap_or_else(|| self.pool.filled(f64::INFINITY, cells.len())),
             lengths,
+            offsets: std::array::from_fn(|slot| {
+                (slot / LANES * cols + slot % LANES).wrapping_sub(cols + 1)
+            }),
+            unreached: Unreached::new(self.ends, rows, cols),
             minds_corners: problem.no_corner_cutting && self.grid.extent.has_walls,
             contours_per_unit: spacing.width.recip(),
             bound: end
@@ -88,7 +99,7 @@ impl Search<'_> {
         let mut visits = self.visits();
         let has_ended =
             contours.search(&mut visits, |queued| self.check_limits(sum_bytes + queued))?;
-        let found = has_ended.then(|| contours.found());
+        let found = has_ended.then(|| self.ends.iter().map(|&end| contours.found(end)).collect());
         if let Some(reusable) = reusable.filter(|_| !contours.sums.is_empty()) {
             match visits.with_queued(&mut contours.queue) {
                 Some(nodes) => {
@@ -120,38 +131,26 @@ impl<C: Value> Contours<'_, C> {
                 self.queue.push(self.contour_of(index), index as Node);
             }
         }
-        let (mut batch, mut improved) = (Vec::new(), Vec::new());
-        let (mut last_contour, mut steps) = (u64::MAX, 0);
+        let (mut batch, mut last_contour, mut steps) = (Vec::new(), u64::MAX, 0);
         while let Some(contour) = self.queue.pop_cheapest(&mut batch) {
             visits.note(&batch);
-            // A cell that was improved has also been queued in an earlier contour.
-            let mut kept = 0;
-            for position in 0..batch.len() {
-                batch[kept] = batch[position];
-                kept += usize::from(self.contour_of(batch[position] as usize) >= contour);
-            }
-            batch.truncate(kept);
-            steps += kept;
             if contour > last_contour {
                 break;
             } else if steps > MOST_STEPS_PER_CELL * self.cells.len() {
                 return Ok(false);
             }
-            let has_end =
-                dispatch!(simd::level(), simd => self.spread(simd, &batch, &mut improved));
-            if has_end && !problem.wants_costs {
-                last_contour = contour;
+            steps += dispatch!(simd::level(), simd => self.step_from(simd, contour, &batch));
+            if !problem.wants_costs && self.unreached.is_empty() {
+                last_contour = last_contour.min(contour);
             }
-            self.enqueue(&batch, &improved);
             check_limits(self.queue.bytes())?;
         }
         Ok(true)
     }
 
-    fn found(&mut self) -> Found {
+    fn found(&mut self, end: Endpoint) -> Found {
         let problem = self.problem;
-        let ends =
-            problem.end().cells(self.rows, self.cols).filter(|&end| self.sum_at(end).is_finite());
+        let ends = end.cells(self.rows, self.cols).filter(|&end| self.sum_at(end).is_finite());
         let end = ends.min_by_key(|&end| (self.sum_at(end).to_bits(), self.way_into(end)));
         let step_into = |position| Some(problem.moves.steps()[self.way_into(position)?.step]);
         Found {
@@ -181,33 +180,47 @@ impl<C: Value> Contours<'_, C> {
         sides.into_iter().fold(false, |any, side| any | self.cells[side].is_wall())
     }
 
-    /// Steps from each of `batch`, and notes which slots around it were `improved`. Returns whether
-    /// an end is among them.
+    /// Steps from the cells of a contour, and returns from how many.
     #[inline(always)]
-    fn spread<S: Simd>(&mut self, simd: S, batch: &[Node], improved: &mut Vec<u16>) -> bool {
-        let (problem, rows, cols) = (self.problem, self.rows, self.cols);
-        let (end_rows, end_cols) = (problem.end().rows(rows), problem.end().cols(cols));
-        let is_geometric = problem.weights == Weights::Geometric;
-        let lengths = self.lengths;
-        let (left_share, entered_share) = if is_geometric { (0.5, 0.5) } else { (0.0, 1.0) };
-
-        let mut has_end = false;
-        improved.clear();
-        for (place, &node) in batch.iter().enumerate() {
-            // A contour's cells lie far apart, so each would wait for memory.
-            if let Some(&later) = batch.get(place + PREFETCH_DISTANCE) {
-                for index in
-                    [(later as usize).wrapping_sub(cols), later as usize, later as usize + cols]
-                {
-                    simd::prefetch(self.cells, index);
-                    simd::prefetch(&self.sums, index);
-                }
+    fn step_from<S: Simd>(&mut self, simd: S, contour: u64, batch: &[Node]) -> usize {
+        let (mut nodes, mut improved, mut steps) = ([0; BLOCK], [0; BLOCK], 0);
+        batch.iter().take(BLOCK).for_each(|&node| self.prefetch_around(node));
+        for (number, block) in batch.chunks(BLOCK).enumerate() {
+            let (mut later, mut count) = (batch.iter().skip((number + 1) * BLOCK), 0);
+            for &node in block {
+                later.next().inspect(|&&later| self.prefetch_around(later));
+                // A cell that was improved has also been queued in an earlier contour.
+                nodes[count % BLOCK] = node;
+                count += usize::from(self.contour_of(node as usize) >= contour);
             }
+            self.spread(simd, &nodes[..count], &mut improved);
+            self.enqueue(&nodes[..count], &improved[..count]);
+            steps += count;
+        }
+        steps
+    }
+
+    #[inline(always)]
+    fn prefetch_around(&self, node: Node) {
+        let index = node as usize;
+        for index in [index.wrapping_sub(self.cols), index, index + self.cols] {
+            simd::prefetch(self.cells, index);
+            simd::prefetch(&self.sums, index);
+        }
+    }
+
+    /// Steps from each of `nodes`, and notes which slots around it were `improved`.
+    #[inline(always)]
+    fn spread<S: Simd>(&mut self, simd: S, nodes: &[Node], improved: &mut [u16; BLOCK]) {
+        let (rows, cols, lengths) = (self.rows, self.cols, self.lengths);
+        let is_geometric = self.problem.weights == Weights::Geometric;
+        let (left_share, entered_share) = if is_geometric { (0.5, 0.5) } else { (0.0, 1.0) };
+        for (&node, improved) in nodes.iter().zip(improved) {
             let ((row, col), index) = (self.position(node), node as usize);
-            has_end |= end_rows.contains(&row) & end_cols.contains(&col);
+            self.unreached.note((row, col));
             let is_at_edge = row == 0 || row + 1 == rows || col == 0 || col + 2 >= cols;
             if is_at_edge || self.minds_corners && self.is_beside_wall(index) {
-                improved.push(self.spread_singly((row, col)));
+                *improved = self.spread_singly((row, col));
                 continue;
             }
             let (sum, left) = (self.sums[index], left_share * self.cells[index].to_f64());
@@ -224,9 +237,8 @@ impl<C: Value> Contours<'_, C> {
                 slots |= is_better.to_bitmask() << (LANES * line);
                 is_better.select(offered, known).store_slice(sums);
             }
-            improved.push(slots as u16);
+            *improved = slots as u16;
         }
-        has_end
     }
 
     #[inline(never)]
@@ -245,16 +257,14 @@ impl<C: Value> Contours<'_, C> {
     }
 
     /// Several cells' slots go in one word, so that the end of the loop is seldom mispredicted.
+    #[inline(always)]
     fn enqueue(&mut self, batch: &[Node], improved: &[u16]) {
         const CELLS: usize = 4;
-        let offsets: [usize; 16] = std::array::from_fn(|slot| {
-            (slot / LANES * self.cols + slot % LANES).wrapping_sub(self.cols + 1)
-        });
         for (nodes, slots) in batch.chunks(CELLS).zip(improved.chunks(CELLS)) {
             let mut bits = slots.iter().rfold(0, |bits, &slots| bits << 16 | u64::from(slots));
             while bits != 0 {
                 let bit = bits.trailing_zeros() as usize;
-                let index = (nodes[bit / 16] as usize).wrapping_add(offsets[bit % 16]);
+                let index = (nodes[bit / 16] as usize).wrapping_add(self.offsets[bit % 16]);
                 self.queue.push(self.contour_of(index), index as Node);
                 bits &= bits - 1;
             }

@@ -8,13 +8,17 @@
 
 mod contours;
 mod dijkstra;
+mod ends;
 mod map;
 mod meet;
 mod queue;
 mod spacing;
 mod visits;
 
+use std::collections::HashMap;
+
 use dijkstra::{Dijkstra, SearchBuffers};
+use ends::Unreached;
 use map::{Map, Node};
 pub(super) use meet::Divide;
 use queue::{Buckets, FloatBits, Heap, Queue, Sum};
@@ -82,14 +86,33 @@ impl<'a> Searches<'a> {
     }
 
     pub fn solve(&self, solver: &Solver, pool: &Pool) -> Result<Solution> {
-        let (problem, grid) = (&solver.problem, self.grid);
-        let Found { cost, route, costs } = Search::new(solver, self, pool)?.run()?;
-        let is_blocked = |endpoint: Endpoint| {
-            let cell = endpoint.only_cell(grid.rows, grid.cols);
-            cell.is_some_and(|(row, col)| grid.get(row, col) == Some(Cell::Blocked))
+        self.solve_to_each(solver, &[solver.problem.end()], pool)?.remove(0)
+    }
+
+    /// One search from the solver's start serves all the `ends`. If there are several, each is a cell, and
+    /// no cumulative costs are wanted.
+    pub fn solve_to_each(
+        &self,
+        solver: &Solver,
+        ends: &[Endpoint],
+        pool: &Pool,
+    ) -> Result<Vec<Result<Solution>>> {
+        let (problem, Strip { rows, cols, .. }) = (&solver.problem, self.grid);
+        debug_assert!(ends.len() == 1 || self.reusable.is_some() && !problem.wants_costs);
+        let is_wall = |(row, col)| self.grid.get(row, col) == Some(Cell::Blocked);
+        let is_blocked = |at: Endpoint| at.only_cell(rows, cols).is_some_and(is_wall);
+        // The search would cover the whole grid before it gave up on any other.
+        let is_open = |end: &Endpoint| problem.wants_costs || !end.cells(rows, cols).all(is_wall);
+        let open_ends: Vec<_> = ends.iter().copied().filter(is_open).collect();
+        let search = Search::new(solver, self, &open_ends, pool)?;
+        let mut found = if open_ends.is_empty() { Vec::new() } else { search.run()? }.into_iter();
+        let solution = |end: &Endpoint| {
+            let Found { cost, route, costs } =
+                is_open(end).then(|| found.next()).flatten().unwrap_or_default();
+            let why = || Unreachable::because(is_blocked(problem.start()), is_blocked(*end));
+            Solution::new((rows, cols), cost.ok_or_else(why), Extras { route, costs })
         };
-        let why = || Unreachable::because(is_blocked(problem.start()), is_blocked(problem.end()));
-        Solution::new((grid.rows, grid.cols), cost.ok_or_else(why), Extras { route, costs })
+        Ok(ends.iter().map(solution).collect())
     }
 }
 
@@ -103,6 +126,8 @@ struct Search<'a> {
     problem: &'a Problem,
     grid: Strip<'a>,
     shared: &'a Searches<'a>,
+    /// These stand for the problem's own end.
+    ends: &'a [Endpoint],
     pool: &'a Pool,
     /// Where the two searches meet, if there are two.
     divide: Option<Divide>,
@@ -119,7 +144,12 @@ struct Found {
 }
 
 impl<'a> Search<'a> {
-    fn new(solver: &'a Solver, shared: &'a Searches<'a>, pool: &'a Pool) -> Result<Self> {
+    fn new(
+        solver: &'a Solver,
+        shared: &'a Searches<'a>,
+        ends: &'a [Endpoint],
+        pool: &'a Pool,
+    ) -> Result<Self> {
         let (problem, grid) = (&solver.problem, shared.grid);
         let geometric = problem.weights == Weights::Geometric;
         // Many searches already keep the threads busy.
@@ -135,11 +165,11 @@ impl<'a> Search<'a> {
         // Every cell of an edge is queued or reported at once, in vectors that may be half empty.
         let edge_cells = [problem.start(), problem.end()]
             .map(|edge| edge.rows(grid.rows).len() * edge.cols(grid.cols).len());
-        let ends = 2 * size_of::<(i128, Node)>() * (edge_cells[0] + edge_cells[1]);
+        let edges = 2 * size_of::<(i128, Node)>() * (edge_cells[0] + edge_cells[1]);
         // A path may wind through half of the cells.
         let route = usize::from(problem.wants_route) * grid.len() / 2;
-        let bytes = grid.bytes() + per_node * nodes + per_cell * grid.len() + ends + route;
-        let search = Self { problem, grid, shared, pool, divide, solver, bytes };
+        let bytes = grid.bytes() + per_node * nodes + per_cell * grid.len() + edges + route;
+        let search = Self { problem, grid, shared, ends, pool, divide, solver, bytes };
         search.check_limits(0).map(|()| search)
     }
 
@@ -149,14 +179,8 @@ impl<'a> Search<'a> {
     }
 
     /// Picks the queue that suits the cells.
-    fn run(&self) -> Result<Found> {
+    fn run(&self) -> Result<Vec<Found>> {
         let grid = self.grid;
-        let (rows, cols) = (grid.rows, grid.cols);
-        let is_wall = |(row, col)| grid.get(row, col) == Some(Cell::Blocked);
-        // The search would cover the whole grid before it gave up.
-        if !self.problem.wants_costs && self.problem.end().cells(rows, cols).all(is_wall) {
-            return Ok(Found::default());
-        }
         let dearest = grid.extent.high;
         let (suits_buckets, sums_fit) = (
             dearest < MAX_BUCKETS.min(grid.len()) as f64,
@@ -180,7 +204,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn sum_decimals<C: Value>(&self, cells: &[C]) -> Result<Found> {
+    fn sum_decimals<C: Value>(&self, cells: &[C]) -> Result<Vec<Found>> {
         if let Some(spacing) = self.shared.spacing
             && let Some(found) = self.by_contours(cells, spacing)?
         {
@@ -193,14 +217,14 @@ impl<'a> Search<'a> {
         &self,
         cells: &[C],
         queue: impl Queue<Sum: Into<i128>>,
-    ) -> Result<Found> {
+    ) -> Result<Vec<Found>> {
         let Some(divide) = self.divide else { return self.spread_from_start(cells, queue) };
         let mut found = self.meet(cells, &queue, divide)?;
         // A search of their own, so that asking for costs does not change the path.
         if self.problem.wants_costs {
-            found.costs = self.spread_from_start(cells, queue)?.costs;
+            found.costs = self.spread_from_start(cells, queue)?.remove(0).costs;
         }
-        Ok(found)
+        Ok(vec![found])
     }
 
     fn buffers<C: Value>(&self, cells: &[C]) -> Result<SearchBuffers> {
@@ -217,27 +241,48 @@ impl<'a> Search<'a> {
         Visits::new(self.grid.len(), self.shared.reusable.is_some())
     }
 
-    fn spread_from_start<C: Value>(&self, cells: &[C], queue: impl Queue) -> Result<Found> {
+    fn spread_from_start<C: Value, Q: Queue>(&self, cells: &[C], queue: Q) -> Result<Vec<Found>> {
         let (problem, grid) = (self.problem, self.grid);
-        let (ends, steps) = (|| problem.end().cells(grid.rows, grid.cols), problem.moves.steps());
-        let mut search =
-            Dijkstra::new(problem, steps, (cells, grid), self.buffers(cells)?, queue, ends());
+        let ends = || self.ends.iter().flat_map(|end| end.cells(grid.rows, grid.cols));
+        let mut search = Dijkstra::new(
+            problem,
+            problem.moves.steps(),
+            (cells, grid),
+            self.buffers(cells)?,
+            queue,
+            ends(),
+        );
         let mut costs = problem.wants_costs.then(|| vec![f64::INFINITY; cells.len()]);
-        let (mut best, mut visits) = (None, self.visits());
+        let (mut unreached, mut visits) =
+            (Unreached::new(self.ends, grid.rows, grid.cols), self.visits());
+        // The best arrival at each end, by its cell if there are several. None is dearer than `worst`.
+        let (mut best, mut worst) = (HashMap::new(), Q::Sum::default());
+        let key = |node: Node| (self.ends.len() > 1).then_some(node);
         while let Some(sum) = search.spread() {
             visits.note(&search.batch);
-            let arrivals = search.front.arrivals.drain(..);
-            best = best.into_iter().chain(arrivals).min_by_key(|&(sum, _)| sum);
+            for (sum, node) in search.front.arrivals.drain(..) {
+                unreached.note(search.map.position(node));
+                let known = best.entry(key(node)).or_insert_with(|| {
+                    worst = worst.max(sum);
+                    (sum, node)
+                });
+                *known = if sum < known.0 { (sum, node) } else { *known };
+            }
             if let Some(costs) = &mut costs {
                 let cost = cumulative_cost(sum.cost())?;
                 search.batch.iter().for_each(|&node| costs[search.map.cell(node)] = cost);
-            } else if best.is_some_and(|(best, _)| best <= sum) {
+            } else if unreached.is_empty() && worst <= sum {
                 break;
             }
             self.check_limits(search.front.queue.bytes())?;
         }
-        let route =
-            if problem.wants_route { best.map(|(_, end)| search.route_to(end)) } else { None };
+        let found_at = |end: &Endpoint| {
+            let first = end.cells(grid.rows, grid.cols).next();
+            let best = first.and_then(|cell| best.get(&key(search.map.node(cell))));
+            let route = best.filter(|_| problem.wants_route).map(|&(_, end)| search.route_to(end));
+            Found { cost: best.map(|(sum, _)| sum.cost()), route, costs: costs.take() }
+        };
+        let found = self.ends.iter().map(found_at).collect();
         if let Some((reusable, nodes)) =
             self.shared.reusable.as_ref().zip(visits.with_queued(&mut search.front.queue))
         {
@@ -246,6 +291,6 @@ impl<'a> Search<'a> {
                 .buffers
                 .give(Some(search.into_clean_buffers(nodes.into_iter().chain(watched))));
         }
-        Ok(Found { cost: best.map(|(sum, _)| sum.cost()), route, costs })
+        Ok(found)
     }
 }

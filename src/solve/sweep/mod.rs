@@ -26,7 +26,7 @@ use frontier::Frontier;
 use panel::{Panel, Plan, opens_frontier, reported};
 pub(super) use panel::{WINDOW_ROWS, swept_cols};
 pub(crate) use pass::Pass;
-pub(super) use stack::Stack;
+pub(crate) use stack::Stack;
 
 use super::route::Route;
 use super::solution::{Extras, Solution, Unreachable};

@@ -29,7 +29,7 @@ const MARGIN: usize = 3;
 
 /// The memory that is reused from one stack of grids to the next.
 #[derive(Default)]
-pub(in crate::solve) struct Stack {
+pub(crate) struct Stack {
     order: Vec<Key>,
     integers: (Lanes<i32>, Transposed<i32>),
     decimals: (Lanes<f64>, Transposed<f64>),

@@ -6,7 +6,9 @@ use crate::{GridView, Workspace};
 /// Ends that are mostly near each other, so that a search leaves little to clean.
 fn pairs() -> impl Strategy<Value = Vec<(Endpoint, Endpoint)>> {
     let offset = || prop_oneof![3 => -1..3i64, 1 => -40..40i64];
-    let cells = (0..40i64, 0..40i64, offset(), offset()).prop_map(|(row, col, down, right)| {
+    // Many share a start.
+    let side = || prop_oneof![0..40i64, 2..4i64];
+    let cells = (side(), side(), offset(), offset()).prop_map(|(row, col, down, right)| {
         (Endpoint::Cell(row, col), Endpoint::Cell(row + down, col + right))
     });
     let edges = prop::sample::select(vec![
