@@ -19,7 +19,7 @@ use crate::pipeline::{Effort, Output, Recall, RecordRef, Records, Task};
 use crate::pool::BufferPool;
 use crate::read::{Details, Expected};
 use crate::row::{Asked, Columns, Row, Status};
-use crate::solve::{Endpoint, Solution, Solver};
+use crate::solve::{Endpoint, Route, Solution, Solver};
 
 /// A path with more steps is written as it is formatted, and never held as text.
 const MAX_PRINTED_STEPS: usize = 100_000;
@@ -107,19 +107,19 @@ fn apart(work: impl FnOnce()) {
     work();
 }
 
-/// A record's row before it has an id and a cost.
+/// A record's row before it has a cost.
 #[inline(always)]
-fn row_of(record: RecordRef<'_>) -> Row<'_> {
+fn row_of<'a>(record: RecordRef<'a>, route: Option<Cow<'a, Route>>) -> Row<'a> {
     Row {
         source: Cow::Borrowed(&record.source.name),
         index: Some(record.index),
         query: None,
-        id: None,
+        id: record.id.map(Cow::Borrowed),
         meta: Cow::Borrowed(&record.details.meta),
         status: Status::Error,
         shape: None,
         cost: None,
-        route: None,
+        route,
         line: record.line,
         file: None,
         message: None,
@@ -197,38 +197,30 @@ impl<'a> Sender<'a> {
         }
         // In each copy the compiler sees which fields are absent, and leaves out the code for them.
         macro_rules! print_with {
-            ($formatter:ident, $id:expr, $route:expr) => {
+            ($formatter:ident, $route:expr) => {
                 apart(
                     #[inline(always)]
                     || {
-                        let (shape, cost) =
-                            (Some((solution.rows(), solution.cols())), Some(solution.cost()));
-                        let (id, route) = ($id.map(Cow::Borrowed), $route.map(Cow::Borrowed));
                         // It owns nothing, and a call to drop it would have it built in memory.
-                        let row = ManuallyDrop::new(Row {
-                            status: Status::Ok,
-                            shape,
-                            cost,
-                            id,
-                            route,
-                            ..row_of(record)
-                        });
+                        let mut row = ManuallyDrop::new(row_of(record, $route));
+                        (row.status, row.shape) =
+                            (Status::Ok, Some((solution.rows(), solution.cols())));
+                        row.cost = Some(solution.cost());
                         tally.count(&row);
                         $formatter.row(&row, text, &mut |_| {});
                     },
                 )
             };
-            ($formatter:ident) => {
-                match (record.id, solution.route()) {
-                    (None, None) => print_with!($formatter, None, None),
-                    (Some(id), None) => print_with!($formatter, Some(id), None),
-                    (id, Some(route)) => print_with!($formatter, id, Some(route)),
-                }
-            };
         }
-        match &mut self.formatter {
-            Some(Formatter::Ndjson(ndjson)) => print_with!(ndjson),
-            Some(Formatter::Csv(csv)) => print_with!(csv),
+        match (&mut self.formatter, solution.route()) {
+            (Some(Formatter::Ndjson(ndjson)), None) => print_with!(ndjson, None),
+            (Some(Formatter::Ndjson(ndjson)), Some(route)) => {
+                print_with!(ndjson, Some(Cow::Borrowed(route)))
+            }
+            (Some(Formatter::Csv(csv)), None) => print_with!(csv, None),
+            (Some(Formatter::Csv(csv)), Some(route)) => {
+                print_with!(csv, Some(Cow::Borrowed(route)))
+            }
             _ => unreachable!("no other format prints at once"),
         }
     }
@@ -250,7 +242,7 @@ impl<'a> Sender<'a> {
         let mut row = Row {
             query: query.map(|(_, asked)| asked),
             id: id.map(Cow::Borrowed),
-            ..row_of(record)
+            ..row_of(record, None)
         };
         let solution = rest.question.as_ref().and_then(|_| result.clone().ok());
         row = row.with_result(result, wording::flag);

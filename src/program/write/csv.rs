@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::text::{
-    ESCAPED_LOG_COMMAND, LOG_COMMAND, Line, Spill, push_cells, push_cost, push_moves, push_number,
+    ESCAPED_LOG_COMMAND, LOG_COMMAND, Spill, push_cells, push_cost, push_moves, push_number,
     push_position, push_seconds,
 };
 use crate::row::{Columns, Field, Row, Value};
@@ -41,87 +41,72 @@ impl<'a> Csv<'a> {
         out.extend_from_slice(names.collect::<Vec<_>>().join(",").as_bytes());
         for name in &self.columns.keep {
             out.push(b',');
-            self.push_quoted(out, &guarded(&format!("meta.{name}")));
+            self.push_text(out, &format!("meta.{name}"));
         }
         out.push(b'\n');
     }
 
     #[inline(always)]
     pub fn row(&mut self, row: &Row<'_>, out: &mut Vec<u8>, spill: Spill<'_>) {
-        if self.source != *row.source || self.opening.is_empty() {
+        if self.source != row.source || self.opening.is_empty() {
             self.start_source(&row.source);
         }
-        Line::append(
-            out,
-            #[inline(always)]
-            |out| {
-                out.push(&self.opening);
-                // Unrolled, so that each is compiled on its own.
-                macro_rules! push_fields {
+        out.extend_from_slice(&self.opening);
+        // Unrolled, so that each is compiled on its own.
+        macro_rules! push_fields {
             ($($index:literal)*) => {
                 const { assert!([0, $($index),*].len() == Field::IN_EVERY_TABLE.len()) };
                 $(self.push_field(out, Field::IN_EVERY_TABLE[$index], row, spill);)*
             };
         }
-                push_fields!(1 2 3 4 5 6 7 8 9);
-                for &field in &self.more_fields {
-                    self.push_field(out, field, row, spill);
-                }
-                out.pop();
-                out.push(b"\n");
-            },
-        );
+        push_fields!(1 2 3 4 5 6 7 8 9);
+        for &field in &self.more_fields {
+            self.push_field(out, field, row, spill);
+        }
+        out.pop();
+        out.push(b'\n');
     }
 
-    #[cold]
     fn start_source(&mut self, source: &str) {
         let mut opening = Vec::new();
-        self.push_quoted(&mut opening, &guarded(source));
+        self.push_text(&mut opening, source);
         opening.push(b',');
         (self.source, self.opening) = (source.into(), opening);
     }
 
     /// With a comma after it.
     #[inline(always)]
-    fn push_field(&self, out: &mut Line<'_>, field: Field, row: &Row<'_>, spill: Spill<'_>) {
+    fn push_field(&self, out: &mut Vec<u8>, field: Field, row: &Row<'_>, spill: Spill<'_>) {
         match row.get(field, self.columns) {
             None | Some(Value::Position(None)) => {}
             Some(Value::Cost(None)) if field == Field::Cost => {}
             Some(Value::Count(count)) => push_number(out, count),
-            Some(Value::Word(word)) => out.push(word.as_bytes()),
+            Some(Value::Word(word)) => out.extend_from_slice(word.as_bytes()),
             Some(Value::Text(text)) => self.push_text(out, text),
             Some(Value::Given(given)) => self.push_text(out, &given.text),
             Some(Value::Cost(cost)) => push_cost(out, cost),
             Some(Value::Seconds(seconds)) => push_seconds(out, seconds),
-            Some(Value::Position(position)) => quoted(
-                out,
-                #[inline(always)]
-                |out| push_position(out, position),
-            ),
+            Some(Value::Position(position)) => quoted(out, |out| push_position(out, position)),
             // A path is written as it comes, since it has commas if it has cells, and never quotes.
             Some(Value::Cells(route)) if route.start().is_none() => push_cells(out, route, spill),
-            Some(Value::Cells(route)) => quoted(
-                out,
-                #[inline(always)]
-                |out| push_cells(out, route, spill),
-            ),
+            Some(Value::Cells(route)) => quoted(out, |out| push_cells(out, route, spill)),
             Some(Value::Moves(route)) => push_moves(out, route, spill),
             Some(Value::Kept(kept)) => {
                 for (_, value) in kept.iter() {
                     value.into_iter().for_each(|value| self.push_text(out, &value.text));
-                    out.push(b",");
+                    out.push(b',');
                 }
                 return;
             }
         }
-        out.push(b",");
+        out.push(b',');
     }
 
-    #[inline(always)]
-    fn push_text(&self, out: &mut Line<'_>, text: &str) {
+    #[inline]
+    fn push_text(&self, out: &mut Vec<u8>, text: &str) {
         match text.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
-            true => out.push(text.as_bytes()),
-            false => out.push_with(|out| self.push_quoted(out, &guarded(text))),
+            true => out.extend_from_slice(text.as_bytes()),
+            false => self.push_quoted(out, &guarded(text)),
         }
     }
 
@@ -138,11 +123,10 @@ impl<'a> Csv<'a> {
     }
 }
 
-#[inline(always)]
-fn quoted(out: &mut Line<'_>, push: impl FnOnce(&mut Line<'_>)) {
-    out.push(b"\"");
+fn quoted(out: &mut Vec<u8>, push: impl FnOnce(&mut Vec<u8>)) {
+    out.push(b'"');
     push(out);
-    out.push(b"\"");
+    out.push(b'"');
 }
 
 /// A leading `'` keeps a spreadsheet from running a field, and GitHub from running a line of one.

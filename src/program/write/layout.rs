@@ -1,5 +1,6 @@
 //! Grids as text.
 
+use super::text::{push_cost, push_number};
 use crate::cost::Cost;
 use crate::grid::{Cell, Grid};
 
@@ -28,8 +29,12 @@ impl Layout {
 
     pub fn push_start(&self, out: &mut Vec<u8>, (rows, cols): (usize, usize), is_triangle: bool) {
         if self.has_size_line {
-            let size = if is_triangle { format!("{rows}\n") } else { format!("{rows} {cols}\n") };
-            out.extend_from_slice(size.as_bytes());
+            push_number(out, rows as u64);
+            if !is_triangle {
+                out.push(b' ');
+                push_number(out, cols as u64);
+            }
+            out.push(b'\n');
         }
         out.extend_from_slice(self.start.as_bytes());
     }
@@ -46,8 +51,8 @@ impl Layout {
             for col in 0..if is_triangle { row + 1 } else { cells.cols } {
                 out.extend((col > 0).then_some(self.between_cells));
                 match cells.cell(row * cells.cols + col) {
-                    Cell::Int(cost) => out.extend(cost.to_string().bytes()),
-                    Cell::Decimal(cost) => out.extend(Cost::Decimal(cost).to_string().bytes()),
+                    Cell::Int(cost) => push_cost(&mut out, Some(Cost::Int(cost.into()))),
+                    Cell::Decimal(cost) => push_cost(&mut out, Some(Cost::Decimal(cost))),
                     Cell::Blocked => out.extend_from_slice(self.wall.as_bytes()),
                 }
             }

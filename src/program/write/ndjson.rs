@@ -3,7 +3,7 @@
 //! This writes what serde_json writes for [`Row::json`], but faster, and with no log command in it.
 
 use super::text::{
-    Line, Spill, guarded_json, push_cells, push_cost, push_moves, push_number, push_position,
+    Spill, guarded_json, push_cells, push_cost, push_moves, push_number, push_position,
     push_seconds,
 };
 use crate::read::Id;
@@ -23,38 +23,28 @@ impl<'a> Ndjson<'a> {
 
     #[inline(always)]
     pub fn row(&mut self, row: &Row<'_>, out: &mut Vec<u8>, spill: Spill<'_>) {
-        if self.source != *row.source || self.opening.is_empty() {
-            self.start_source(&row.source);
+        if self.source != row.source || self.opening.is_empty() {
+            row.source.as_ref().clone_into(&mut self.source);
+            b"{\"source\":".as_slice().clone_into(&mut self.opening);
+            push_string(&mut self.opening, &row.source);
         }
-        Line::append(
-            out,
+        out.extend_from_slice(&self.opening);
+        row.for_each_field(
+            self.columns,
             #[inline(always)]
-            |out| {
-                out.push(&self.opening);
-                row.for_each_field(
-                    self.columns,
-                    #[inline(always)]
-                    |field, value| {
-                        if field != Field::Source {
-                            out.push(field.json_key().as_bytes());
-                            push_value(out, value, spill);
-                        }
-                    },
-                );
-                out.push(b"}\n");
+            |field, value| {
+                if field != Field::Source {
+                    out.extend_from_slice(field.json_key().as_bytes());
+                    push_value(out, value, spill);
+                }
             },
         );
-    }
-
-    #[cold]
-    fn start_source(&mut self, source: &str) {
-        (self.source, self.opening) = (source.into(), b"{\"source\":".into());
-        push_escaped_string(&mut self.opening, source);
+        out.extend_from_slice(b"}\n");
     }
 }
 
 #[inline(always)]
-fn push_value(out: &mut Line<'_>, value: Value<'_>, spill: Spill<'_>) {
+fn push_value(out: &mut Vec<u8>, value: Value<'_>, spill: Spill<'_>) {
     match value {
         Value::Count(count) => push_number(out, count),
         Value::Word(word) => push_plain_string(out, word),
@@ -65,41 +55,41 @@ fn push_value(out: &mut Line<'_>, value: Value<'_>, spill: Spill<'_>) {
         Value::Seconds(seconds) => push_seconds(out, seconds),
         Value::Cells(route) => push_cells(out, route, spill),
         Value::Moves(route) => {
-            out.push(b"\"");
+            out.push(b'"');
             push_moves(out, route, spill);
-            out.push(b"\"");
+            out.push(b'"');
         }
         Value::Kept(kept) => {
             for (index, (name, value)) in kept.iter().enumerate() {
-                out.push(if index == 0 { b"{" } else { b"," });
+                out.push(if index == 0 { b'{' } else { b',' });
                 push_string(out, name);
-                out.push(b":");
+                out.push(b':');
                 match value {
                     Some(value) => push_given(out, value),
-                    None => out.push(b"null"),
+                    None => out.extend_from_slice(b"null"),
                 }
             }
-            out.push(b"}");
+            out.push(b'}');
         }
     }
 }
 
 #[inline(always)]
-fn push_given(out: &mut Line<'_>, value: &Id) {
+fn push_given(out: &mut Vec<u8>, value: &Id) {
     if value.is_string {
         push_string(out, &value.text);
     } else {
-        out.push(guarded_json(&value.text).as_bytes());
+        out.extend_from_slice(guarded_json(&value.text).as_bytes());
     }
 }
 
 #[inline(always)]
-fn push_string(out: &mut Line<'_>, text: &str) {
+fn push_string(out: &mut Vec<u8>, text: &str) {
     let is_plain = |byte| (b' '..=b'~').contains(&byte) && !matches!(byte, b'"' | b'#' | b'\\');
     if text.bytes().all(is_plain) {
         push_plain_string(out, text);
     } else {
-        out.push_with(|out| push_escaped_string(out, text));
+        push_escaped_string(out, text);
     }
 }
 
@@ -110,8 +100,8 @@ fn push_escaped_string(out: &mut Vec<u8>, text: &str) {
 }
 
 #[inline(always)]
-fn push_plain_string(out: &mut Line<'_>, text: &str) {
-    out.push(b"\"");
-    out.push(text.as_bytes());
-    out.push(b"\"");
+fn push_plain_string(out: &mut Vec<u8>, text: &str) {
+    out.push(b'"');
+    out.extend_from_slice(text.as_bytes());
+    out.push(b'"');
 }

@@ -13,67 +13,16 @@ const SPILL_BYTES: usize = 1 << 20;
 pub(super) const LOG_COMMAND: &str = "##[";
 pub(super) const ESCAPED_LOG_COMMAND: &str = r"##\u{5b}";
 
-/// Appends the many small pieces of a record. Room is made for them all at once, so that none has to
-/// wait for the vector's length to be stored and loaded again.
-pub(super) struct Line<'a> {
-    text: &'a mut Vec<u8>,
-    /// The room starts here.
-    end: usize,
-}
-
-impl<'a> Line<'a> {
-    const ROOM: usize = 128;
-
-    #[inline(always)]
-    pub fn append(text: &'a mut Vec<u8>, write: impl FnOnce(&mut Line<'a>)) {
-        let mut line = Self { end: text.len(), text };
-        line.text.extend_from_slice(&[0; Self::ROOM]);
-        write(&mut line);
-        line.text.truncate(line.end);
-    }
-
-    #[inline(always)]
-    pub fn push(&mut self, bytes: &[u8]) {
-        self.push_first(bytes, bytes.len());
-    }
-
-    /// Copying a fixed number of bytes, of which only some count, spares a call.
-    #[inline(always)]
-    fn push_first(&mut self, bytes: &[u8], count: usize) {
-        #[cold]
-        fn make_room(text: &mut Vec<u8>, length: usize) {
-            text.resize(length + Line::ROOM, 0);
-        }
-        let end = self.end + bytes.len();
-        if end > self.text.len() {
-            make_room(self.text, end);
-        }
-        self.text[self.end..end].copy_from_slice(bytes);
-        self.end += count;
-    }
-
-    pub fn pop(&mut self) {
-        self.end -= 1;
-    }
-
-    /// Has `write` append a long or a rare piece to the text itself.
-    #[inline(always)]
-    pub fn push_with(&mut self, write: impl FnOnce(&mut Vec<u8>)) {
-        self.text.truncate(self.end);
-        write(self.text);
-        self.end = self.text.len();
-    }
-
-    #[inline(always)]
-    fn spill_if_long(&mut self, spill: Spill<'_>) {
-        if self.end >= SPILL_BYTES {
-            self.push_with(spill);
-        }
-    }
+/// Appends a fixed number of bytes and then cuts them short, which spares a call to copy a few.
+#[inline(always)]
+fn push_first<const N: usize>(out: &mut Vec<u8>, bytes: [u8; N], count: usize) {
+    let length = out.len() + count;
+    out.extend_from_slice(&bytes);
+    out.truncate(length);
 }
 
 #[inline(always)]
-pub(super) fn push_number(out: &mut Line<'_>, number: u64) {
+pub(super) fn push_number(out: &mut Vec<u8>, number: u64) {
     /// The digits of each number below 100, in the order of a little-endian word.
     static PAIRS: [u16; 100] = {
         let (mut pairs, mut number) = ([0; 100], 0);
@@ -89,11 +38,12 @@ pub(super) fn push_number(out: &mut Line<'_>, number: u64) {
         ..100 => pair(number) << 48,
         100..10_000 => four(number) << 32,
         10_000..100_000_000 => four(number / 10_000) | four(number % 10_000) << 32,
-        _ => return out.push_with(|text| push_any_number(text, number.into())),
+        _ => return push_any_number(out, number.into()),
     };
     let zeros = (digits.trailing_zeros() / 8).min(7);
-    out.push_first(
-        &(digits >> (8 * zeros) | u64::from_le_bytes([b'0'; 8])).to_le_bytes(),
+    push_first(
+        out,
+        (digits >> (8 * zeros) | u64::from_le_bytes([b'0'; 8])).to_le_bytes(),
         8 - zeros as usize,
     );
 }
@@ -110,48 +60,48 @@ fn push_any_number(out: &mut Vec<u8>, number: i128) {
 
 /// `None` is `null`.
 #[inline(always)]
-pub(super) fn push_cost(out: &mut Line<'_>, cost: Option<Cost>) {
+pub(super) fn push_cost(out: &mut Vec<u8>, cost: Option<Cost>) {
     match cost {
         Some(Cost::Int(cost)) => match u64::try_from(cost) {
             Ok(narrow) => push_number(out, narrow),
-            Err(_) => out.push_with(|text| push_any_number(text, cost)),
+            Err(_) => push_any_number(out, cost),
         },
-        Some(Cost::Decimal(cost)) => out.push(zmij::Buffer::new().format(cost).as_bytes()),
-        None => out.push(b"null"),
+        Some(Cost::Decimal(cost)) => {
+            out.extend_from_slice(zmij::Buffer::new().format(cost).as_bytes())
+        }
+        None => out.extend_from_slice(b"null"),
     }
 }
 
-#[inline(always)]
-pub(super) fn push_seconds(out: &mut Line<'_>, seconds: f64) {
-    out.push(format!("{seconds:.6}").as_bytes());
+pub(super) fn push_seconds(out: &mut Vec<u8>, seconds: f64) {
+    out.extend_from_slice(format!("{seconds:.6}").as_bytes());
 }
 
 /// `[row,col]`, or `null`.
-#[inline(always)]
-pub(super) fn push_position(out: &mut Line<'_>, position: Option<(usize, usize)>) {
-    let Some((row, col)) = position else { return out.push(b"null") };
-    out.push(b"[");
+pub(super) fn push_position(out: &mut Vec<u8>, position: Option<(usize, usize)>) {
+    let Some((row, col)) = position else { return out.extend_from_slice(b"null") };
+    out.push(b'[');
     push_number(out, row as u64);
-    out.push(b",");
+    out.push(b',');
     push_number(out, col as u64);
-    out.push(b"]");
+    out.push(b']');
 }
 
-#[inline(always)]
-pub(super) fn push_cells(out: &mut Line<'_>, route: &Route, spill: Spill<'_>) {
-    out.push(b"[");
+pub(super) fn push_cells(out: &mut Vec<u8>, route: &Route, spill: Spill<'_>) {
+    out.push(b'[');
     for (index, cell) in route.cells().enumerate() {
         if index > 0 {
-            out.push(b",");
+            out.push(b',');
         }
         push_position(out, Some(cell));
-        out.spill_if_long(spill);
+        if out.len() >= SPILL_BYTES {
+            spill(out);
+        }
     }
-    out.push(b"]");
+    out.push(b']');
 }
 
-#[inline(always)]
-pub(super) fn push_moves(out: &mut Line<'_>, route: &Route, spill: Spill<'_>) {
+pub(super) fn push_moves(out: &mut Vec<u8>, route: &Route, spill: Spill<'_>) {
     const STEPS_AT_ONCE: usize = 32;
     for steps in route.steps().chunks(STEPS_AT_ONCE) {
         let (mut text, mut length) = ([0; 4 * STEPS_AT_ONCE], 0);
@@ -160,11 +110,10 @@ pub(super) fn push_moves(out: &mut Line<'_>, route: &Route, spill: Spill<'_>) {
             text[length..length + 4].copy_from_slice(&letters);
             length += count;
         }
-        match length {
-            ..=STEPS_AT_ONCE => out.push_first(&text[..STEPS_AT_ONCE], length),
-            _ => out.push(&text[..length]),
+        out.extend_from_slice(&text[..length]);
+        if out.len() >= SPILL_BYTES {
+            spill(out);
         }
-        out.spill_if_long(spill);
     }
 }
 
@@ -211,7 +160,7 @@ fn numbers_are_written_as_the_standard_library_writes_them() {
         (0..20).flat_map(|power| [10u64.pow(power) - 1, 10u64.pow(power), 10u64.pow(power) / 7]);
     for number in (0..20_000).chain(near_powers) {
         let mut out = b"a".to_vec();
-        Line::append(&mut out, |line| push_number(line, number));
+        push_number(&mut out, number);
         assert_eq!(out, format!("a{number}").as_bytes());
     }
 }

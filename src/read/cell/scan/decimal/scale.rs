@@ -9,15 +9,10 @@ pub(super) fn scaled(digits: u64, exponent: i32) -> Option<f64> {
         return Some(0.0);
     }
     let shift = digits.leading_zeros();
-    // The power is less than 2 short, and the product is cut to 63 bits, so this is less than 2 short.
-    let least = ((u128::from(digits << shift) * u128::from(power)) >> 65) as u64;
-    // Rounding by shifts is quicker than the CPU's own conversion.
-    let extra_bits = 9 + (least >> 62) as u32;
-    let half = 1 << (extra_bits - 1);
-    let (low, high) = ((least + half - 1) >> extra_bits, (least + half + 2) >> extra_bits);
-    // The leading bit of `low` adds one to this.
-    let biased_exponent = (1022 + 52 + 65 + twos + extra_bits as i32 - shift as i32) as u64;
-    (low == high).then_some(f64::from_bits((biased_exponent << 52) + low))
+    // The power is less than 2 short, and the product is cut to 62 bits, so this is less than 2 short.
+    let least = ((u128::from(digits << shift) * u128::from(power)) >> 66) as i64;
+    let scale = f64::from_bits(((1023 + 66 + twos - shift as i32) as u64) << 52);
+    (least as f64 == (least + 2) as f64).then_some(least as f64 * scale)
 }
 
 /// Enough for any exponent of two digits, and far from where an `f64` overflows or loses bits.

@@ -64,10 +64,7 @@ fn squeeze<S: Simd>(
     point: u8,
     digits: &mut [u8; LANES],
 ) -> Option<i32> {
-    /// In one cache line, as a load across two is slow.
-    #[repr(align(64))]
-    struct Masks([[u8; LANES]; 2]);
-    static MASKS: Masks = Masks([[u8::MAX; _], [0; _]]);
+    static MASKS: [[u8; LANES]; 2] = [[u8::MAX; _], [0; _]];
     let points = u8x32::from_slice(simd, &text[..LANES]).simd_eq(point).to_bitmask();
     let mut whole = points.trailing_zeros() as usize;
     if !(5..LANES).contains(&length) || whole >= length {
@@ -94,7 +91,7 @@ fn squeeze<S: Simd>(
         whole = 0;
         count = MAX_DIGITS;
     }
-    let mask = |lanes: usize| &MASKS.0.as_flattened()[LANES - lanes % LANES..][..LANES];
+    let mask = |lanes: usize| &MASKS.as_flattened()[LANES - lanes % LANES..][..LANES];
     let (before_point, before_end) =
         (u8x32::from_slice(simd, mask(whole)), u8x32::from_slice(simd, mask(count)));
     let first = u8x32::from_slice(simd, &text[zeros..][..LANES]);
