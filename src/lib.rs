@@ -12,7 +12,8 @@
 //! # Ok::<(), pathsum::Error>(())
 //! ```
 //!
-//! A [`GridView`] borrows cells that are already in memory, and a [`Workspace`] solves many.
+//! A [`GridView`] borrows cells that are already in memory, and a [`Workspace`] solves many. [`Dtw`]
+//! warps time series.
 //!
 //! [`Batch`] streams grids from CSV, JSON, Parquet, NumPy, workbooks, rasters and archives of them
 //! through a thread pool:
@@ -63,7 +64,8 @@ pub use grid::{Cell, Element, Grid, GridView};
 pub use pipeline::Summary;
 pub use read::{BlankLines, DecimalMark, InputFormat, ReadOptions};
 pub use solve::{
-    Algorithm, CellSize, Endpoint, Moves, Route, Solution, Solver, Unreachable, Weights, Workspace,
+    Algorithm, Alignment, Band, CellSize, Dtw, Endpoint, Metric, Moves, Neighbor, Route, Series,
+    Solution, Solver, Unreachable, Weights, Workspace,
 };
 
 /// What the `pathsum` program and the Python package need of this crate. It may change at any time.

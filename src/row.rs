@@ -118,6 +118,15 @@ pub(crate) struct Columns {
     pub attempt: bool,
     pub path: Option<PathStyle>,
     pub keep: Vec<String>,
+    /// Whether the rows are those of `dtw`, and whether they then have a stretch.
+    pub pairs: bool,
+    pub stretch: bool,
+}
+
+/// A record of the results, whatever the command.
+pub(crate) trait Fields {
+    /// `None` if the field does not apply.
+    fn get<'r>(&'r self, field: Field, columns: &'r Columns) -> Option<Value<'r>>;
 }
 
 #[derive(Clone, Copy)]
@@ -144,6 +153,11 @@ pub(crate) struct Kept<'a> {
 }
 
 impl<'a> Kept<'a> {
+    #[inline(always)]
+    pub fn new(columns: &'a Columns, values: &'a [Option<Id>]) -> Self {
+        Self { names: &columns.keep, values }
+    }
+
     /// Each name with its value. `null` is no value.
     pub fn iter(self) -> impl Iterator<Item = (&'a str, Option<&'a Id>)> {
         let values = self.values.iter().map(Option::as_ref).chain(std::iter::repeat(None));
@@ -158,7 +172,7 @@ macro_rules! fields {
         pub(crate) enum Field { $($field),* }
 
         impl Field {
- #[inline(always)]
+            #[inline(always)]
             pub fn name(self) -> &'static str {
                 match self { $(Self::$field => $name),* }
             }
@@ -170,14 +184,15 @@ macro_rules! fields {
             }
         }
 
-        impl Row<'_> {
-            /// `None` if the field does not apply.
+        impl Fields for Row<'_> {
             #[inline(always)]
-            pub fn get<'r>(&'r self, field: Field, $columns: &'r Columns) -> Option<Value<'r>> {
+            fn get<'r>(&'r self, field: Field, $columns: &'r Columns) -> Option<Value<'r>> {
                 let $row = self;
                 match field { $(Field::$field => $value),* }
             }
+        }
 
+        impl Row<'_> {
             /// Those that apply, in the order of JSON. It is unrolled, so that `each` is compiled
             /// for every field on its own.
             #[inline(always)]
@@ -210,9 +225,26 @@ fields! { |row, columns|
     Path "path" => row.route_as(PathStyle::Cells, columns).map(Value::Cells),
     Start "start" => Some(Value::Position(row.route_as(PathStyle::Moves, columns)?.start())),
     Moves "moves" => row.route_as(PathStyle::Moves, columns).map(Value::Moves),
+    // Only a pair of series has these.
+    A "a" => None,
+    B "b" => None,
+    AId "a_id" => None,
+    BId "b_id" => None,
+    ALabel "a_label" => None,
+    BLabel "b_label" => None,
+    Distance "distance" => None,
+    BStart "b_start" => None,
+    BEnd "b_end" => None,
+    AMeta "a_meta" => None,
+    BMeta "b_meta" => None,
 }
 
 impl Field {
+    /// Whether a table has a column of it for each name that is kept.
+    pub fn is_kept(self) -> bool {
+        matches!(self, Self::Meta | Self::AMeta | Self::BMeta)
+    }
+
     pub const IN_EVERY_TABLE: [Self; 10] = {
         use Field::*;
         [Source, Index, Id, Status, Rows, Cols, Cost, Line, Message, Warning]
@@ -224,13 +256,16 @@ impl Columns {
     pub fn fields(&self) -> Vec<Field> {
         use Field::*;
         let groups: [(bool, &[Field]); _] = [
-            (true, &Field::IN_EVERY_TABLE),
+            (!self.pairs, &Field::IN_EVERY_TABLE),
+            (self.pairs, &[A, B, AId, BId, ALabel, BLabel, Status, Distance]),
+            (self.stretch, &[BStart, BEnd]),
+            (self.pairs, &[Source, Line, Message]),
             (self.query, &[Query, From, To]),
             (self.expected, &[Expected]),
             (self.attempt, &[Answer, Seconds, Verdict]),
             (self.path == Some(PathStyle::Cells), &[Path]),
             (self.path == Some(PathStyle::Moves), &[Start, Moves]),
-            (!self.keep.is_empty(), &[Meta]),
+            (!self.keep.is_empty(), if self.pairs { &[AMeta, BMeta] } else { &[Meta] }),
         ];
         groups.into_iter().filter(|group| group.0).flat_map(|group| group.1).copied().collect()
     }
@@ -287,7 +322,7 @@ impl<'a> Row<'a> {
 
     #[inline(always)]
     pub fn kept<'r>(&'r self, columns: &'r Columns) -> Kept<'r> {
-        Kept { names: &columns.keep, values: &self.meta }
+        Kept::new(columns, &self.meta)
     }
 
     #[inline(always)]

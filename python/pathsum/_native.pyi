@@ -1,6 +1,6 @@
 from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import Any, final
+from typing import Any, TypeAlias, final
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -8,7 +8,7 @@ from typing_extensions import Self, Unpack
 
 from pathsum._options import SolveOptions
 
-__all__ = ["VERSION", "Scan", "Solution", "forget_threads", "run_command", "solve", "solve_all"]
+__all__ = ["VERSION", "Scan", "Solution", "forget_threads", "run_command", "solve", "solve_all", "warp_matrix", "warp_nearest", "warp_pair"]
 
 VERSION: str
 
@@ -58,6 +58,15 @@ def solve_all(
     list[NDArray[np.int64] | None],
     list[NDArray[np.float64]],
 ]: ...
+
+_Packed: TypeAlias = tuple[NDArray[np.float64], NDArray[np.uintp]]
+_Found: TypeAlias = tuple[float, tuple[int, int] | None, NDArray[np.int64] | None]
+
+def warp_pair(a: _Packed, b: _Packed, path: bool, options: Mapping[str, object]) -> _Found: ...
+def warp_matrix(a: _Packed, b: _Packed | None, options: Mapping[str, object]) -> NDArray[np.float64]: ...
+def warp_nearest(
+    a: _Packed, b: _Packed | None, k: int, path: bool, options: Mapping[str, object]
+) -> tuple[list[int], list[_Found]]: ...
 
 @final
 class Scan:

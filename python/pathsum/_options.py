@@ -51,9 +51,23 @@ class ScanOptions(PathOptions, total=False):
     numbered_header: bool | None
     row_labels: bool | None
     no_row_labels: bool | None
+    totals: bool | None
+    no_totals: bool | None
+    repeated_ids: bool | None
     skip_rows: int | None
     blank_lines: Literal["split", "skip"] | None
     id_column: str | None
     grid_key: str | None
     id_key: str | None
     expected_key: str | None
+
+
+class DtwOptions(TypedDict, total=False):
+    metric: Literal["root-squared", "squared", "euclidean", "cosine"]
+    band: int | str | None
+    z_normalize: bool
+    subsequence: bool
+    weights: Literal["cell", "symmetric2"]
+    threads: int | None
+    max_memory: float | None
+    solver: Literal["auto", "scalar", "wavefront"]

@@ -30,7 +30,7 @@ def scan(
     Keywords:
         keep: JSON keys or columns to carry into each record's "meta".
         glob: Patterns that choose the files in directories and archives.
-        all: Also read the Parquet files, archives, workbooks and maps under directories.
+        all: Also read READMEs, earlier results, hidden sheets and the like.
         path: True for the cells of each path, or "moves" for its start and its steps.
         strict: Make an error record of what would be a warning.
 

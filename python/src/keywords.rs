@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use pathsum::{CellSize, Endpoint, Moves, Solver};
+use pathsum::{Algorithm, CellSize, Endpoint, Moves, Solver};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
@@ -59,18 +59,10 @@ impl<'py> Keywords<'py> {
             "cell_size" => solver.cell_size(keyword.cell_size()?),
             "path" => solver.route(keyword.switch()?),
             "cumulative" => solver.cumulative_costs(keyword.switch()?),
-            "solver" => solver.algorithm(
-                keyword
-                    .text()?
-                    .parse()
-                    .map_err(|_| keyword.refusal("'auto', 'scalar' or 'wavefront'"))?,
-            ),
+            "solver" => solver.algorithm(keyword.algorithm()?),
             "threads" => solver.threads(keyword.count()?),
             "max_memory" => solver.max_memory(keyword.bytes()?),
-            name => {
-                let why = format!("{function}() got an unexpected keyword argument '{name}'");
-                return Err(PyTypeError::new_err(why));
-            }
+            _ => return Err(keyword.unexpected(function)),
         };
         Ok(self)
     }
@@ -91,23 +83,34 @@ impl<'a> Keyword<'a, '_> {
         self.value.extract().map_err(|_| self.refusal("True or False"))
     }
 
-    fn count(self) -> PyResult<usize> {
+    pub fn count(self) -> PyResult<usize> {
         self.value.extract().map_err(|_| self.refusal("an integer that is not negative"))
     }
 
-    fn bytes(self) -> PyResult<u64> {
+    pub fn bytes(self) -> PyResult<u64> {
         let bytes = self.value.extract::<f64>().ok().filter(|&bytes| bytes >= 1.0);
         bytes
             .map(|bytes| bytes as u64)
             .ok_or_else(|| self.refusal("a number of bytes, such as 2e9"))
     }
 
-    fn text(self) -> PyResult<&'a str> {
+    pub fn text(self) -> PyResult<&'a str> {
         self.value.cast::<PyString>().map_err(|_| self.refusal("a string"))?.to_str()
     }
 
-    fn choice<T: FromStr<Err = pathsum::Error>>(self) -> PyResult<T> {
+    pub fn choice<T: FromStr<Err = pathsum::Error>>(self) -> PyResult<T> {
         self.text()?.parse().map_err(exception)
+    }
+
+    pub fn algorithm(self) -> PyResult<Algorithm> {
+        self.text()?.parse().map_err(|_| self.refusal("'auto', 'scalar' or 'wavefront'"))
+    }
+
+    pub fn unexpected(self, function: &str) -> PyErr {
+        PyTypeError::new_err(format!(
+            "{function}() got an unexpected keyword argument '{}'",
+            self.name
+        ))
     }
 
     fn endpoint(self) -> PyResult<Endpoint> {

@@ -18,6 +18,7 @@ mod one;
 mod running;
 mod scan;
 mod sources;
+mod warp;
 
 use pyo3::prelude::*;
 
@@ -36,6 +37,8 @@ mod _native {
     use crate::running::forget_threads;
     #[pymodule_export]
     use crate::scan::Scan;
+    #[pymodule_export]
+    use crate::warp::{warp_matrix, warp_nearest, warp_pair};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

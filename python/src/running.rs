@@ -39,20 +39,31 @@ pub fn run<T: Send>(
     work: impl FnOnce(&Solver, &mut Workspace) -> T + Send,
 ) -> PyResult<T> {
     let mut workspace = idle(py).pop().unwrap_or_default();
-    let result = match cells {
-        ..CELLS_WORTH_THE_GIL => Ok(work(solver, &mut workspace)),
-        CELLS_WORTH_THE_GIL..CELLS_WORTH_A_THREAD => Ok(py.detach(|| work(solver, &mut workspace))),
-        _ => {
-            let cancel = Cancel::new();
-            let solver = solver.clone().cancel_on(&cancel);
-            py.detach(|| watching_signals(&cancel, || work(&solver, &mut workspace)))
-        }
-    };
+    let result = run_stoppable(py, cells, |cancel| match cancel {
+        Some(cancel) => work(&solver.clone().cancel_on(cancel), &mut workspace),
+        None => work(solver, &mut workspace),
+    });
     let mut idle = idle(py);
     if idle.len() < MOST_IDLE {
         idle.push(workspace);
     }
     result
+}
+
+/// Does `work` that takes as long as a search of this many cells might. If that is long, it must heed a [`Cancel`].
+pub fn run_stoppable<T: Send>(
+    py: Python<'_>,
+    cells: usize,
+    work: impl FnOnce(Option<&Cancel>) -> T + Send,
+) -> PyResult<T> {
+    match cells {
+        ..CELLS_WORTH_THE_GIL => Ok(work(None)),
+        CELLS_WORTH_THE_GIL..CELLS_WORTH_A_THREAD => Ok(py.detach(|| work(None))),
+        _ => {
+            let cancel = Cancel::new();
+            py.detach(|| watching_signals(&cancel, || work(Some(&cancel))))
+        }
+    }
 }
 
 /// Python handles a signal only when the thread that called it asks, so another does the work.

@@ -91,6 +91,8 @@ pub enum CellFault {
     DecimalTooLarge,
     /// Only positive infinity blocks a cell.
     NegativeInfinity,
+    /// It is infinite, which no step of a series may be.
+    Infinite,
     /// Its text is longer than any number needs.
     TooLong,
 }
@@ -103,7 +105,7 @@ impl CellFault {
             Self::NotUtf8 => Some("name the input's encoding with `encoding`"),
             Self::UnclearMarks => Some("say `decimal=point` or `decimal=comma`"),
             Self::NegativeInfinity => Some("`blocked=-inf` blocks such cells"),
-            Self::IntegerTooLarge | Self::DecimalTooLarge | Self::TooLong => None,
+            Self::IntegerTooLarge | Self::DecimalTooLarge | Self::Infinite | Self::TooLong => None,
         }
     }
 
@@ -116,6 +118,7 @@ impl CellFault {
             Self::IntegerTooLarge => "does not fit in a 64-bit integer",
             Self::DecimalTooLarge => "is beyond the range of a 64-bit float",
             Self::NegativeInfinity => "is not a cost",
+            Self::Infinite => "is infinite",
             Self::TooLong => "is longer than the 4096 bytes a cell may have",
         }
     }
@@ -129,7 +132,8 @@ impl Cause {
         spell: &dyn Fn(Setting) -> String,
     ) -> String {
         let row = row.map_or_else(String::new, |row| format!("row {}", row + 1));
-        let cell = col.map_or_else(|| row.clone(), |col| format!("{row}, column {}", col + 1));
+        let comma = if row.is_empty() { "" } else { ", " };
+        let cell = col.map_or_else(|| row.clone(), |col| format!("{row}{comma}column {}", col + 1));
         let place = if cell.is_empty() { String::new() } else { format!("{cell}: ") };
         match self {
             Self::BadCell { text, .. } if text.is_empty() => format!("{place}the cell is empty"),

@@ -141,6 +141,23 @@ impl Error {
         self.edit(|details| (details.row, details.col) = (Some(row), col))
     }
 
+    /// For a record that is one row, and so needs no number for it.
+    pub(crate) fn without_row(self) -> Self {
+        self.edit(|details| details.row = None)
+    }
+
+    /// Starts the message with what it is about, such as "series 3".
+    #[doc(hidden)]
+    pub fn about(self, subject: &str) -> Self {
+        self.edit(|details| {
+            if let Cause::Malformed(why) | Cause::Ambiguous(why) | Cause::Overflow(why) =
+                &mut details.cause
+            {
+                *why = format!("{subject}: {why}");
+            }
+        })
+    }
+
     /// A setting in `hint` stands between backticks, as `name` or `name=value`.
     pub(crate) fn with_hint(self, hint: &'static str) -> Self {
         self.edit(|details| details.hints.push(Hint(hint)))

@@ -14,7 +14,7 @@ use toml::de::{DeTable, DeValue};
 
 use crate::error::{Cause, Error, ErrorKind, Result, quoted};
 use crate::names::name_of;
-use crate::read::{FLAGS, FlagKind, ReadOptions, Values, open_text};
+use crate::read::{FLAGS, FlagKind, ReadOptions, SERIES_FLAGS, Values, open_text};
 
 pub(super) const FILE_NAME: &str = "pathsum.toml";
 const MAX_BYTES: u64 = 16 << 20;
@@ -228,8 +228,9 @@ fn table(table: &Spanned<DeValue<'_>>) -> Result<(Glob, Table), Fault> {
 }
 
 fn set(options: ReadOptions, name: &str, value: &DeValue<'_>) -> Result<ReadOptions, String> {
-    let Some(flag) = FLAGS.iter().find(|flag| flag.name == name.replace('_', "-")) else {
-        let known: Vec<_> = FLAGS.iter().map(|flag| flag.name).collect();
+    let flags = FLAGS.iter().chain(&SERIES_FLAGS);
+    let Some(flag) = flags.clone().find(|flag| flag.name == name.replace('_', "-")) else {
+        let known: Vec<_> = flags.map(|flag| flag.name).collect();
         return Err(format!(
             "unknown key {}; the keys are glob, skip, {}",
             quoted(name.as_bytes()),

@@ -75,11 +75,19 @@ impl<'a> Origin<'a> {
         Ok(member)
     }
 
-    /// The `stated` options, over those of any `pathsum.toml`.
+    /// The `stated` options, over those of any `pathsum.toml`, and what its name says.
     pub fn options<'o>(&self, stated: &'o ReadOptions) -> Cow<'o, ReadOptions> {
         let configured =
             || self.input.config.as_ref()?.options(self.input.path()?, self.inner_name(), stated);
-        configured().map_or(Cow::Borrowed(stated), Cow::Owned)
+        let mut options = configured().map_or(Cow::Borrowed(stated), Cow::Owned);
+        let name = self.name.trim_end_matches(".gz").trim_end_matches(".zst");
+        if ["_TRAIN.tsv", "_TEST.tsv", "_TRAIN.txt", "_TEST.txt"]
+            .iter()
+            .any(|end| name.ends_with(end))
+        {
+            options.to_mut().is_named_as_in_ucr = true;
+        }
+        options
     }
 
     /// Whether a `pathsum.toml` skips a member of this container. One that it skips whole is open

@@ -13,7 +13,12 @@ use crate::read::Cursor;
 type Test = fn(&mut dyn BufRead) -> bool;
 
 /// How each kind of output starts. Data may start alike, so the rest is tested too.
-const OUTPUTS: [(&str, Test); 10] = [
+const OUTPUTS: [(&str, Test); 15] = [
+    ("{\"a\":", is_json),
+    ("{\"b\":", is_json),
+    ("{\"pairs\":", is_json),
+    ("a,b,a_id,b_id,a_label,b_label,status,distance,", is_csv),
+    ("a  b  ", |text| head_of(text).lines().next().is_some_and(|it| it.contains("  status  "))),
     ("{\"source\":", is_json),
     ("{\"grids\":", is_json),
     ("{\"solver\":", is_json),
@@ -29,6 +34,8 @@ const OUTPUTS: [(&str, Test); 10] = [
 /// The fields of results, of totals and of benchmarks. None of them can hold a grid.
 const FIELDS: &str = "source index query from to id status rows cols cost line message warning \
     expected answer seconds verdict meta path start moves \
+        a b a_id b_id a_label b_label distance b_start b_end a_meta b_meta \
+    pairs labelled correct accuracy distance_min distance_max \
     grids cells bytes ok unreachable pass fail error warnings passed_over \
     passed_over_by_extension empty_sources cached cost_min cost_max \
     solver threads cell cells_per_second speedup min_seconds max_seconds runs cpu simd version \
@@ -91,13 +98,15 @@ impl TryFrom<String> for Field {
 }
 
 fn is_field(name: &str) -> bool {
-    FIELDS.split(' ').any(|field| field == name) || name.starts_with("meta.")
+    FIELDS.split(' ').any(|field| field == name)
+        || ["meta.", "a_meta.", "b_meta."].iter().any(|it| name.starts_with(it))
 }
 
 fn is_json(text: &mut dyn BufRead) -> bool {
     let is_ours = |object: BTreeMap<Field, IgnoredAny>| {
         let has = |name: &str| object.keys().any(|key| key.0 == name);
-        has("source") && has("status") || has("seconds") && (has("cells") || has("speedup"))
+        has("status") && (has("source") || has("a") && has("b"))
+            || has("seconds") && (has("cells") || has("pairs") || has("speedup"))
     };
     serde_json::Deserializer::from_reader(text).into_iter().all(|object| object.is_ok_and(is_ours))
 }

@@ -21,6 +21,8 @@ pub(crate) struct Selection {
     excluded: GlobSet,
     /// Whether to read even what seldom holds grids, such as a README.
     pub takes_all: bool,
+    /// Whether the sources hold time series, and not grids.
+    pub takes_series: bool,
     pub patterns: Vec<String>,
 }
 
@@ -48,7 +50,7 @@ impl Selection {
         }
         let (selected, excluded) =
             (selected.build().map_err(bad_glob)?, excluded.build().map_err(bad_glob)?);
-        Ok(Self { selected, excluded, takes_all, patterns: patterns.into() })
+        Ok(Self { selected, excluded, takes_all, takes_series: false, patterns: patterns.into() })
     }
 
     pub fn has_globs(&self) -> bool {
@@ -68,9 +70,15 @@ impl Selection {
     pub fn wants(&self, path: &Path, root: &Path) -> bool {
         let selected = match self.selects() {
             true => matches(&self.selected, path, root),
-            false => has_grid_extension(path),
+            false => self.has_known_extension(path),
         };
         selected && !self.excludes(path, root)
+    }
+
+    /// Among grids, a `.ts` file is more likely TypeScript.
+    fn has_known_extension(&self, path: &Path) -> bool {
+        has_grid_extension(path)
+            || self.takes_series && has_extension(&without_archive_extension(path), &["ts"])
     }
 
     /// For a file below the `root` of a walk.
@@ -114,7 +122,7 @@ impl Selection {
     fn choice_by_name(&self, relative: &Path, is_matched: Option<bool>) -> Choice {
         Choice::PassOver(match is_matched {
             Some(false) if !is_archive(relative) => Reason::Globs,
-            None if !has_grid_extension(relative) => Reason::Extension,
+            None if !self.has_known_extension(relative) => Reason::Extension,
             _ if self.takes_all => return Choice::Read,
             _ if is_notes(relative) => Reason::Notes,
             _ if relative.iter().any(|part| part == "_temporary") => Reason::Unfinished,

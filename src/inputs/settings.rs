@@ -24,6 +24,7 @@ impl Settings {
             is_triangle: problem.moves == Moves::Triangle,
             refuses_negative_cells: !problem.moves.is_sweep(),
             blocks_negative_infinity: problem.maximize,
+            is_series: selection.takes_series,
         });
         Ok(Self { solver, options, selection, ignores_config: false, refuses_empty_sources: false })
     }

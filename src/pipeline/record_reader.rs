@@ -94,6 +94,9 @@ impl RecordReader {
             return Err(Error::input("there is text, but no grid"));
         }
         record.conclude(reading.options)?;
+        if reading.options.rules.is_series {
+            record.conclude_series(self.rows.series_form, reading.options);
+        }
         self.rows.finish();
         if record.details.cell_size.is_some() || self.rows.small_grid().is_none() {
             return self.finish_large_grid((reading.wants_cells)(&record.details));

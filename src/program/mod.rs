@@ -9,6 +9,7 @@ mod judge;
 mod load;
 mod queries;
 mod results;
+mod series;
 mod wording;
 mod write;
 

@@ -5,10 +5,12 @@ use memchr::memchr2;
 use super::binary::{foreign, npy};
 use super::bytes::Cursor;
 use super::options::{InputFormat, ReadOptions};
-use super::text::{delimited, json, map, raster};
-use crate::error::Result;
+use super::text::{delimited, json, map, raster, ts};
+use crate::error::{Error, Result};
 
 const LINES: usize = 100;
+/// A `.ts` file may start with a long description.
+const LINES_WITH_COMMENTS: usize = 10_000;
 /// No more of a line is looked at.
 const LINE_BYTES: usize = 4096;
 
@@ -32,7 +34,8 @@ pub(super) fn format(cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<I
 /// The first line that is not a comment, a title or a scrap of JSON decides.
 fn text_format(cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<InputFormat> {
     let (mut start, mut fallback, mut after_table_header) = (0, InputFormat::Csv, false);
-    for _ in 0..LINES {
+    let mut lines = 0;
+    for _ in 0..LINES_WITH_COMMENTS {
         let (end, is_whole) = line_prefix(cursor, start)?;
         let line = cursor.bytes()[start..end].trim_ascii();
         if line.contains(&0) {
@@ -43,7 +46,16 @@ fn text_format(cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<InputFo
             return Ok(InputFormat::Asc);
         } else if map::starts_header(line) {
             return Ok(InputFormat::Map);
-        } else if !line.starts_with(b"#") {
+        } else if ts::starts_header(line) {
+            return Ok(InputFormat::Ts);
+        } else if options.rules.is_series
+            && line.get(..9).is_some_and(|it| it.eq_ignore_ascii_case(b"@relation"))
+        {
+            return Err(Error::input(
+                "this is an ARFF file, which is not read; use its .ts or .tsv form",
+            ));
+        } else if !(line.starts_with(b"#") || options.rules.is_series && line.starts_with(b"%")) {
+            lines += 1;
             let is_scrap = memchr2(b']', b'}', line).is_some() && !after_table_header;
             if is_scrap && json::ends_record(line) || line.starts_with(b"[") && !is_whole {
                 fallback = InputFormat::Json;
@@ -52,7 +64,7 @@ fn text_format(cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<InputFo
             }
             after_table_header |= delimited::names_grid_column(line, options);
         }
-        if !is_whole {
+        if !is_whole || lines == LINES {
             break;
         }
         start = end + cursor.line_end_at(end)?;

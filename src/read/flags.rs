@@ -50,6 +50,7 @@ pub(crate) static FLAGS: [Flag; 19] = [
             ("sized", "A 'rows cols' line before each grid, or one number for a square"),
             ("long", "One cell a line: row, column, value"),
             ("map", "A Moving AI map"),
+            ("ts", "The time series of aeon and sktime (dtw)"),
         ]),
         |options, name| Ok(options.format(choice(name)?)),
     ),
@@ -134,6 +135,30 @@ pub(crate) static FLAGS: [Flag; 19] = [
         ["expected-key", "KEY", "The dotted path to the expected cost"],
         Values::One,
         |options, path| Ok(ReadOptions { expected_key: Some(path.into()), ..options }),
+    ),
+];
+
+/// Those that only `pathsum dtw` has.
+pub(crate) static SERIES_FLAGS: [Flag; 2] = [
+    value(
+        [
+            "series",
+            "LAYOUT",
+            "What a series is in a table [default: rows, unless the columns have names]",
+        ],
+        Values::OneOf(&[
+            ("rows", "Each row"),
+            ("grids", "Each whole grid: a row is a step, and a column a channel"),
+        ]),
+        |options, name| Ok(ReadOptions { series: Some(choice(name)?), ..options }),
+    ),
+    value(
+        ["channels", "AXIS", "Which axis of a series holds its channels"],
+        Values::OneOf(&[
+            ("first", "(channels, steps), as in aeon"),
+            ("last", "(steps, channels), as in tslearn"),
+        ]),
+        |options, name| Ok(ReadOptions { channels: Some(choice(name)?), ..options }),
     ),
 ];
 

@@ -20,6 +20,7 @@ mod record;
 mod records;
 mod row_sink;
 mod sequence;
+mod series;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -36,7 +37,7 @@ pub(crate) use cell::number::MAX_CELL_BYTES;
 pub(crate) use cell::scan::{PieceEnd, Scanner};
 pub(crate) use container::{Member, MemberRole, Members};
 pub(crate) use expected::Expected;
-pub(crate) use flags::{FLAGS, FlagKind, Values};
+pub(crate) use flags::{FLAGS, Flag, FlagKind, SERIES_FLAGS, Values};
 pub(crate) use options::GridRules;
 pub use options::{BlankLines, InputFormat, ReadOptions};
 pub(crate) use packaged::{Allowance, Packaged, Packaging};
@@ -48,10 +49,11 @@ pub(crate) use row_sink::MAX_COLS;
 pub(crate) use row_sink::RowReader;
 pub(crate) use row_sink::{LaterRows, Progress, RowSink};
 pub(crate) use sequence::{Boundary, Reviewed, Sequence};
+pub(crate) use series::{SeriesDetails, SeriesForm};
 pub(crate) use usage::Usage;
 
 use binary::npy;
-use text::{delimited, json, map, raster};
+use text::{delimited, json, map, raster, ts};
 
 use crate::error::Result;
 
@@ -63,6 +65,7 @@ pub(crate) enum Reader {
     Npy(npy::Reader),
     Raster,
     Map,
+    Ts(ts::Reader),
 }
 
 impl Reader {
@@ -73,6 +76,7 @@ impl Reader {
             InputFormat::Npy => Self::Npy(npy::Reader::open(cursor, options)?),
             InputFormat::Asc => Self::Raster,
             InputFormat::Map => Self::Map,
+            InputFormat::Ts => Self::Ts(ts::Reader::new(options)?),
             _ => Self::Delimited(delimited::Reader::default()),
         })
     }
@@ -86,6 +90,7 @@ impl Reader {
             Self::Npy(reader) => reader.seek_record(cursor, options),
             Self::Raster => raster::seek_record(cursor),
             Self::Map => map::seek_record(cursor),
+            Self::Ts(reader) => reader.seek_record(cursor),
         }
     }
 
@@ -106,6 +111,7 @@ impl Reader {
             Self::Npy(reader) => reader.read(cursor, sink, record),
             Self::Raster => raster::read(cursor, options, sink, record),
             Self::Map => map::read(cursor, options, sink, record),
+            Self::Ts(reader) => reader.read(cursor, options, sink, record).map(|()| Progress::Grid),
         }
     }
 
@@ -121,6 +127,7 @@ impl Reader {
             Self::Delimited(reader) => reader.guess_record(cursor, options, until),
             Self::Json(reader) => reader.guess_record(cursor, until),
             Self::Npy(reader) => Ok(reader.guess_record(cursor, until)),
+            Self::Ts(_) => cursor.skip_line(),
             Self::Raster | Self::Map => Ok(false),
         }
     }
@@ -131,6 +138,7 @@ impl Reader {
             Self::Delimited(reader) => reader.can_guess(),
             Self::Json(reader) => reader.can_guess(),
             Self::Npy(reader) => reader.can_guess(),
+            Self::Ts(_) => true,
             Self::Raster | Self::Map => false,
         }
     }

@@ -5,6 +5,7 @@ use encoding_rs::Encoding;
 use super::bytes::Decoding;
 use super::cell::blocked_values::parse_blocked;
 use super::cell::number::DecimalMark;
+use super::series::{ChannelAxis, SeriesIn};
 use crate::choice::named_choices;
 use crate::error::{Error, ErrorKind, Result};
 use crate::read::cell::blocked::Blocked;
@@ -31,6 +32,8 @@ pub enum InputFormat {
     Long,
     /// A Moving AI map.
     Map,
+    /// The time series of aeon and sktime, which only `pathsum dtw` reads.
+    Ts,
 }
 
 /// What a blank line means in delimited text.
@@ -52,6 +55,7 @@ named_choices!(InputFormat for "format" {
     Sized: "sized",
     Long: "long",
     Map: "map",
+    Ts: "ts",
 });
 named_choices!(BlankLines for "blank_lines" { Split: "split", Skip: "skip" });
 
@@ -88,6 +92,10 @@ pub struct ReadOptions {
     pub(crate) id_key: Option<String>,
     pub(crate) expected_key: Option<String>,
     pub(crate) keep: Vec<String>,
+    pub(crate) series: Option<SeriesIn>,
+    pub(crate) channels: Option<ChannelAxis>,
+    /// Whether the source is called `NAME_TRAIN.tsv` or the like.
+    pub(crate) is_named_as_in_ucr: bool,
     /// Whether the expected costs and the paths that records state are read too.
     pub(crate) reads_answers: bool,
     pub(crate) rules: GridRules,
@@ -100,6 +108,8 @@ pub(crate) struct GridRules {
     pub is_triangle: bool,
     pub refuses_negative_cells: bool,
     pub blocks_negative_infinity: bool,
+    /// Each record is a time series. Its missing values are read as blocked cells.
+    pub is_series: bool,
 }
 
 impl ReadOptions {
@@ -139,6 +149,8 @@ impl ReadOptions {
         if self.rules.blocks_negative_infinity {
             blocked.add_word(b"-inf");
         }
+        blocked.missing |= self.rules.is_series;
+        blocked.refuses_infinity = self.rules.is_series;
         Self { blocked, ..self }
     }
 
@@ -251,6 +263,9 @@ impl ReadOptions {
             id_key: self.id_key.or(others.id_key),
             expected_key: self.expected_key.or(others.expected_key),
             keep: self.keep,
+            series: self.series.or(others.series),
+            channels: self.channels.or(others.channels),
+            is_named_as_in_ucr: self.is_named_as_in_ucr,
             reads_answers: self.reads_answers,
             rules: self.rules,
         };
@@ -259,6 +274,12 @@ impl ReadOptions {
 
     pub(crate) fn has_numbered_header(&self) -> bool {
         self.numbered_header == Some(true)
+    }
+
+    /// Whether each row of a table is a record of its own.
+    pub(crate) fn has_series_in_rows(&self) -> bool {
+        let is_table = matches!(self.format, None | Some(InputFormat::Csv | InputFormat::Npy));
+        self.rules.is_series && self.series != Some(SeriesIn::Grids) && is_table
     }
 
     /// Whether a record is split into cases.
@@ -299,8 +320,9 @@ impl ReadOptions {
 impl ReadOptions {
     /// Whether a small grid needs no more of its reader than its cells, its id and its expected cost.
     pub(super) fn allows_runs(&self) -> bool {
-        let GridRules { is_triangle, refuses_negative_cells, .. } = self.rules;
+        let GridRules { is_triangle, refuses_negative_cells, is_series, .. } = self.rules;
         !is_triangle
+            && !is_series
             && !refuses_negative_cells
             && self.keep.is_empty()
             && self.blocked.list.is_none()

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::expected::Expected;
 use super::options::ReadOptions;
 use super::sequence::Boundary;
+use super::series::SeriesDetails;
 use super::usage::Usage;
 use crate::error::{Error, Result};
 
@@ -35,19 +36,27 @@ pub(crate) struct Details {
     pub paths: Vec<(PathKey, Vec<u8>)>,
     /// The width and height of a raster's cells.
     pub cell_size: Option<(f64, f64)>,
+    pub series: Option<Box<SeriesDetails>>,
 }
 
 impl Details {
     pub const NONE: Self =
-        Self { meta: Vec::new(), expected: None, paths: Vec::new(), cell_size: None };
+        Self { meta: Vec::new(), expected: None, paths: Vec::new(), cell_size: None, series: None };
 
     /// `None` if there are none.
     #[inline(always)]
     pub fn boxed(self) -> Option<Box<Self>> {
-        let Self { meta, expected, paths, cell_size } = self;
-        let has_any =
-            !meta.is_empty() || expected.is_some() || !paths.is_empty() || cell_size.is_some();
-        if has_any { Some(Box::new(Self { meta, expected, paths, cell_size })) } else { None }
+        let Self { meta, expected, paths, cell_size, series } = self;
+        let has_any = !meta.is_empty()
+            || expected.is_some()
+            || !paths.is_empty()
+            || cell_size.is_some()
+            || series.is_some();
+        if has_any {
+            Some(Box::new(Self { meta, expected, paths, cell_size, series }))
+        } else {
+            None
+        }
     }
 
     /// About how much memory a box of them takes.
@@ -75,7 +84,9 @@ impl Record {
             self.usage = self.usage.with(Usage::KEYED_ID);
         }
         // Two ids could otherwise look alike, and their rows be taken for one grid.
-        if self.id.iter().chain(self.details.meta.iter().flatten()).any(Id::is_garbled) {
+        let label = self.details.series.as_ref().and_then(|series| series.label.as_ref());
+        if self.id.iter().chain(label).chain(self.details.meta.iter().flatten()).any(Id::is_garbled)
+        {
             let error = Error::input("the id or a kept value has bytes that could not be decoded");
             return Err(error.with_hint("name the input's encoding with `encoding`"));
         }

@@ -208,7 +208,7 @@ impl RecordSource for StreamRecords<'_> {
                     add(RunRecord::new(Usage::ARRAY, None, first.after(index)));
                 }
             }
-            Reader::Delimited(_) | Reader::Raster | Reader::Map => {}
+            Reader::Delimited(_) | Reader::Raster | Reader::Map | Reader::Ts(_) => {}
         }
     }
 

@@ -5,6 +5,7 @@ use super::cell::scan::Scanner;
 use super::column_sums::ColumnSums;
 use super::options::GridRules;
 use super::record::Record;
+use super::series::SeriesForm;
 use crate::error::{Error, Result};
 use crate::grid::{MAX_SMALL_CELLS, RowBuffer, STRIP_ROWS, SmallGrid, Strip};
 
@@ -117,6 +118,8 @@ pub(crate) struct RowSink {
     /// Those of the rows that have left, if the reader asks for them.
     pub(super) column_sums: Option<Box<ColumnSums>>,
     pub rules: GridRules,
+    /// How the grid holds a series, if its reader can tell.
+    pub series_form: Option<SeriesForm>,
     /// Whether rows of 1, 2, 3, ... cells have come, and been filled up with walls.
     is_padded: bool,
 }
@@ -134,6 +137,7 @@ impl RowSink {
         self.buffer.limit_widening(cursor.memory);
         self.rows_taken = 0;
         self.column_sums = None;
+        self.series_form = None;
         self.is_padded = false;
         self.first_offset = cursor.offset();
     }

@@ -19,6 +19,8 @@ impl Usage {
     pub(super) const KEYED_ID: Self = Self(1 << 5);
 
     pub(super) const FRAME: Self = Self(1 << 6);
+    /// A series that has an axis for its channels.
+    pub(super) const CHANNELS: Self = Self(1 << 7);
 
     pub(super) const fn kept(slot: usize) -> Self {
         Self(1 << (8 + slot))
@@ -73,6 +75,11 @@ impl Usage {
                 options.decimal.is_some(),
                 Self::ROWS.with(Self::RASTER),
                 "`decimal` is for delimited rows and rasters",
+            ),
+            (
+                options.channels.is_some(),
+                Self::CHANNELS,
+                "`channels` is for 3-D arrays, nested lists and `series=grids`",
             ),
             (options.grid_key.is_some(), KEYED, "`grid_key` is for JSON records"),
             (options.expected_key.is_some(), KEYED, "`expected_key` is for JSON records"),

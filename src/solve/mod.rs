@@ -2,7 +2,7 @@
 //!
 //! There are two engines. [`sweep`] serves the move sets that never go up, and takes rows as they
 //! arrive. [`search`] serves the rest, and needs the whole grid. A [`Session`] feeds either with
-//! strips of rows, which come from a reader or from a [`Cells`](cells::Cells).
+//! strips of rows, which come from a reader or from a [`Cells`](cells::Cells). [`warp`] sweeps the distances between two time series.
 
 mod cell_size;
 mod cells;
@@ -19,6 +19,7 @@ mod solution;
 mod sweep;
 #[cfg(test)]
 mod tests;
+mod warp;
 mod workspace;
 
 pub use cell_size::CellSize;
@@ -32,6 +33,8 @@ pub(crate) use scratch::Scratch;
 pub(crate) use session::Session;
 pub use solution::{Solution, Unreachable};
 pub(crate) use sweep::Pass;
+pub use warp::{Alignment, Band, Dtw, Metric, Neighbor, Series};
+pub(crate) use warp::{Match, Query, Wanted};
 pub use workspace::Workspace;
 
 use crate::cancel::Cancel;

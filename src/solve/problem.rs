@@ -133,6 +133,8 @@ pub(crate) struct Problem {
     pub exclude_start: bool,
     pub maximize: bool,
     pub band: Option<usize>,
+    /// So many more columns are open right of the band, or left of it if this is negative.
+    pub band_skew: isize,
     pub no_corner_cutting: bool,
     pub cell_size: Option<CellSize>,
     pub wants_route: bool,
@@ -174,11 +176,20 @@ impl Problem {
         self.band.is_some() || self.moves == Moves::Triangle
     }
 
+    /// How far a band reaches to the left of the diagonal, and to the right.
+    #[inline]
+    pub fn reach(&self) -> Option<(usize, usize)> {
+        let (band, more) = (self.band?, self.band_skew.unsigned_abs());
+        Some(if self.band_skew < 0 { (band + more, band) } else { (band, band + more) })
+    }
+
     /// The columns that a path may enter in any of `rows`, in a grid that has `cols`.
     #[inline]
     pub fn open_cols(&self, rows: Range<usize>, cols: usize) -> Range<usize> {
-        let (first, end) = match self.band {
-            Some(band) => (rows.start.saturating_sub(band), rows.end.saturating_add(band)),
+        let (first, end) = match self.reach() {
+            Some((left, right)) => {
+                (rows.start.saturating_sub(left), rows.end.saturating_add(right))
+            }
             None if self.moves == Moves::Triangle => (0, rows.end),
             None => (0, cols),
         };

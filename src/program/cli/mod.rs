@@ -1,6 +1,7 @@
 //! The command line: flags to settings, and results to exit codes.
 
 mod bench;
+mod dtw;
 mod flags;
 mod generate;
 mod inputs;
@@ -11,6 +12,7 @@ mod protect;
 mod reading;
 mod report;
 mod run;
+mod shared;
 mod show;
 #[cfg(unix)]
 mod signals;
@@ -37,6 +39,7 @@ Examples:
   pathsum solve maze.csv --path=moves      also print the path
   pathsum check grids/ --junit report.xml  fail when an expected cost is wrong
   pathsum judge -- python3 solution.py     test your own solver
+  pathsum dtw TEST.ts TRAIN.ts --nearest 1 classify time series
   pathsum show maze.csv -o maze.png        draw a grid and its path
 
 Exit codes:
@@ -61,6 +64,8 @@ enum Command {
     Check(solve::Check),
     /// Test your own solver, on generated edge cases or a dataset
     Judge(judge::Judge),
+    /// Compare time series by dynamic time warping
+    Dtw(dtw::Warp),
     /// Draw one grid and its path
     Show(show::Show),
     /// Write seeded grids
@@ -75,7 +80,7 @@ enum Command {
     /// Print a manual page in roff
     Man {
         /// The command to describe, in place of the overview
-        #[arg(value_parser = ["solve", "check", "judge", "show", "generate", "bench"])]
+        #[arg(value_parser = ["solve", "check", "judge", "dtw", "show", "generate", "bench"])]
         command: Option<String>,
     },
 }
@@ -134,6 +139,7 @@ fn run(command: Command) -> u8 {
         Command::Solve(solve) => solve.run(),
         Command::Check(check) => check.run(),
         Command::Judge(judge) => judge.run(),
+        Command::Dtw(dtw) => dtw.run(),
         Command::Show(show) => show.run(),
         Command::Generate(generate) => generate.run(),
         Command::Bench(bench) => bench.run(),

@@ -4,18 +4,25 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 
-use crate::read::{FLAGS, FlagKind, ReadOptions, Values};
+use crate::read::{FLAGS, Flag, FlagKind, ReadOptions, SERIES_FLAGS, Values};
 
 const NO_CONFIG: &str = "no-config";
 
-pub(super) struct ReadFlags {
+pub(super) struct ReadFlags<const OF_SERIES: bool = false> {
     pub options: ReadOptions,
     pub ignores_config: bool,
 }
 
-impl Args for ReadFlags {
+impl<const OF_SERIES: bool> ReadFlags<OF_SERIES> {
+    fn flags() -> impl Iterator<Item = &'static Flag> {
+        let own = SERIES_FLAGS.iter().filter(|_| OF_SERIES);
+        own.chain(FLAGS.iter().filter(|flag| !OF_SERIES || flag.name != "expected-key"))
+    }
+}
+
+impl<const OF_SERIES: bool> Args for ReadFlags<OF_SERIES> {
     fn augment_args(command: Command) -> Command {
-        let arguments = FLAGS.iter().map(|flag| {
+        let arguments = Self::flags().map(|flag| {
             let argument = Arg::new(flag.name).long(flag.name).help(flag.help);
             let FlagKind::Value { placeholder, values, set } = &flag.kind else {
                 return argument.action(ArgAction::SetTrue);
@@ -51,9 +58,9 @@ impl Args for ReadFlags {
     }
 }
 
-impl FromArgMatches for ReadFlags {
+impl<const OF_SERIES: bool> FromArgMatches for ReadFlags<OF_SERIES> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let options = FLAGS.iter().try_fold(ReadOptions::new(), |options, flag| match flag.kind {
+        let options = Self::flags().try_fold(ReadOptions::new(), |options, flag| match flag.kind {
             FlagKind::Switch(set) if matches.get_flag(flag.name) => Ok(set(options, true)),
             FlagKind::Switch(_) => Ok(options),
             FlagKind::Value { set, .. } => {

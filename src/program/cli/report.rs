@@ -25,7 +25,7 @@ const MAX_KEPT_BYTES: usize = 4 << 20;
 /// How long a slow run may hold results back, and how often progress is updated.
 const TICK: Duration = Duration::from_millis(50);
 /// How many errors, failures and warnings are each listed before they are only counted.
-const LISTED: u64 = 20;
+pub(super) const LISTED: u64 = 20;
 
 /// What is listed on standard error.
 #[derive(Clone, Copy)]
@@ -233,7 +233,7 @@ impl Report<'_> {
             .into());
         }
         if let Some((shape, costs)) = row.shape.zip(costs) {
-            output.write(|out| npy::cumulative_costs(shape, &costs, out))?;
+            output.write(|out| npy::decimals(shape, &costs, out))?;
         }
         Ok(())
     }

@@ -10,16 +10,16 @@ use super::flags::{ProblemFlags, QueryFlags};
 use super::inputs::InputFlags;
 use super::judge::{Judging, Trials};
 use super::listing::{list_files, list_passed_over};
-use super::progress::{ProgressFlags, Unit};
+use super::progress::Unit;
 use super::protect::Writes;
 use super::reading::ReadFlags;
 use super::report::{Noun, Report, State};
-use super::totals::Totals;
-use super::values::one_of;
+use super::shared::{ResultFlags, RunFlags};
+use super::totals::{Totals, passed_over};
 use super::{Exit, Stop, say, screen, values, warn_of_extension};
 use crate::error::Error;
 use crate::inputs::Settings;
-use crate::names::is_stdio;
+
 use crate::pipeline;
 use crate::pool::BufferPool;
 use crate::program::answer::{Answer, Check};
@@ -28,13 +28,8 @@ use crate::program::check::{Answers, Scope, Standard};
 use crate::program::wording;
 use crate::program::write::{Format, Formatter, Junit, Output, Screen};
 use crate::read::ReadOptions;
-use crate::row::{Columns, PathStyle, Status};
+use crate::row::{Columns, Status};
 use crate::solve::Algorithm;
-
-const PATH_STYLES: &[(PathStyle, &str)] = &[
-    (PathStyle::Cells, "Every cell: \"path\":[[0,0],[0,1],...]"),
-    (PathStyle::Moves, "The first cell and the steps: \"start\":[0,0],\"moves\":\"RRDD\""),
-];
 
 #[derive(Args)]
 pub(super) struct BatchFlags {
@@ -50,42 +45,6 @@ pub(super) struct BatchFlags {
     read: ReadFlags,
     #[command(flatten)]
     running: RunFlags,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Results")]
-struct ResultFlags {
-    /// Write the results to FILE, whole or not at all; .gz and .zst compress
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// How to write them [default: csv for -o *.csv, a table on a terminal, otherwise ndjson]
-    #[arg(long)]
-    format: Option<Format>,
-    /// Add the path itself
-    #[arg(long, value_name = "STYLE", num_args = 0..=1, require_equals = true, default_missing_value = "cells", value_parser = one_of(PATH_STYLES))]
-    path: Option<PathStyle>,
-    /// Carry a JSON key, or a Parquet or CSV column, into the results
-    #[arg(long, value_name = "NAME")]
-    keep: Vec<String>,
-    /// Write the totals to FILE as JSON
-    #[arg(long, value_name = "FILE")]
-    summary: Option<PathBuf>,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Running")]
-struct RunFlags {
-    /// The number of threads [default: one for each core]
-    #[arg(short = 'j', long, value_name = "N", value_parser = values::positive)]
-    threads: Option<usize>,
-    #[command(flatten)]
-    progress: ProgressFlags,
-    /// Stop after the first bad grid
-    #[arg(long)]
-    fail_fast: bool,
-    /// Treat what would be a warning as an error
-    #[arg(long)]
-    strict: bool,
 }
 
 #[derive(Args)]
@@ -159,13 +118,14 @@ impl BatchFlags {
             return Err(wording::usage(why).into());
         }
         let queries = self.queries.read()?;
-        let (format, keep) = (self.format(), settings.options.keep.clone());
+        let (format, keep) = (self.results.format(), settings.options.keep.clone());
         let columns = Columns {
             query: queries.is_some(),
             expected: is_check,
             attempt: judging.is_some(),
             path: self.results.path,
             keep,
+            ..Columns::default()
         };
         let check = match (judging, standard) {
             (Some(judging), _) => Check::Solver(&judging.examiner),
@@ -178,7 +138,7 @@ impl BatchFlags {
         let create = |path: Option<&Path>| path.map(|path| Output::create(Some(path))).transpose();
         let (summary_file, junit_file) = (create(summary)?, create(junit)?);
         let mut failures_file = create(failures)?;
-        let screen = if self.writes_to_terminal() { screen() } else { Screen::default() };
+        let screen = if self.results.writes_to_terminal() { screen() } else { Screen::default() };
         let known_grids = judging.and_then(Judging::generated_count).filter(|_| queries.is_none());
         let noun = if queries.is_some() { Noun::Query } else { Noun::Grid };
         let texts = BufferPool::default();
@@ -197,7 +157,7 @@ impl BatchFlags {
             noun,
             fail_fast: self.running.fail_fast,
             strict: self.running.strict,
-            shares_screen: self.writes_to_terminal() && io::stderr().is_terminal(),
+            shares_screen: self.results.writes_to_terminal() && io::stderr().is_terminal(),
             state: State::default(),
         };
         report.start();
@@ -261,7 +221,7 @@ impl BatchFlags {
         if !has_grids && (!self.input.is_sharded() || found.inputs.is_empty()) {
             // The totals tell a script why there are no results.
             Output::finish_together(outputs)?;
-            let passed_over = totals.passed_over();
+            let passed_over = passed_over(&totals.read);
             return Err(
                 wording::usage(format!("no grid was found in the input{passed_over}")).into()
             );
@@ -302,21 +262,5 @@ impl BatchFlags {
             refuses_empty_sources: self.running.strict || purpose.compare.is_some(),
             ..Settings::new(solver, options, self.input.selection()?)?
         })
-    }
-
-    fn writes_to_terminal(&self) -> bool {
-        self.results.output.as_deref().is_none_or(is_stdio) && io::stdout().is_terminal()
-    }
-
-    fn format(&self) -> Format {
-        let by_place = match &self.results.output {
-            _ if self.writes_to_terminal() => Format::Table,
-            Some(path) => Format::for_file(path),
-            None => Format::Ndjson,
-        };
-        if self.results.format.is_none() && by_place == Format::Ndjson {
-            warn_of_extension(self.results.output.as_deref(), "NDJSON");
-        }
-        self.results.format.unwrap_or(by_place)
     }
 }

@@ -139,7 +139,7 @@ impl Show {
         if let Some((path, solution)) = self.save_costs.as_ref().zip(solution) {
             let mut output = Output::create(Some(path))?;
             output.write(|out| {
-                npy::cumulative_costs(
+                npy::decimals(
                     (grid.rows(), grid.cols()),
                     solution.cumulative_costs().unwrap_or_default(),
                     out,

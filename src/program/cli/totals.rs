@@ -90,30 +90,8 @@ impl Totals {
             "{grids}{counts} ({cells}, {}, {:.2} s){cached}{configs}{}",
             Bytes(self.read.bytes()),
             self.seconds,
-            self.passed_over()
+            passed_over(&self.read)
         )
-    }
-
-    pub fn passed_over(&self) -> String {
-        const MOST_NAMED: usize = 6;
-        let (counts, mut kinds) = (&self.read.passed_over, BTreeMap::<_, u64>::new());
-        for (kind, count) in counts {
-            *kinds.entry(label(kind)).or_default() += count;
-        }
-        let mut kinds = Vec::from_iter(kinds);
-        if kinds.is_empty() {
-            return String::new();
-        }
-        kinds.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        let is_no_file =
-            |kind: &Kind| matches!(kind.reason, Reason::HiddenSheet | Reason::FewDimensions);
-        let noun = if counts.keys().any(is_no_file) { "other source" } else { "other file" };
-        let total = counted(with_commas(counts.values().sum()), noun);
-        let named = kinds.iter().take(MOST_NAMED);
-        let mut names: Vec<_> =
-            named.map(|(label, count)| format!("{} {label}", with_commas(*count))).collect();
-        names.extend((names.len() < kinds.len()).then(|| "...".into()));
-        format!("; {total} passed over ({})", names.join(", "))
     }
 
     pub fn exit(&self) -> Exit {
@@ -124,6 +102,29 @@ impl Totals {
             _ => Exit::BadInput,
         }
     }
+}
+
+/// The end of a closing summary, if anything was passed over.
+pub(super) fn passed_over(read: &Summary) -> String {
+    const MOST_NAMED: usize = 6;
+    let (counts, mut kinds) = (&read.passed_over, BTreeMap::<_, u64>::new());
+    for (kind, count) in counts {
+        *kinds.entry(label(kind)).or_default() += count;
+    }
+    let mut kinds = Vec::from_iter(kinds);
+    if kinds.is_empty() {
+        return String::new();
+    }
+    kinds.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+    let is_no_file =
+        |kind: &Kind| matches!(kind.reason, Reason::HiddenSheet | Reason::FewDimensions);
+    let noun = if counts.keys().any(is_no_file) { "other source" } else { "other file" };
+    let total = counted(with_commas(counts.values().sum()), noun);
+    let named = kinds.iter().take(MOST_NAMED);
+    let mut names: Vec<_> =
+        named.map(|(label, count)| format!("{} {label}", with_commas(*count))).collect();
+    names.extend((names.len() < kinds.len()).then(|| "...".into()));
+    format!("; {total} passed over ({})", names.join(", "))
 }
 
 /// What follows a count in the closing summary.

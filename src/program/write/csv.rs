@@ -6,12 +6,11 @@ use super::text::{
     ESCAPED_LOG_COMMAND, LOG_COMMAND, Spill, push_cells, push_cost, push_moves, push_number,
     push_position, push_seconds,
 };
-use crate::row::{Columns, Field, Row, Value};
+use crate::row::{Columns, Field, Fields, Row, Value};
 
 pub(crate) struct Csv<'a> {
     columns: &'a Columns,
-    /// Those after the ones that every table has.
-    more_fields: Vec<Field>,
+    fields: Vec<Field>,
     /// The latest source, and how its records start.
     source: String,
     opening: Vec<u8>,
@@ -21,10 +20,9 @@ pub(crate) struct Csv<'a> {
 
 impl<'a> Csv<'a> {
     pub fn new(columns: &'a Columns) -> Self {
-        let more_fields = columns.fields().split_off(Field::IN_EVERY_TABLE.len());
         Self {
             columns,
-            more_fields,
+            fields: columns.fields(),
             source: String::new(),
             opening: Vec::new(),
             rules: csv_core::Writer::new(),
@@ -32,18 +30,27 @@ impl<'a> Csv<'a> {
     }
 
     pub fn header(&self, out: &mut Vec<u8>) {
-        let names = self
-            .columns
-            .fields()
-            .into_iter()
-            .filter(|&field| field != Field::Meta)
-            .map(Field::name);
-        out.extend_from_slice(names.collect::<Vec<_>>().join(",").as_bytes());
-        for name in &self.columns.keep {
-            out.push(b',');
-            self.push_text(out, &format!("meta.{name}"));
+        for field in &self.fields {
+            let names = match field.is_kept() {
+                true => self
+                    .columns
+                    .keep
+                    .iter()
+                    .map(|name| format!("{}.{name}", field.name()))
+                    .collect(),
+                false => vec![field.name().into()],
+            };
+            for name in names {
+                self.push_text(out, &name);
+                out.push(b',');
+            }
         }
-        out.push(b'\n');
+        end_line(out);
+    }
+
+    pub fn pair(&self, row: &impl Fields, out: &mut Vec<u8>, spill: Spill<'_>) {
+        self.fields.iter().for_each(|&field| self.push_field(out, field, row, spill));
+        end_line(out);
     }
 
     #[inline(always)]
@@ -60,11 +67,10 @@ impl<'a> Csv<'a> {
             };
         }
         push_fields!(1 2 3 4 5 6 7 8 9);
-        for &field in &self.more_fields {
+        for &field in &self.fields[Field::IN_EVERY_TABLE.len()..] {
             self.push_field(out, field, row, spill);
         }
-        out.pop();
-        out.push(b'\n');
+        end_line(out);
     }
 
     fn start_source(&mut self, source: &str) {
@@ -76,7 +82,7 @@ impl<'a> Csv<'a> {
 
     /// With a comma after it.
     #[inline(always)]
-    fn push_field(&self, out: &mut Vec<u8>, field: Field, row: &Row<'_>, spill: Spill<'_>) {
+    fn push_field(&self, out: &mut Vec<u8>, field: Field, row: &impl Fields, spill: Spill<'_>) {
         match row.get(field, self.columns) {
             None | Some(Value::Position(None)) => {}
             Some(Value::Cost(None)) if field == Field::Cost => {}
@@ -121,6 +127,13 @@ impl<'a> Csv<'a> {
         out.truncate(start + written);
         out.push(b'"');
     }
+}
+
+/// In place of the last comma.
+#[inline(always)]
+fn end_line(out: &mut Vec<u8>) {
+    out.pop();
+    out.push(b'\n');
 }
 
 fn quoted(out: &mut Vec<u8>, push: impl FnOnce(&mut Vec<u8>)) {

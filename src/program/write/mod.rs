@@ -25,6 +25,7 @@ pub(crate) use text::{Spill, guarded_json, visible, with_commas};
 use std::path::Path;
 
 use crate::names::{has_extension, without_archive_extension};
+use crate::program::series::PairRow;
 use crate::row::{Columns, Row};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -81,6 +82,16 @@ impl<'a> Formatter<'a> {
             Self::Csv(csv) => csv.row(row, out, spill),
             Self::Table(table) => table.row(row, out),
             Self::Github => github::row(row, out),
+        }
+    }
+
+    /// The same for a row of `dtw`.
+    pub fn pair(&mut self, row: &PairRow<'_>, out: &mut Vec<u8>, spill: Spill<'_>) {
+        match self {
+            Self::Ndjson(ndjson) => ndjson.pair(row, out, spill),
+            Self::Csv(csv) => csv.pair(row, out, spill),
+            Self::Table(table) => table.pair(row, out),
+            Self::Github => row.as_error().iter().for_each(|row| github::row(row, out)),
         }
     }
 

@@ -7,10 +7,11 @@ use super::text::{
     push_seconds,
 };
 use crate::read::Id;
-use crate::row::{Columns, Field, Row, Value};
+use crate::row::{Columns, Field, Fields, Row, Value};
 
 pub(crate) struct Ndjson<'a> {
     columns: &'a Columns,
+    fields: Vec<Field>,
     /// The latest source, and how its records start.
     source: String,
     opening: Vec<u8>,
@@ -18,7 +19,7 @@ pub(crate) struct Ndjson<'a> {
 
 impl<'a> Ndjson<'a> {
     pub fn new(columns: &'a Columns) -> Self {
-        Self { columns, source: String::new(), opening: Vec::new() }
+        Self { columns, fields: columns.fields(), source: String::new(), opening: Vec::new() }
     }
 
     #[inline(always)]
@@ -39,6 +40,17 @@ impl<'a> Ndjson<'a> {
                 }
             },
         );
+        out.extend_from_slice(b"}\n");
+    }
+
+    pub fn pair(&self, row: &impl Fields, out: &mut Vec<u8>, spill: Spill<'_>) {
+        let values =
+            self.fields.iter().filter_map(|&field| Some((field, row.get(field, self.columns)?)));
+        for (index, (field, value)) in values.enumerate() {
+            out.push(if index == 0 { b'{' } else { b',' });
+            out.extend_from_slice(&field.json_key().as_bytes()[1..]);
+            push_value(out, value, spill);
+        }
         out.extend_from_slice(b"}\n");
     }
 }

@@ -14,11 +14,11 @@ pub(crate) fn header(out: &mut dyn Write, descr: &str, shape: &[u64]) -> io::Res
     writeln!(out, "{text:<0$}", width - 1)
 }
 
-pub(crate) fn cumulative_costs(
+pub(crate) fn decimals(
     (rows, cols): (usize, usize),
-    costs: &[f64],
+    values: &[f64],
     out: &mut dyn Write,
 ) -> io::Result<()> {
     header(out, "<f8", &[rows as u64, cols as u64])?;
-    costs.iter().try_for_each(|cost| out.write_all(&cost.to_le_bytes()))
+    values.iter().try_for_each(|value| out.write_all(&value.to_le_bytes()))
 }

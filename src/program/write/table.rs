@@ -8,7 +8,9 @@ use console::{Alignment, Style, measure_text_width, pad_str, truncate_str};
 
 use super::text::visible;
 use crate::cost::Cost;
-use crate::row::{Columns, PathStyle, Row, Status};
+use crate::program::series::PairRow;
+use crate::row::{Columns, Field, Fields, PathStyle, Row, Status, Value};
+use crate::solve::Route;
 
 const HELD_ROWS: usize = 1000;
 const HELD_BYTES: usize = 1 << 20;
@@ -47,11 +49,24 @@ const HEADER: [(&str, Kind); 13] = [
     ("meta", Kind::Text),
     ("path", Kind::Text),
 ];
+const HEADER_OF_PAIRS: [(&str, Kind); 10] = [
+    ("a", Kind::Number(4)),
+    ("b", Kind::Number(4)),
+    ("a_id", Kind::Place),
+    ("b_id", Kind::Place),
+    ("a_label", Kind::Text),
+    ("b_label", Kind::Text),
+    ("status", Kind::Word("status".len())),
+    ("distance", Kind::Number(18)),
+    ("stretch", Kind::Number(9)),
+    ("path", Kind::Text),
+];
 const NOTE: &str = "note";
 /// These go, in this order, if the screen is still too narrow once the text has been cut.
 const DISPENSABLE: [&str; 3] = ["size", "from", "to"];
 
-type Widths = [usize; HEADER.len()];
+type Header = &'static [(&'static str, Kind)];
+type Widths = Vec<usize>;
 
 /// Where a table is shown.
 #[derive(Clone, Copy, Default)]
@@ -62,12 +77,13 @@ pub(crate) struct Screen {
 }
 
 struct Line {
-    cells: [String; HEADER.len()],
+    cells: Vec<String>,
     note: String,
 }
 
 pub(crate) struct Table<'a> {
     columns: &'a Columns,
+    header: Header,
     screen: Screen,
     held: Vec<Line>,
     held_bytes: usize,
@@ -79,14 +95,52 @@ pub(crate) struct Table<'a> {
 impl<'a> Table<'a> {
     pub fn new(columns: &'a Columns, screen: Screen) -> Self {
         let started = Instant::now();
-        Self { columns, screen, held: Vec::new(), held_bytes: 0, started, widths: None }
+        let header = if columns.pairs { &HEADER_OF_PAIRS[..] } else { &HEADER };
+        Self { columns, header, screen, held: Vec::new(), held_bytes: 0, started, widths: None }
     }
 
     pub fn row(&mut self, row: &Row<'_>, out: &mut Vec<u8>) {
         if row.status == Status::Pass && row.warning.is_none() {
             return;
         }
-        let line = self.line_of(row);
+        self.push(self.line_of(row), out);
+    }
+
+    pub fn pair(&mut self, row: &PairRow<'_>, out: &mut Vec<u8>) {
+        let text = |field| match row.get(field, self.columns) {
+            Some(Value::Count(count)) => count.to_string(),
+            Some(Value::Given(given)) => visible(&given.text).into(),
+            Some(Value::Cost(Some(cost))) => cost.to_string(),
+            _ => String::new(),
+        };
+        let (alignment, error) = (row.result.ok(), row.as_error());
+        let mut cells = Vec::from(
+            [Field::A, Field::B, Field::AId, Field::BId, Field::ALabel, Field::BLabel].map(text),
+        );
+        cells.extend([
+            self.coloured(row.status(), row.status().name()),
+            text(Field::Distance),
+            alignment
+                .and_then(|it| it.stretch())
+                .map_or_else(String::new, |it| format!("{}-{}", it.start(), it.end())),
+            self.path(alignment.and_then(|it| it.route())).unwrap_or_default(),
+        ]);
+        let note = error.map_or_else(String::new, |it| {
+            format!("{}: {}", it.place(), it.message.unwrap_or_default())
+        });
+        self.push(Line { cells, note: visible(&note).into() }, out);
+    }
+
+    fn coloured(&self, status: Status, word: &str) -> String {
+        let style = match status {
+            Status::Ok | Status::Pass => Style::new().green(),
+            Status::Unreachable => Style::new().yellow(),
+            Status::Error | Status::Fail => Style::new().red().bold(),
+        };
+        style.force_styling(self.screen.has_colour).apply_to(word).to_string()
+    }
+
+    fn push(&mut self, line: Line, out: &mut Vec<u8>) {
         self.held_bytes += line.cells.iter().chain([&line.note]).map(String::len).sum::<usize>();
         self.held.push(line);
         if self.held.len() == HELD_ROWS || self.held_bytes >= HELD_BYTES {
@@ -103,11 +157,6 @@ impl<'a> Table<'a> {
 
     fn line_of(&self, row: &Row<'_>) -> Line {
         let cost = |cost: Option<Cost>| cost.map_or("-".into(), |cost| cost.to_string());
-        let status = match row.status {
-            Status::Ok | Status::Pass => Style::new().green(),
-            Status::Unreachable => Style::new().yellow(),
-            Status::Error | Status::Fail => Style::new().red().bold(),
-        };
         let warning = row.warning.as_deref().map(|warning| format!("warning: {warning}"));
         let notes: Vec<_> = row.message.as_deref().into_iter().chain(warning.as_deref()).collect();
         let meta = row.kept(self.columns).iter();
@@ -118,26 +167,26 @@ impl<'a> Table<'a> {
             .and_then(|query| query.ends)
             .map_or([None; 2], |ends| ends.map(Some))
             .map(|end| end.map_or_else(String::new, |(row, col)| format!("{row},{col}")));
-        let cells = [
+        let cells = vec![
             visible(&if needs_line { row.place() } else { row.source.to_string() }).into(),
             row.index.map_or_else(String::new, |index| index.to_string()),
             row.query.map_or_else(String::new, |query| query.number.to_string()),
             from,
             to,
             row.id.as_ref().map_or_else(String::new, |id| visible(&id.text).into()),
-            status.force_styling(self.screen.has_colour).apply_to(row.kind()).to_string(),
+            self.coloured(row.status, row.kind()),
             row.shape.map_or_else(String::new, |(rows, cols)| format!("{rows}x{cols}")),
             row.cost.map_or_else(String::new, cost),
             row.expected.map_or_else(String::new, cost),
             row.attempt.as_ref().and_then(|attempt| attempt.answer).map_or_else(String::new, cost),
             visible(&meta.collect::<Vec<_>>().join(" ")).into(),
-            self.path(row).unwrap_or_default(),
+            self.path(row.route.as_deref()).unwrap_or_default(),
         ];
         Line { cells, note: visible(&notes.join("; ")).into() }
     }
 
-    fn path(&self, row: &Row<'_>) -> Option<String> {
-        let (route, steps) = (row.route.as_ref()?, self.screen.width.unwrap_or(MAX_STEPS));
+    fn path(&self, route: Option<&Route>) -> Option<String> {
+        let (route, steps) = (route?, self.screen.width.unwrap_or(MAX_STEPS));
         let more = if route.steps().len() > steps { "..." } else { "" };
         if self.columns.path? == PathStyle::Moves {
             let moves: String = route.steps().iter().take(steps).map(|it| it.letters()).collect();
@@ -148,28 +197,32 @@ impl<'a> Table<'a> {
     }
 
     fn write_held(&mut self, out: &mut Vec<u8>, is_end: bool) {
-        let widths = self.widths.unwrap_or_else(|| {
+        let widths = self.widths.take().unwrap_or_else(|| {
             let widths = self.choose_widths(is_end);
             let is_beside = |line: &Line| !line.note.is_empty() && self.fits(&widths, &line.note);
             let note = if self.held.iter().any(is_beside) { NOTE } else { "" };
-            let header = Line { cells: HEADER.map(|(name, _)| name.into()), note: note.into() };
+            let header = Line {
+                cells: self.header.iter().map(|it| it.0.into()).collect(),
+                note: note.into(),
+            };
             let bold = Style::new().bold().force_styling(self.screen.has_colour);
             out.extend(format!("{}\n", bold.apply_to(self.text(&header, &widths))).bytes());
             widths
         });
-        self.widths = Some(widths);
+
         self.held_bytes = 0;
         for mut line in std::mem::take(&mut self.held) {
-            line.move_strays_to_note(&widths);
+            line.move_strays_to_note(self.header, &widths);
             out.extend(self.text(&line, &widths).bytes().chain([b'\n']));
         }
+        self.widths = Some(widths);
     }
 
     fn choose_widths(&self, is_end: bool) -> Widths {
         let most = self.screen.width.unwrap_or(MAX_PADDING);
-        let mut widths: Widths = std::array::from_fn(|column| {
+        let mut widths = Widths::from_iter((0..self.header.len()).map(|column| {
             let widest = self.held.iter().map(|line| measure_text_width(&line.cells[column])).max();
-            match (widest.unwrap_or(0), HEADER[column]) {
+            match (widest.unwrap_or(0), self.header[column]) {
                 (0, _) => 0,
                 (widest, (_, Kind::Number(room) | Kind::Word(room))) if !is_end => widest.max(room),
                 (widest, (name, Kind::Place | Kind::Text)) if !is_end => {
@@ -177,34 +230,37 @@ impl<'a> Table<'a> {
                 }
                 (widest, (name, _)) => widest.min(most).max(name.len()),
             }
-        });
-        let can_be_cut = |&column: &usize| matches!(HEADER[column].1, Kind::Place | Kind::Text);
+        }));
+        let can_be_cut =
+            |&column: &usize| matches!(self.header[column].1, Kind::Place | Kind::Text);
         while self.screen.width.is_some_and(|screen| total(&widths) > screen)
-            && let Some(widest) = (0..HEADER.len()).filter(can_be_cut).max_by_key(|&it| widths[it])
+            && let Some(widest) =
+                (0..self.header.len()).filter(can_be_cut).max_by_key(|&it| widths[it])
             && widths[widest] > MIN_CUT_WIDTH
         {
             widths[widest] -= 1;
         }
         for name in DISPENSABLE {
-            if self.screen.width.is_some_and(|screen| total(&widths) > screen) {
-                let column = HEADER.iter().position(|column| column.0 == name);
-                widths[column.expect("it is a column")] = 0;
+            if self.screen.width.is_some_and(|screen| total(&widths) > screen)
+                && let Some(column) = self.header.iter().position(|column| column.0 == name)
+            {
+                widths[column] = 0;
             }
         }
         widths
     }
 
     /// Whether a note has room beside the columns.
-    fn fits(&self, widths: &Widths, note: &str) -> bool {
+    fn fits(&self, widths: &[usize], note: &str) -> bool {
         let needed = total(widths) + GAP.len() + measure_text_width(note);
         self.screen.width.is_none_or(|screen| needed <= screen)
     }
 
-    fn text(&self, line: &Line, widths: &Widths) -> String {
+    fn text(&self, line: &Line, widths: &[usize]) -> String {
         let mut text = String::new();
         // A later row may use what the columns leave of the screen.
         let mut spare = self.screen.width.map(|screen| screen.saturating_sub(total(widths)));
-        for ((cell, &width), (_, kind)) in line.cells.iter().zip(widths).zip(HEADER) {
+        for ((cell, &width), &(_, kind)) in line.cells.iter().zip(widths).zip(self.header) {
             if width > 0 {
                 let cell =
                     spare.map_or_else(|| cell.clone(), |spare| cut(cell, width + spare, kind));
@@ -225,8 +281,8 @@ impl<'a> Table<'a> {
 
 impl Line {
     /// The header is written once, so a cell that has no column is named in the note.
-    fn move_strays_to_note(&mut self, widths: &Widths) {
-        let cells = self.cells.iter().zip(widths).zip(HEADER);
+    fn move_strays_to_note(&mut self, header: Header, widths: &[usize]) {
+        let cells = self.cells.iter().zip(widths).zip(header);
         let strays = cells.filter(|((cell, width), (name, _))| {
             **width == 0 && !cell.is_empty() && !DISPENSABLE.contains(name)
         });
@@ -239,7 +295,7 @@ impl Line {
     }
 }
 
-fn total(widths: &Widths) -> usize {
+fn total(widths: &[usize]) -> usize {
     let with_gaps = widths.iter().filter(|&&width| width > 0).map(|width| width + GAP.len());
     with_gaps.sum::<usize>().saturating_sub(GAP.len())
 }

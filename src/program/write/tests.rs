@@ -41,7 +41,7 @@ fn rows() -> impl Strategy<Value = (Row<'static>, Columns)> {
                 (row.status, row.message) = (Status::Fail, Some(row.source.clone()));
             }
             let keep = if keeps { vec!["a\"".into(), "b".into()] } else { Vec::new() };
-            (row, Columns { query, expected: true, attempt, path, keep })
+            (row, Columns { query, expected: true, attempt, path, keep, ..Columns::default() })
         },
     )
 }

@@ -10,6 +10,8 @@ use crate::grid::Cell;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Blocked {
     pub missing: bool,
+    /// In a series a blocked cell is a missing value, so infinity must not pass for one.
+    pub refuses_infinity: bool,
     integers: Vec<i64>,
     decimals: Vec<RangeInclusive<f64>>,
     words: Vec<Vec<u8>>,
@@ -75,6 +77,12 @@ impl Blocked {
         !self.decimals.is_empty()
     }
 
+    /// Whether a binary number that is no NaN or negative infinity is a cell as it stands.
+    #[inline]
+    pub fn leaves_numbers_alone(&self) -> bool {
+        !self.has_numbers() && !self.refuses_infinity
+    }
+
     pub fn has_word(&self, text: &[u8]) -> bool {
         self.words.iter().any(|word| word.eq_ignore_ascii_case(text))
     }
@@ -98,6 +106,7 @@ impl Blocked {
     pub fn float(&self, value: f64) -> Result<Cell, CellFault> {
         match value {
             _ if value.is_finite() => Ok(self.apply(Cell::Decimal(value))),
+            _ if value.is_infinite() && self.refuses_infinity => Err(CellFault::Infinite),
             f64::INFINITY => Ok(Cell::Blocked),
             f64::NEG_INFINITY if self.has_word(b"-inf") => Ok(Cell::Blocked),
             f64::NEG_INFINITY => Err(CellFault::NegativeInfinity),

@@ -75,7 +75,7 @@ impl<'a> Grammar<'a> {
             None => unsigned,
         };
         if among(unsigned, &["inf", "infinity", "∞"]) {
-            if negative { self.blocked.float(f64::NEG_INFINITY) } else { Ok(Cell::Blocked) }
+            self.blocked.float(if negative { f64::NEG_INFINITY } else { f64::INFINITY })
         } else if among(unsigned, &["nan", "nan(ind)", "nan(snan)", "qnan", "snan"])
             || among(text, &["1.#ind", "-1.#ind", "1.#ind00", "-1.#ind00"])
         {

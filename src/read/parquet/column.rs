@@ -265,7 +265,7 @@ impl Column {
     fn has_plain_numbers(&self, count: usize) -> bool {
         let is_full = |&level: &i16| level == self.full_level;
         self.meaning == Meaning::Plain
-            && !self.blocked.has_numbers()
+            && self.blocked.leaves_numbers_alone()
             && (self.is_dense
                 || self.definitions[self.entries.start..][..count].iter().all(is_full))
     }

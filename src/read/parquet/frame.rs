@@ -15,6 +15,7 @@ use crate::read::bytes::Cursor;
 use crate::read::options::{InputFormat, ReadOptions};
 use crate::read::record::Record;
 use crate::read::row_sink::{Pause, RowSink};
+use crate::read::series::{self, LABEL_NAMES, SeriesForm};
 use crate::read::text::delimited::{NamedColumns, Numbers};
 use crate::read::text::json::{self, after_key};
 use crate::read::usage::Usage;
@@ -28,6 +29,8 @@ pub(super) struct FrameLayout {
     cols: usize,
     kept: Vec<Field>,
     names: Vec<String>,
+    /// Set if each row is a series, with the places among the leaves of its id and its label.
+    series_names: Option<[Option<usize>; 2]>,
 }
 
 impl FrameLayout {
@@ -43,27 +46,62 @@ impl FrameLayout {
         }
         let (index, mut layout) = (
             pandas_index(file, arrow)?,
-            Self { leaves: Vec::new(), cols: 0, kept: Vec::new(), names: Vec::new() },
+            Self {
+                leaves: Vec::new(),
+                cols: 0,
+                kept: Vec::new(),
+                names: Vec::new(),
+                series_names: None,
+            },
         );
         let mut has_labels = options.row_labels == Some(true);
+        let (has_series, mut id, mut label) = (options.has_series_in_rows(), None, None);
+        let is_among =
+            |name: &str, names: &[&str]| names.iter().any(|it| name.eq_ignore_ascii_case(it));
+        let has_label_name =
+            fields.len() > 1 && fields.iter().any(|it| is_among(&it.name, &LABEL_NAMES));
         for field in fields {
-            let name = field.name.as_bytes();
+            let (name, is_first) = (field.name.as_bytes(), layout.leaves.is_empty());
+            let is_number = |leaf| Meaning::is_number(&file.schema_descr().column(leaf));
             match field.node {
                 _ if options.keep.iter().any(|path| after_key(path, name).is_some()) => {
                     layout.kept.push(field)
                 }
-                _ if index.contains(&field.name) || name.starts_with(b"__index_level_") => {}
-                _ if std::mem::take(&mut has_labels) => {}
                 Node::Leaf(leaf)
-                    if Meaning::is_number(&file.schema_descr().column(leaf))
-                        && !field.is_span_of_time =>
+                    if has_series
+                        && has_label_name
+                        && label.is_none()
+                        && is_among(&field.name, &LABEL_NAMES) =>
                 {
+                    (label, has_labels) = (Some(leaf), has_labels && !is_first);
+                }
+                Node::Leaf(leaf)
+                    if has_series && is_first && !has_labels && is_among(&field.name, &["id"]) =>
+                {
+                    id = Some(leaf)
+                }
+                _ if index.contains(&field.name) || name.starts_with(b"__index_level_") => {}
+                Node::Leaf(leaf)
+                    if has_series
+                        && is_first
+                        && (has_labels || label.is_none() && !is_number(leaf)) =>
+                {
+                    (*(if has_label_name { &mut id } else { &mut label }), has_labels) =
+                        (Some(leaf), false);
+                }
+                _ if std::mem::take(&mut has_labels) => {}
+                Node::Leaf(leaf) if is_number(leaf) && !field.is_span_of_time => {
                     layout.leaves.push(leaf);
                     layout.names.push(field.name);
                 }
                 _ => {
+                    let usual = if options.rules.is_series {
+                        r#""series""#
+                    } else {
+                        r#""grid", "matrix" or "input""#
+                    };
                     let why = format!(
-                        r#"no column is named "grid", "matrix" or "input", and {} does not hold numbers"#,
+                        r#"no column is named {usual}, and {} does not hold numbers"#,
                         quoted(name)
                     );
                     let hint = "name the column of grids with `grid_key`, or leave this one out with `keep`";
@@ -77,6 +115,18 @@ impl FrameLayout {
             return Err(Error::input("the table has no column of numbers or of grids"));
         }
         layout.kept.iter_mut().for_each(|field| field.node.renumber(&mut layout.leaves));
+        if has_series && (layout.cols > 1 || options.series.is_some()) {
+            if options.series.is_none()
+                && series::may_name_channels(layout.names.iter().map(String::as_bytes))
+            {
+                return Err(series::doubt_about_rows());
+            }
+            let add = |leaf| {
+                layout.leaves.push(leaf?);
+                Some(layout.leaves.len() - 1)
+            };
+            layout.series_names = Some([id, label].map(add));
+        }
         Ok(layout)
     }
 }
@@ -146,21 +196,88 @@ impl<'a> FrameReader<'a> {
         Self { table, layout, columns: Vec::new(), next_group: 0, rows_left: 0 }
     }
 
-    pub fn read(&mut self, sink: &mut RowSink, record: &mut Record) -> Result<Pause> {
+    /// Whether another record follows the one that has been read.
+    pub fn has_next(&self) -> bool {
+        let later_groups = &self.table.metadata.row_groups()[self.next_group..];
+        self.layout.series_names.is_some()
+            && (self.rows_left > 0 || later_groups.iter().any(|it| it.num_rows() > 0))
+    }
+
+    /// The inner error costs only this record.
+    pub fn read(&mut self, sink: &mut RowSink, record: &mut Record) -> Result<Result<Pause>> {
+        if let Some(names) = self.layout.series_names {
+            return Ok(self.read_series(names, sink, record)?.map(|()| Pause::End));
+        }
         let is_first = self.next_group == 0;
         let pause = self.read_rows(sink, record)?;
-        if is_first && sink.buffer.rows() > 0 {
+        if self.table.options.has_series_in_rows() {
+            sink.series_form = Some(SeriesForm::Column);
+        } else if is_first && sink.buffer.rows() > 0 {
             self.layout.check_for_doubts(
                 sink.buffer.strip(),
                 pause == Pause::End,
                 &self.table.options,
             )?;
         }
-        Ok(pause)
+        Ok(Ok(pause))
+    }
+
+    fn read_series(
+        &mut self,
+        [id, label]: [Option<usize>; 2],
+        sink: &mut RowSink,
+        record: &mut Record,
+    ) -> Result<Result<()>> {
+        let (Table { options, memory, sizes, .. }, mut no_bytes) = (self.table, Vec::new());
+        let cursor = Cursor::of_bytes(&mut no_bytes, *memory, sizes);
+        record.usage = Usage::FRAME;
+        sink.start(&cursor);
+        let is_settled = label.is_some() || options.row_labels.is_some();
+        sink.series_form = Some(SeriesForm::Row { starts_with_label: is_settled.then_some(false) });
+        if !self.seek_row()? {
+            return Ok(Ok(()));
+        }
+        self.read_kept(&cursor, record)?;
+        let mut text_of = |leaf: Option<usize>| -> Result<_> {
+            let (Some(leaf), mut json) = (leaf, Vec::new()) else { return Ok(None) };
+            self.columns[leaf].next_value()?.0.write_json(&mut json);
+            (json != b"null").then(|| json::value_of(&json)).transpose()
+        };
+        record.id = text_of(id)?;
+        record.set_label(text_of(label)?);
+        let mut read = Ok(());
+        for (col, column) in self.columns[..self.layout.cols].iter_mut().enumerate() {
+            let (value, blocked) = column.next_value()?;
+            read = read
+                .and_then(|()| value.to_cell(blocked, (0, col)))
+                .map(|cell| sink.buffer.push(cell));
+        }
+        self.rows_left -= 1;
+        Ok(read.map_err(Error::without_row).and_then(|()| sink.end_row()))
+    }
+
+    /// False at the end of the table.
+    fn seek_row(&mut self) -> Result<bool> {
+        while self.rows_left == 0 {
+            self.columns.drain(..).take(self.layout.cols).try_for_each(|mut it| it.check_end())?;
+            let Some(group) = self.table.metadata.row_groups().get(self.next_group) else {
+                return Ok(false);
+            };
+            self.columns = self.table.columns(self.next_group)?;
+            self.rows_left = group.num_rows();
+            self.next_group += 1;
+        }
+        Ok(true)
+    }
+
+    fn read_kept(&mut self, cursor: &Cursor<'_>, record: &mut Record) -> Result<()> {
+        let mut kept = Vec::new();
+        write_fields(&self.layout.kept, &mut self.columns, &mut kept, self.table.memory)?;
+        json::read_kept(&mut cursor.over(&mut kept), &self.table.options, record)
     }
 
     fn read_rows(&mut self, sink: &mut RowSink, record: &mut Record) -> Result<Pause> {
-        let (Table { options, memory, sizes, metadata, .. }, layout) = (self.table, self.layout);
+        let (Table { memory, sizes, .. }, layout) = (self.table, self.layout);
         let mut no_bytes = Vec::new();
         let cursor = Cursor::of_bytes(&mut no_bytes, *memory, sizes);
         if self.next_group == 0 {
@@ -169,21 +286,10 @@ impl<'a> FrameReader<'a> {
             sink.start(&cursor);
             sink.buffer.set_cols(layout.cols);
         }
-        loop {
-            while self.rows_left == 0 {
-                self.columns.drain(..).take(layout.cols).try_for_each(|mut it| it.check_end())?;
-                let Some(group) = metadata.row_groups().get(self.next_group) else {
-                    return Ok(Pause::End);
-                };
-                self.columns = self.table.columns(self.next_group)?;
-                self.rows_left = group.num_rows();
-                self.next_group += 1;
-            }
+        while self.seek_row()? {
             let row = sink.rows();
             if row == 0 {
-                let mut kept = Vec::new();
-                write_fields(&layout.kept, &mut self.columns, &mut kept, *memory)?;
-                json::read_kept(&mut cursor.over(&mut kept), options, record)?;
+                self.read_kept(&cursor, record)?;
             }
             for (col, column) in self.columns[..layout.cols].iter_mut().enumerate() {
                 let (value, blocked) = column.next_value()?;
@@ -195,5 +301,6 @@ impl<'a> FrameReader<'a> {
                 return Ok(Pause::Strip);
             }
         }
+        Ok(Pause::End)
     }
 }

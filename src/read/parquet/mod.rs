@@ -198,8 +198,9 @@ impl TableReader<'_> {
             match reader {
                 Reader::Rows(rows) => rows.read(&mut self.part, sink, record),
                 Reader::Frame(frame) => {
-                    self.part.rows = 0..0;
-                    frame.read(sink, record).map(|pause| Ok(Some(pause)))
+                    let read = frame.read(sink, record)?;
+                    self.part.rows = 0..usize::from(frame.has_next());
+                    Ok(read.map(Some))
                 }
             }
         });

@@ -4,3 +4,4 @@ pub(super) mod delimited;
 pub(super) mod json;
 pub(super) mod map;
 pub(super) mod raster;
+pub(super) mod ts;

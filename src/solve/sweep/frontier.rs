@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use super::load::Feeds;
+use super::on_demand::OnDemand;
 use super::sum::{Extreme, Lane, VectorLane};
 use super::tile::Tile;
 use super::trace::Trace;
 use super::wavefront::HEIGHT;
 use super::{descent, scalar, wavefront};
 use crate::cost::Cost;
-use crate::grid::{CellSlice, Value, with_cells};
+use crate::grid::{CellSlice, RowBuffer, Value, with_cells};
 use crate::simd::CACHE_LINE;
 use crate::solve::problem::Recurrence;
 use crate::solve::{Algorithm, Problem};
@@ -103,9 +104,38 @@ impl Frontier {
         with_sums!(self, sums => sums.get(col)?.cost())
     }
 
-    /// Lets the next row be entered at `col` from above, for nothing.
-    pub fn open(&mut self, col: usize) {
-        with_sums!(self, sums => sums[col] = Default::default());
+    /// The least sum in some columns, and the first that has it.
+    pub fn cheapest(&self, cols: Range<usize>) -> Option<(Cost, usize)> {
+        with_sums!(self, sums => {
+            let sums = sums.get(cols.start..cols.end.min(sums.len()))?;
+            let least = sums.iter().copied().reduce(Lane::least)?;
+            Some((least.cost()?, cols.start + sums.iter().position(|sum| sum.at_most(least))?))
+        })
+    }
+
+    /// Lets the next row be entered at some columns from above, for nothing.
+    pub fn open(&mut self, cols: Range<usize>) {
+        with_sums!(self, sums => sums[cols].fill(Default::default()));
+    }
+
+    pub fn advance_on_demand(&mut self, cells: &dyn OnDemand, run: RowRun<'_>) {
+        /// With fewer, the wavefront's lanes are mostly idle.
+        const FEWEST_ROWS: usize = 4;
+        let Self::F64(sums) = self else { unreachable!("such cells are decimals") };
+        run.on_tile(&[], sums, |mut tile: Tile<'_, f64, f64>, choice| {
+            let &Choice { problem, algorithm, first_col, .. } = choice;
+            let is_tall = tile.rows.len() >= FEWEST_ROWS || algorithm == Algorithm::Wavefront;
+            if choice.starts.is_empty() && algorithm != Algorithm::Scalar && is_tall {
+                return cells.sweep(problem, first_col, tile);
+            }
+            let (cols, mut buffer) = (first_col..first_col + tile.sums.len(), RowBuffer::default());
+            for row in 0..tile.rows.len() {
+                let tile = tile.rows(row..row + 1);
+                let filled = cells.fill(tile.rows.clone(), cols.clone(), problem, &mut buffer);
+                let cells = filled.expect("cells that are worked out are all costs").decimals;
+                scalar_loop(Tile { cells, ..tile }, choice);
+            }
+        });
     }
 
     /// Kernels exist for the common pairs of cell and sum type. Other cells are converted first.

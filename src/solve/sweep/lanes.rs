@@ -26,14 +26,14 @@ use crate::solve::solution::Extras;
 use crate::solve::{Endpoint, Moves, Problem, Route, Solution, Step};
 
 /// So many grids are swept together.
-pub(crate) const LANES: usize = 16;
+pub(in crate::solve) const LANES: usize = 16;
 
 /// A value for each lane. Sums of 32 bits fill only the first block. Those of 64 bits need both, which
 /// also hides the longer wait for each addition.
-pub(crate) type LaneVector<S, L> = [<L as VectorLane>::Block<S>; 2];
+pub(in crate::solve) type LaneVector<S, L> = [<L as VectorLane>::Block<S>; 2];
 
 #[inline(always)]
-pub(crate) fn load<S: Simd, L: VectorLane>(simd: S, lanes: &[L]) -> LaneVector<S, L> {
+pub(in crate::solve) fn load<S: Simd, L: VectorLane>(simd: S, lanes: &[L]) -> LaneVector<S, L> {
     let length = L::Block::<S>::LEN;
     [
         L::Block::<S>::from_slice(simd, &lanes[..length]),
@@ -42,20 +42,30 @@ pub(crate) fn load<S: Simd, L: VectorLane>(simd: S, lanes: &[L]) -> LaneVector<S
 }
 
 /// The cells of all the lanes' grids.
-pub(crate) trait LaneCells<L: VectorLane> {
-    /// For each of the columns, a vector with that cell of every grid. They are negated if the
-    /// problem is to maximise, and no path through them may overflow an `L`.
-    fn row<S: Simd>(
-        &self,
+pub(in crate::solve) trait LaneCells<L: VectorLane> {
+    /// Whether they are only swept with diagonal moves and for no path, which spares compiling the rest.
+    const ARE_DISTANCES: bool = false;
+
+    /// What a vector is made from.
+    type Cell<'c>
+    where
+        Self: 'c;
+
+    /// One for each of the columns, and the function that gives its vector: that cell of every grid. They are
+    /// negated if the problem is to maximise, and no path through them may overflow an `L`.
+    ///
+    /// The two are apart because an iterator's own functions are compiled without the SIMD level.
+    fn row<'c, S: Simd>(
+        &'c self,
         simd: S,
         row: usize,
         cols: Range<usize>,
-    ) -> impl Iterator<Item = LaneVector<S, L>>;
+    ) -> (impl Iterator<Item = Self::Cell<'c>>, impl Fn(Self::Cell<'c>) -> LaneVector<S, L>);
 }
 
 /// The sums of the last row swept, in every lane.
 #[derive(Default)]
-pub(crate) struct Lanes<L> {
+pub(in crate::solve) struct Lanes<L> {
     /// A vector for each column, and one of walls on either side.
     sums: Vec<L>,
     /// If a path is wanted, the two bit planes of each cell's [code](trace), with a bit for each lane.
@@ -69,7 +79,7 @@ pub(crate) struct Lanes<L> {
 }
 
 /// Whether the lanes can solve this problem.
-pub(crate) fn serves(problem: &Problem) -> bool {
+pub(in crate::solve) fn serves(problem: &Problem) -> bool {
     problem.recurrence().is_some()
         && matches!(problem.start(), Endpoint::Cell(0, 0) | Endpoint::Top)
         && matches!(problem.end(), Endpoint::Cell(-1, -1) | Endpoint::Bottom)
@@ -84,7 +94,7 @@ impl<L: VectorLane> Lanes<L> {
     }
 
     /// Sweeps on until the grids have so many rows.
-    pub fn advance(&mut self, problem: &Problem, cells: &impl LaneCells<L>, rows: usize) {
+    pub fn advance<C: LaneCells<L>>(&mut self, problem: &Problem, cells: &C, rows: usize) {
         debug_assert!(serves(problem) && rows > self.rows);
         if problem.wants_route {
             self.codes.resize(self.codes.len().max(rows * self.cols), [0; 2]);
@@ -96,16 +106,18 @@ impl<L: VectorLane> Lanes<L> {
             }
             macro_rules! sweep {
                 ($rule:ty) => {
-                    match problem.wants_route {
-                        true => self.sweep::<_, $rule, true>(simd, problem, cells, rows),
-                        false => self.sweep::<_, $rule, false>(simd, problem, cells, rows),
+                    if const { !C::ARE_DISTANCES } && problem.wants_route {
+                        self.sweep::<_, $rule, true>(simd, problem, cells, rows)
+                    } else {
+                        self.sweep::<_, $rule, false>(simd, problem, cells, rows)
                     }
                 };
             }
             match recurrence {
-                Recurrence::RightDown => sweep!(RightDown),
                 Recurrence::Diagonal => sweep!(Diagonal),
                 Recurrence::Symmetric2 => sweep!(Symmetric2),
+                _ if const { C::ARE_DISTANCES } => unreachable!("series are warped with diagonal moves"),
+                Recurrence::RightDown => sweep!(RightDown),
                 Recurrence::Monotonic => sweep!(Monotonic),
                 Recurrence::Seam => sweep!(Seam),
             }
@@ -128,8 +140,9 @@ impl<L: VectorLane> Lanes<L> {
             (L::Block::<S>::splat(simd, L::default()), L::Block::<S>::splat(simd, L::WALL));
         let (open, starts) = (problem.open_cols(0..1, self.cols), problem.start().cols(self.cols));
         let (mut lefts, sums) = ([walls; 2], self.sums.chunks_exact_mut(LANES).skip(1));
-        for (col, (sums, cells)) in sums.zip(cells.row(simd, 0, open)).enumerate() {
-            let mut starts_here = 0;
+        let (cells, vector_of) = cells.row(simd, 0, open);
+        for (col, (sums, cell)) in sums.zip(cells).enumerate() {
+            let (cells, mut starts_here) = (vector_of(cell), 0);
             for (block, sum) in sums.chunks_exact_mut(L::Block::<S>::LEN).enumerate() {
                 let (left, cell) = (&mut lefts[block], cells[block]);
                 *left = if recurrence.goes_right() { *left + cell } else { walls };
@@ -175,7 +188,9 @@ impl<L: VectorLane> Lanes<L> {
             let codes =
                 if TRACE { &mut self.codes[row * self.cols..][open.clone()] } else { &mut [] };
             let mut codes = codes.iter_mut();
-            for (next, cell) in later.chunks_exact_mut(LANES).zip(cells.row(simd, row, open)) {
+            let (cells, vector_of) = cells.row(simd, row, open);
+            for (next, cell) in later.chunks_exact_mut(LANES).zip(cells) {
+                let cell = vector_of(cell);
                 let (beyonds, mut from_above, mut from_corner) = (load!(next), 0, 0);
                 for block in 0..LANES / L::Block::<S>::LEN {
                     let (left, first_lane) = (lefts[block], block * L::Block::<S>::LEN);
@@ -210,6 +225,15 @@ impl<L: VectorLane> Lanes<L> {
                 (corners, aboves, sum) = (aboves, beyonds, next);
             }
         }
+    }
+
+    /// For each lane, the least sum in some open columns of the last row swept.
+    pub fn least_sums(&self, cols: Range<usize>) -> [L; LANES] {
+        let mut least = [L::WALL; LANES];
+        for sums in &self.sums.as_chunks::<LANES>().0[1..][cols] {
+            least.iter_mut().zip(sums).for_each(|(least, &sum)| *least = least.least(sum));
+        }
+        least
     }
 
     /// For a grid that ends with the last row swept. It leaves the `solution` alone if there is no path.

@@ -6,8 +6,9 @@
 
 mod descent;
 mod frontier;
-mod lanes;
+pub(super) mod lanes;
 mod load;
+mod on_demand;
 mod panel;
 mod pass;
 mod scalar;
@@ -23,12 +24,15 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use frontier::Frontier;
+pub(super) use on_demand::OnDemand;
 use panel::{Panel, Plan, opens_frontier, reported};
 pub(super) use panel::{WINDOW_ROWS, swept_cols};
 pub(crate) use pass::Pass;
 pub(crate) use stack::Stack;
+pub(super) use tile::Tile;
+pub(super) use wavefront::{AntiDiagonal, HEIGHT as WAVEFRONT_ROWS, sweep_on_demand};
 
-use super::route::Route;
+use super::route::{Position, Route};
 use super::solution::{Extras, Solution, Unreachable};
 use super::{Algorithm, Endpoint, Moves, Problem, Solver};
 use crate::cost::Cost;
@@ -87,15 +91,25 @@ impl Sweep {
         shape: Option<(usize, usize)>,
         threads: usize,
     ) -> Result<Pass> {
-        let (problem, first_row) = (solver.problem, self.progress.rows.end);
-        let (total_rows, total_cols) = shape.unwrap_or((UNKNOWN_ROWS, strip.cols));
+        let shape = shape.unwrap_or((UNKNOWN_ROWS, strip.cols));
         if strip.extent.has_walls || self.progress.end_blocked {
-            self.note_blocked_endpoints(&problem, strip, (total_rows, total_cols));
+            self.note_blocked_endpoints(&solver.problem, strip, shape);
         }
-        let progress = &mut self.progress;
-        progress.rows.end += strip.rows;
-        progress.magnitude = progress.magnitude.max(strip.extent.magnitude());
-        progress.is_decimal |= !strip.decimals.is_empty();
+        self.progress.magnitude = self.progress.magnitude.max(strip.extent.magnitude());
+        self.progress.is_decimal |= !strip.decimals.is_empty();
+        self.admit_rows(solver, strip.rows, shape, threads)
+    }
+
+    fn admit_rows(
+        &mut self,
+        solver: &Solver,
+        rows: usize,
+        (total_rows, total_cols): (usize, usize),
+        threads: usize,
+    ) -> Result<Pass> {
+        let (problem, progress) = (solver.problem, &mut self.progress);
+        let first_row = progress.rows.end;
+        progress.rows.end += rows;
         // No path has more cells than this, or pays for more, even with symmetric2 weights.
         let bound = (progress.rows.len() + total_cols) as f64 * progress.magnitude;
         let cols = progress.cols.clone().unwrap_or(0..total_cols);
@@ -103,8 +117,9 @@ impl Sweep {
         if self.progress.strips == 0 {
             self.lay_out_panels(&problem, solver.sizes, cols, threads);
         }
-        let algorithm = solver.algorithm;
-        let plan = Plan { problem, algorithm, first_row, total_rows, total_cols, bound };
+        let (algorithm, opens_frontier) = (solver.algorithm, opens_frontier(&problem));
+        let plan =
+            Plan { problem, algorithm, first_row, total_rows, total_cols, bound, opens_frontier };
         let turn = self.progress.strips;
         self.progress.strips += 1;
         Ok(Pass { panels: Arc::clone(&self.panels), turn, plan, next_panel: 0 })
@@ -151,17 +166,21 @@ impl Sweep {
         let (problem, algorithm) = (solver.problem, solver.algorithm);
         let Progress { start_blocked, end_blocked, is_decimal, .. } = self.progress;
         let first_row = self.progress.rows.end;
-        let plan =
-            Plan { problem, algorithm, first_row, total_rows: rows, total_cols: cols, bound: 0.0 };
-        let panels = self.idle_panels();
-        let mut best = None;
-        for panel in panels.iter_mut().map(Turns::get_mut) {
+        let plan = Plan {
+            problem,
+            algorithm,
+            first_row,
+            total_rows: rows,
+            total_cols: cols,
+            bound: 0.0,
+            opens_frontier: false,
+        };
+        for panel in self.idle_panels().iter_mut().map(Turns::get_mut) {
             // Only now is the last row known to be the last.
             panel.note_row(&plan, first_row - 1);
             panel.failure.take().map_or(Ok(()), Err)?;
-            let ends = best.into_iter().chain(panel.best);
-            best = ends.min_by(|a, b| a.0.compare(b.0).then(a.1.cmp(&b.1)));
         }
+        let (best, panels) = (self.best_end(), self.idle_panels());
         let costs = problem.wants_costs.then(|| mem::take(&mut panels[0].get_mut().costs));
         let Some((cost, end)) = best else {
             let is_outside =
@@ -178,6 +197,12 @@ impl Sweep {
         let cost = reported(&problem, cost);
         let cost = if is_decimal { Cost::Decimal(cost.to_f64()) } else { cost };
         Solution::new((rows, cols), Ok(cost), Extras { route, costs })
+    }
+
+    /// The cheapest that has been reached, and of those the first.
+    pub fn best_end(&mut self) -> Option<(Cost, Position)> {
+        let ends = self.idle_panels().iter_mut().filter_map(|panel| panel.get_mut().best);
+        ends.min_by(|a, b| a.0.compare(b.0).then(a.1.cmp(&b.1)))
     }
 
     fn idle_panels(&mut self) -> &mut Vec<Turns<Panel>> {
@@ -254,13 +279,7 @@ impl Sweep {
         let mut bytes = cols * 4 * Frontier::sum_bytes(bound, is_decimal);
         memory.check(bytes, "a grid this wide")?;
         if problem.wants_route {
-            let planes = if opens_frontier(problem) { 1 } else { 2 };
-            // The slanted edges of the wavefront add up to an eighth.
-            let width = problem.band.map_or(cols, |band| {
-                cols.min(band.saturating_mul(2).saturating_add(3 * WINDOW_ROWS))
-            });
-            let codes = rows * planes * (width + width / 8).next_multiple_of(16) / 8;
-            bytes += codes + rows + cols;
+            bytes += path_bytes(problem, rows, cols);
             memory.check(bytes, "the path across this grid")?;
         }
         if problem.wants_costs {
@@ -269,6 +288,16 @@ impl Sweep {
         }
         Ok(())
     }
+}
+
+/// What is kept of a grid so that its path can be walked back.
+pub(super) fn path_bytes(problem: &Problem, rows: usize, cols: usize) -> usize {
+    let planes = if opens_frontier(problem) { 1 } else { 2 };
+    let width = problem.reach().map_or(cols, |(left, right)| {
+        cols.min(left.saturating_add(right).saturating_add(3 * WINDOW_ROWS))
+    });
+    // The slanted edges of the wavefront add up to an eighth.
+    rows * planes * (width + width / 8).next_multiple_of(16) / 8 + rows + cols
 }
 
 /// The rows and columns that hold both ends, and every path between them.

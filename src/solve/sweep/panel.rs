@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::frontier::{Frontier, RowRun};
+use super::on_demand::OnDemand;
 use super::trace::Trace;
 use crate::cost::Cost;
 use crate::error::Error;
@@ -24,6 +25,8 @@ pub(super) struct Plan {
     pub total_cols: usize,
     /// No sum so far has a greater magnitude.
     pub bound: f64,
+    /// See [`opens_frontier`].
+    pub opens_frontier: bool,
 }
 
 #[derive(Default)]
@@ -33,6 +36,8 @@ pub(super) struct Panel {
     pub trace: Trace,
     /// The cheapest end so far.
     pub best: Option<(Cost, Position)>,
+    /// The latest row that was searched for one.
+    last_end_row: Option<usize>,
     /// The cost of reaching each cell, when that is wanted. A grid is then one panel.
     pub costs: Vec<f64>,
     pub failure: Option<Error>,
@@ -43,7 +48,7 @@ impl Panel {
         self.frontier.reset();
         self.cols = cols;
         self.trace.clear();
-        self.best = None;
+        (self.best, self.last_end_row) = (None, None);
         self.costs.clear();
         self.failure = None;
     }
@@ -51,53 +56,86 @@ impl Panel {
     /// `side` has the sums just left of the panel: one for the row above the strip, then one for each
     /// of its rows. They are replaced by those of the panel's last column. A lone panel has none.
     pub fn sweep(&mut self, plan: &Plan, strip: Strip<'_>, side: &mut [Option<Cost>]) {
-        let left = side.to_vec();
-        if let Some(corner) = side.first_mut() {
-            *corner = self.frontier.cost(self.cols.len() - 1);
-        }
+        let left = self.swap_corner(side);
         if plan.problem.moves == Moves::Triangle {
             // Its strips grow wider as they are read.
             self.cols.end = self.cols.end.max(plan.total_cols.min(plan.first_row + strip.rows));
         }
-        let mut row = plan.first_row;
-        for (mut cells, decimal) in
-            [(strip.integers, false), (CellSlice::F64(strip.decimals), true)]
-        {
+        let mut first = plan.first_row;
+        for (cells, decimal) in [(strip.integers, false), (CellSlice::F64(strip.decimals), true)] {
             if cells.len() > 0 {
                 self.frontier.make_room(self.cols.len(), plan.bound, decimal);
             }
-            let last = row + cells.len() / strip.cols;
-            while row < last {
-                let (stop, starts) = self.next_run(plan, row..last);
-                let (these, below) = cells.split_at((stop - row) * strip.cols);
-                let (from, to) = (row - plan.first_row, stop - plan.first_row);
-                let window = self.own(swept_cols(&plan.problem, row..stop, plan.total_cols));
-                let first_col = self.cols.start + window.start;
-                if !window.is_empty() {
-                    self.trace.first_col = window.start;
-                    let run = RowRun {
-                        problem: &plan.problem,
-                        algorithm: plan.algorithm,
-                        rows: row..stop,
-                        starts: if starts.is_empty() {
-                            0..0
-                        } else {
-                            starts.start - window.start..starts.end - window.start
-                        },
-                        window,
-                        first_col,
-                        stride: strip.cols,
-                        has_walls: strip.extent.has_walls,
-                        left: left.get(from..=to).unwrap_or_default(),
-                        right: side.get_mut(from + 1..=to).unwrap_or_default(),
-                        trace: plan.problem.wants_route.then_some(&mut self.trace),
-                    };
-                    self.frontier.advance(these.split_at(first_col - strip.first_col).1, run);
-                }
-                self.note_row(plan, stop - 1);
-                cells = below;
-                row = stop;
+            let rows = first..first + cells.len() / strip.cols;
+            self.sweep_rows(plan, rows.clone(), (&left, side), |frontier, run| {
+                let cells = cells.split_at((run.rows.end - first) * strip.cols).0;
+                let start = (run.rows.start - first) * strip.cols + run.first_col - strip.first_col;
+                let (stride, has_walls) = (strip.cols, strip.extent.has_walls);
+                frontier.advance(cells.split_at(start).1, RowRun { stride, has_walls, ..run });
+            });
+            first = rows.end;
+        }
+    }
+
+    /// The same for so many rows that are not stored.
+    pub fn sweep_on_demand(
+        &mut self,
+        plan: &Plan,
+        cells: &dyn OnDemand,
+        rows: usize,
+        side: &mut [Option<Cost>],
+    ) {
+        let (left, rows) = (self.swap_corner(side), plan.first_row..plan.first_row + rows);
+        self.frontier.make_room(self.cols.len(), plan.bound, true);
+        self.sweep_rows(plan, rows, (&left, side), |frontier, run| {
+            frontier.advance_on_demand(cells, run)
+        });
+    }
+
+    /// Returns the side as it was, and gives it the next panel's corner.
+    fn swap_corner(&self, side: &mut [Option<Cost>]) -> Vec<Option<Cost>> {
+        let left = side.to_vec();
+        if let Some(corner) = side.first_mut() {
+            *corner = self.frontier.cost(self.cols.len() - 1);
+        }
+        left
+    }
+
+    /// Cuts rows into runs, and has `advance` move the frontier down each.
+    fn sweep_rows(
+        &mut self,
+        plan: &Plan,
+        mut rows: Range<usize>,
+        (left, right): (&[Option<Cost>], &mut [Option<Cost>]),
+        advance: impl Fn(&mut Frontier, RowRun<'_>),
+    ) {
+        while !rows.is_empty() {
+            let (row, (stop, starts)) = (rows.start, self.next_run(plan, rows.clone()));
+            let (from, to) = (row - plan.first_row, stop - plan.first_row);
+            let window = self.own(swept_cols(&plan.problem, row..stop, plan.total_cols));
+            if !window.is_empty() {
+                self.trace.first_col = window.start;
+                let run = RowRun {
+                    problem: &plan.problem,
+                    algorithm: plan.algorithm,
+                    rows: row..stop,
+                    starts: if starts.is_empty() {
+                        0..0
+                    } else {
+                        starts.start - window.start..starts.end - window.start
+                    },
+                    first_col: self.cols.start + window.start,
+                    window,
+                    stride: 0,
+                    has_walls: false,
+                    left: left.get(from..=to).unwrap_or_default(),
+                    right: right.get_mut(from + 1..=to).unwrap_or_default(),
+                    trace: plan.problem.wants_route.then_some(&mut self.trace),
+                };
+                advance(&mut self.frontier, run);
             }
+            self.note_row(plan, stop - 1);
+            rows.start = stop;
         }
     }
 
@@ -116,8 +154,8 @@ impl Panel {
         }
         if !start_rows.contains(&row) {
             starts = 0..0;
-        } else if opens_frontier(problem) {
-            starts.by_ref().for_each(|col| self.frontier.open(col));
+        } else if plan.opens_frontier && !starts.is_empty() {
+            self.frontier.open(std::mem::take(&mut starts));
         }
         let change =
             if starts.is_empty() { first_from(&start_rows, row + 1) } else { start_rows.end };
@@ -140,14 +178,12 @@ impl Panel {
     /// Reads what is wanted of the row that the frontier is at.
     pub fn note_row(&mut self, plan: &Plan, row: usize) {
         let ((end_rows, ends), cols) = (self.covered(plan.problem.end(), plan), plan.total_cols);
-        if end_rows.contains(&row) {
-            for col in ends {
-                if let Some(cost) = self.frontier.cost(col)
-                    && self.best.is_none_or(|(best, _)| cost.compare(best).is_lt())
-                {
-                    self.best = Some((cost, (row, self.cols.start + col)));
-                }
-            }
+        if end_rows.contains(&row)
+            && self.last_end_row.replace(row) != Some(row)
+            && let Some((cost, col)) = self.frontier.cheapest(ends)
+            && self.best.is_none_or(|(best, _)| cost.compare(best).is_lt())
+        {
+            self.best = Some((cost, (row, self.cols.start + col)));
         }
         if plan.problem.wants_costs && self.costs.len() == row * cols {
             let worst = if plan.problem.maximize { f64::NEG_INFINITY } else { f64::INFINITY };

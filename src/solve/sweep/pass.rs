@@ -13,6 +13,7 @@
 use std::sync::Arc;
 
 use super::panel::{Panel, Plan};
+use crate::cost::Cost;
 use crate::grid::Strip;
 use crate::pool::Turns;
 
@@ -26,12 +27,21 @@ pub(crate) struct Pass {
 }
 
 impl Pass {
-    /// Sweeps the strip that it was made for. It sleeps whenever it catches up with the one above.
-    pub fn sweep(mut self, strip: Strip<'_>) {
-        let mut side = vec![None; if self.panels.len() > 1 { strip.rows + 1 } else { 0 }];
+    /// Sweeps the strip that it was made for.
+    pub fn sweep(self, strip: Strip<'_>) {
+        self.cross(strip.rows, |panel, plan, side| panel.sweep(plan, strip, side));
+    }
+
+    /// Has `sweep` take so many rows across each panel. It sleeps whenever it catches up with the strip above.
+    pub(super) fn cross(
+        mut self,
+        rows: usize,
+        sweep: impl Fn(&mut Panel, &Plan, &mut [Option<Cost>]),
+    ) {
+        let mut side = vec![None; if self.panels.len() > 1 { rows + 1 } else { 0 }];
         while let Some(panel) = self.panels.get(self.next_panel) {
             self.next_panel += 1;
-            panel.take(self.turn).sweep(&self.plan, strip, &mut side);
+            sweep(&mut panel.take(self.turn), &self.plan, &mut side);
         }
     }
 }

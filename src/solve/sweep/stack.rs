@@ -245,16 +245,22 @@ fn last_four<C: Copy + Default>(cells: &[C], end: usize) -> [C; 4] {
 }
 
 impl<L: VectorLane> LaneCells<L> for Transposed<L> {
+    type Cell<'c>
+        = &'c [L]
+    where
+        L: 'c;
+
     #[inline(always)]
-    fn row<S: Simd>(
-        &self,
+    fn row<'c, S: Simd>(
+        &'c self,
         simd: S,
         row: usize,
         cols: Range<usize>,
-    ) -> impl Iterator<Item = LaneVector<S, L>> {
+    ) -> (impl Iterator<Item = Self::Cell<'c>>, impl Fn(Self::Cell<'c>) -> LaneVector<S, L>) {
         let first = MARGIN + (row - self.rows.start) * self.cols;
         let cells = &self.cells[(first + cols.start) * LANES..(first + cols.end) * LANES];
-        cells.chunks_exact(LANES).map(
+        (
+            cells.chunks_exact(LANES),
             #[inline(always)]
             move |cell| lanes::load::<S, L>(simd, cell),
         )

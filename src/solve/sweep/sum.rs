@@ -10,7 +10,7 @@ use fearless_simd::{Simd, SimdBase, SimdElement, f64x4, f64x8, i32x4, i32x16, i6
 use crate::cost::Cost;
 use crate::grid::{Cell, Value};
 
-pub(super) trait Lane: Value {
+pub(in crate::solve) trait Lane: Value {
     /// The dearest path, by magnitude, that the type may be used for.
     const LIMIT: f64;
 
@@ -171,7 +171,7 @@ impl Lane for Extreme {
 }
 
 /// A lane type that SIMD registers hold.
-pub(super) trait VectorLane: Lane + SimdElement {
+pub(in crate::solve) trait VectorLane: Lane + SimdElement {
     type Four<S: Simd>: SimdBase<S, Element = Self, Array = [Self; 4]>;
     /// A cache line of sums.
     type Block<S: Simd>: SimdBase<S, Element = Self>;

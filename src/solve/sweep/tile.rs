@@ -8,7 +8,7 @@ use super::trace::{Layout, Trace};
 /// A rectangle of cells, with the sums along its top and left sides.
 ///
 /// A kernel leaves the sums of the bottom row in `sums` and those of the last column in `right`.
-pub(super) struct Tile<'a, Cell, Sum> {
+pub(in crate::solve) struct Tile<'a, Cell, Sum> {
     /// From the top-left cell on; rows are `stride` apart.
     pub cells: &'a [Cell],
     pub stride: usize,

@@ -17,7 +17,7 @@ pub(super) fn step_of(code: usize, moves: Moves) -> Option<Step> {
 
 /// Runs of codes, in the order they were swept.
 #[derive(Default)]
-pub(super) struct Trace {
+pub(in crate::solve) struct Trace {
     runs: Vec<Run>,
     /// Where in its panel the tile that is being swept starts.
     pub first_col: usize,
@@ -36,7 +36,7 @@ struct Run {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Layout {
+pub(in crate::solve) struct Layout {
     pub height: usize,
     pub planes: usize,
     /// The extra steps by which each four rows of a strip trail the four above: 0 or a power of 2.

@@ -77,6 +77,7 @@ fn problems(moves: &'static [Moves]) -> impl Strategy<Value = Problem> {
                 weights,
                 exclude_start,
                 maximize: maximize && moves.is_sweep(),
+                band_skew: 0,
                 band: band.filter(|_| {
                     matches!(moves, Moves::RightDown | Moves::Diagonal | Moves::Monotonic)
                 }),

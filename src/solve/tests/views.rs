@@ -1,11 +1,6 @@
 //! Cells that are borrowed, or worked out on demand.
 
-use std::ops::Range;
-
 use super::*;
-use crate::grid::{RowBuffer, Strip};
-use crate::solve::Scratch;
-use crate::solve::cells::Cells;
 
 use crate::{Element, GridView, Workspace};
 
@@ -94,45 +89,4 @@ fn what_a_mask_a_band_or_maximizing_blocks_may_be_no_cost() {
     assert_eq!(cost(Solver::new().moves(Moves::Diagonal).band(0), nan), Ok(Some(2.0)));
     assert_eq!(cost(Solver::new().maximize(true), minus), Ok(Some(7.0)));
     assert!(cost(Solver::new(), minus).is_err() && nan.masked(&[true]).is_err());
-}
-
-/// The distance from each step of one series to each of another, with no matrix behind it.
-struct Distances<'a>(&'a [f64], &'a [f64]);
-
-impl Cells for Distances<'_> {
-    fn shape(&self) -> (usize, usize) {
-        (self.0.len(), self.1.len())
-    }
-
-    fn fill<'b>(
-        &self,
-        rows: Range<usize>,
-        cols: Range<usize>,
-        _: &Problem,
-        buffer: &'b mut RowBuffer,
-    ) -> Result<Strip<'b>, Error> {
-        buffer.reset();
-        buffer.set_cols(cols.len());
-        for a in &self.0[rows.clone()] {
-            buffer.decimals_mut().extend(self.1[cols.clone()].iter().map(|b| (a - b).abs()));
-        }
-        buffer.end_rows(rows.len());
-        Ok(Strip { first_col: cols.start, ..buffer.strip() })
-    }
-}
-
-proptest! {
-    #![proptest_config(seeded(300))]
-
-    #[test]
-    fn cells_that_are_worked_out_are_solved_as_stored_ones_are(
-        [a, b] in [(); 2].map(|()| prop::collection::vec(-9.0..9.0f64, 1..90)),
-        problem in problems(Moves::ALL),
-        threads in 1..4usize,
-    ) {
-        let solver = solver(problem, Algorithm::Auto, threads);
-        let stored = Grid::from_rows(a.iter().map(|a| b.iter().map(move |b| (a - b).abs())))?;
-        let found = Scratch::default().solve(&solver, &Distances(&a, &b), &Pool::new(threads));
-        prop_assert_eq!(found, solver.solve(&stored));
-    }
 }

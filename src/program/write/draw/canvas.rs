@@ -1,5 +1,6 @@
 //! Pixels, and the shapes and text that can be put on them.
 
+use std::io::{self, Write};
 use std::ops::Range;
 
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
@@ -34,6 +35,14 @@ pub(super) struct Canvas {
 impl Canvas {
     pub fn blank(height: usize, width: usize) -> Self {
         Self { height, width, pixels: vec![WHITE; height * width] }
+    }
+
+    pub fn write_png(&self, out: impl Write) -> io::Result<()> {
+        let mut encoder = png::Encoder::new(out, self.width as u32, self.height as u32);
+        encoder.set_color(png::ColorType::Rgb);
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(self.pixels.as_flattened())?;
+        Ok(writer.finish()?)
     }
 
     pub fn fill(

@@ -27,12 +27,7 @@ const NUMBERED_PIXELS: usize = 32;
 
 /// Writes a heat map with the paths on it, each from a disc at its start to a square at its end.
 pub(crate) fn png(grid: &Grid, routes: &[Route], caption: &str, out: impl Write) -> io::Result<()> {
-    let canvas = paint(grid, routes, caption);
-    let mut encoder = png::Encoder::new(out, canvas.width as u32, canvas.height as u32);
-    encoder.set_color(png::ColorType::Rgb);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(canvas.pixels.as_flattened())?;
-    Ok(writer.finish()?)
+    paint(grid, routes, caption).write_png(out)
 }
 
 fn paint(grid: &Grid, routes: &[Route], caption: &str) -> Canvas {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::error::{Error, Result, quoted};
 use crate::read::bytes::Cursor;
+use crate::read::{ReadOptions, SeriesForm};
 
 pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy itself refuses far shorter ones.
@@ -33,6 +34,7 @@ pub(super) struct Header {
     pub grids: usize,
     pub rows: usize,
     pub cols: usize,
+    pub series_form: Option<SeriesForm>,
 }
 
 impl Header {
@@ -105,7 +107,20 @@ impl Header {
             grids,
             rows,
             cols,
+            series_form: None,
         })
+    }
+
+    /// Makes a record of each series: of a flat array or a single column, or else of each row of a table.
+    pub fn cut_into_series(&mut self, options: &ReadOptions) {
+        let is_table = self.stack.is_empty() && self.bytes() > 0 && options.has_series_in_rows();
+        if self.bad_shape.take().is_some() || is_table && self.cols == 1 && options.series.is_none()
+        {
+            (self.rows, self.cols, self.series_form) = (1, self.rows, Some(SeriesForm::Column));
+        } else if is_table {
+            (self.stack, self.grids, self.rows) = ([self.rows].into(), self.rows, 1);
+            self.series_form = Some(SeriesForm::Row { starts_with_label: options.row_labels });
+        }
     }
 
     /// Grids are counted with the last side of the stack changing fastest. In Fortran order, they lie

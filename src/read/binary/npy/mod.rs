@@ -44,7 +44,10 @@ impl PartialEq for Reader {
 
 impl Reader {
     pub fn open(cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<Self> {
-        let header = Header::read(cursor)?;
+        let mut header = Header::read(cursor)?;
+        if options.rules.is_series {
+            header.cut_into_series(options);
+        }
         check_cols(header.cols)?;
         let (data_start, mut blocked) = (cursor.offset(), options.blocked.clone());
         match (header.kind, header.width) {
@@ -128,6 +131,7 @@ impl Reader {
             )));
         }
         sink.start(cursor);
+        sink.series_form = self.header.series_form;
         sink.buffer.set_cols(cols);
         if cols == 0 {
             sink.buffer.end_rows(rows);
@@ -234,7 +238,7 @@ impl Reader {
         values: impl ExactSizeIterator<Item = T> + Clone,
         buffer: &mut RowBuffer,
     ) -> Appended {
-        if !self.blocked.has_numbers() && buffer.extend_costs(values.clone()) {
+        if self.blocked.leaves_numbers_alone() && buffer.extend_costs(values.clone()) {
             return Ok(());
         }
         let (values, cells) = (values.map(T::into), buffer.decimals_mut());

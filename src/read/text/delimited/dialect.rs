@@ -3,6 +3,7 @@
 use super::dividers::Dividers;
 use super::fields::{Field, Fields};
 use super::kept::KeptColumns;
+use super::series::SeriesRows;
 use crate::read::cell::number::DecimalMark;
 use crate::read::options::ReadOptions;
 
@@ -13,6 +14,8 @@ pub(super) enum Layout {
     /// A size line, then that many rows.
     Sized,
     Table(Table),
+    /// A time series in each row.
+    Series(SeriesRows),
 }
 
 /// Decided once for a grid, by [`super::sniff`]. A row that disagrees is an error.
@@ -26,6 +29,8 @@ pub(super) struct Dialect {
     pub id_column: Option<usize>,
     pub expected_column: Option<usize>,
     pub total_column: Option<usize>,
+    /// That of the class of a series.
+    pub label_column: Option<usize>,
     pub kept: KeptColumns,
     /// How many of the first columns, not counting those that are set apart, are labels.
     pub labels: usize,
@@ -58,6 +63,7 @@ impl Dialect {
             id_column: None,
             expected_column: None,
             total_column: None,
+            label_column: None,
             kept: KeptColumns::default(),
             labels: 0,
             has_numbered_labels: false,
@@ -75,7 +81,9 @@ impl Dialect {
 
     #[inline]
     fn named_columns(&self) -> impl Iterator<Item = usize> {
-        [self.id_column, self.expected_column, self.total_column].into_iter().flatten()
+        [self.id_column, self.expected_column, self.total_column, self.label_column]
+            .into_iter()
+            .flatten()
     }
 
     /// Whether the header gives a column another purpose than cells or labels.

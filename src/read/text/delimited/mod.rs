@@ -10,6 +10,7 @@ mod long;
 mod preamble;
 mod rows;
 mod sample;
+mod series;
 mod sniff;
 mod table;
 mod totals;
@@ -34,6 +35,7 @@ use crate::read::options::{InputFormat, ReadOptions};
 use crate::read::record::Record;
 use crate::read::row_sink::{Progress, RowSink, begin};
 use crate::read::sequence::{Boundary, Opening};
+use crate::read::series::SeriesForm;
 use crate::read::usage::Usage;
 
 pub(crate) fn names_grid_column(line: &[u8], options: &ReadOptions) -> bool {
@@ -100,6 +102,15 @@ impl Reader {
                 record.usage = Usage::TABLE;
                 return table.read(cursor, options, sink, record).map(|()| Progress::Grid);
             }
+            Layout::Series(rows) => {
+                self.lasting = Some(start.layout);
+                let Some(doubt) = preamble.doubt else {
+                    return rows.read(cursor, options, sink, record);
+                };
+                // It goes for every row, and one error is enough.
+                while cursor.skip_line()? {}
+                return Err(doubt);
+            }
             Layout::Sized => {
                 self.lasting = Some(Layout::Sized);
                 Block::sized(cursor, options)?
@@ -130,6 +141,7 @@ impl Reader {
             return block.read_long_table(cursor, sink).map(|()| Progress::Grid);
         }
         block.start(cursor, sink);
+        sink.series_form = options.has_series_in_rows().then_some(SeriesForm::Column);
         begin(block, cursor, sink, record)
     }
 

@@ -4,6 +4,7 @@ use super::Reader;
 use super::dialect::{Dialect, Layout};
 use super::line::Line;
 use super::sample::{Lookahead, SampleEnd};
+use super::series::SeriesRows;
 use super::sniff::{self, Start, sniff};
 use crate::error::{Error, Result};
 use crate::read::bytes::Cursor;
@@ -111,7 +112,7 @@ impl Reader {
                 dialect.id_of(line).is_named(options.id_column.as_deref().unwrap_or(sniff::ID_NAME))
             }
             Layout::Table(_) => !line.contains(&b'[') && super::names_grid_column(line, options),
-            Layout::Sized => false,
+            Layout::Sized | Layout::Series(_) => false,
         });
         match options.format {
             Some(InputFormat::Digits) => Some(Layout::Rows(Dialect::plain(b' ', options))),
@@ -124,7 +125,9 @@ impl Reader {
 fn starts_record(layout: Layout, kind: Line<'_>, line: &[u8], options: &ReadOptions) -> bool {
     match layout {
         _ if kind == Line::Fields => true,
-        Layout::Rows(dialect) => sniff::comment_is_row(line, &dialect, None, options),
+        Layout::Rows(dialect) | Layout::Series(SeriesRows { dialect, .. }) => {
+            sniff::comment_is_row(line, &dialect, None, options)
+        }
         Layout::Table(table) => sniff::comment_is_record(line, &table),
         // The size line vouches for the rows.
         Layout::Sized => false,

@@ -135,7 +135,7 @@ impl<'a> DelimitedRows<'a> {
         Ok(None)
     }
 
-    fn whole_row(&self, cursor: &mut Cursor<'_>, line: LineSpan) -> Result<LineSpan> {
+    pub fn whole_row(&self, cursor: &mut Cursor<'_>, line: LineSpan) -> Result<LineSpan> {
         row_across_quotes(cursor, 0, line, self.dialect.separator)
     }
 

@@ -4,6 +4,7 @@ use super::lexer::{self, Skipper};
 use crate::error::CellFault;
 use crate::error::{Error, Result};
 use crate::grid::RowBuffer;
+use crate::read::SeriesForm;
 use crate::read::bytes::Cursor;
 use crate::read::cell::number::{Grammar, MAX_CELL_BYTES};
 use crate::read::cell::scan::{Scanner, Stop};
@@ -41,6 +42,13 @@ impl JsonGrid {
             lexer::more(cursor, b']')?
         } else {
             sink.start(cursor);
+            if sink.rules.is_series && lexer::opening(cursor)?.0 == 1 {
+                sink.series_form = Some(SeriesForm::List);
+                let read = rows.read_cells(cursor, 0, &mut sink.buffer, self.depth + 1)?;
+                return Ok(Parsed::Done(
+                    read.map_err(Error::without_row).and_then(|()| sink.end_row()),
+                ));
+            }
             lexer::open(cursor, b']')?
         };
         while has_row {

@@ -68,7 +68,7 @@ pub(super) fn keep_within(
 }
 
 /// From a value's text, which has no space between its tokens.
-pub(super) fn value_of(text: &[u8]) -> Result<Id> {
+pub(crate) fn value_of(text: &[u8]) -> Result<Id> {
     let lossy = |text: &[u8]| compact_str::CompactString::from_utf8_lossy(text);
     if text.starts_with(b"\"") {
         return Ok(Id { text: lossy(&lexer::unescaped(text)?), is_string: true });

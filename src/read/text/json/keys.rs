@@ -2,6 +2,7 @@
 
 use crate::read::options::ReadOptions;
 use crate::read::record::PathKey;
+use crate::read::series::LABEL_NAMES;
 
 pub(crate) const GRID_KEYS: [&str; 3] = ["grid", "matrix", "input"];
 /// In order of precedence.
@@ -20,6 +21,7 @@ pub(crate) enum Role<'a> {
     Id(usize),
     Expected(usize),
     Path(PathKey),
+    Label,
     /// Something that is wanted lies inside.
     Enter(Scope<'a>),
     Skip,
@@ -74,6 +76,11 @@ impl<'a> Scope<'a> {
         let inside = |level| Self { level, paths };
         match (paths, rank(&GRID_KEYS, &options.grid_key), self.level) {
             ([Some(""), ..], ..) | (_, Some(0 | 1), Level::Record | Level::Input) => Role::Grid,
+            (.., Level::Record)
+                if options.rules.is_series && rank(&["series"], &options.grid_key).is_some() =>
+            {
+                Role::Grid
+            }
             ([_, Some(""), _], ..) => Role::Id(0),
             ([.., Some("")], ..) => Role::Expected(0),
             (_, Some(_), Level::Record) => Role::Input(inside(Level::Input)),
@@ -81,6 +88,7 @@ impl<'a> Scope<'a> {
             (.., Level::Input | Level::Other) => Role::Skip,
             _ => match rank(&ID_KEYS, &options.id_key) {
                 Some(rank) => Role::Id(rank),
+                None if options.rules.is_series && LABEL_NAMES.into_iter().any(is) => Role::Label,
                 None if !options.reads_answers => Role::Skip,
                 None => match PathKey::ALL.into_iter().find(|key| is(key.name())) {
                     Some(key) => Role::Path(key),

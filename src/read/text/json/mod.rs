@@ -21,7 +21,7 @@ pub(crate) use keys::{EXPECTED_KEYS, GRID_KEYS, ID_KEYS};
 use object::Object;
 #[cfg(feature = "parquet")]
 pub(crate) use {
-    kept::{read_kept, values_at},
+    kept::{read_kept, value_of, values_at},
     keys::{Role, Scope, after_key},
     lexer::MAX_DEPTH,
     object::read_object,
@@ -36,6 +36,7 @@ use crate::read::options::ReadOptions;
 use crate::read::record::Record;
 use crate::read::records::{Run, RunRecord};
 use crate::read::row_sink::{LaterRows, OpenGrid, Pause, Progress, RowSink, begin};
+use crate::read::series::SeriesIn;
 use crate::read::usage::Usage;
 
 /// How far back from a syntax error the next record is looked for.
@@ -68,6 +69,8 @@ pub(crate) struct Reader {
     /// Whether each record is split into cases, and whether a `*` stands for the top array's items.
     has_cases: bool,
     splits_top_array: bool,
+    /// Whether a list of lists of numbers is so many series.
+    splits_rows: bool,
     /// Those of the latest record that are still to come.
     cases: Option<Cases>,
 }
@@ -90,6 +93,7 @@ impl Reader {
         Self {
             has_cases: options.has_cases(),
             splits_top_array: first_key == Some("*"),
+            splits_rows: options.rules.is_series && options.series == Some(SeriesIn::Rows),
             ..Self::default()
         }
     }
@@ -120,6 +124,9 @@ impl Reader {
                 (Place::MaybeArray, Some(b',')) => Place::MaybeArray,
                 (_, Some(b'[')) if !self.splits_top_array => match lexer::holds_objects(cursor)? {
                     Some(of_objects) => Place::Array { of_objects, needs_comma: false },
+                    None if self.splits_rows && lexer::opening(cursor)?.0 == 2 => {
+                        Place::Array { of_objects: false, needs_comma: false }
+                    }
                     None => return Ok(true),
                 },
                 (_, Some(b'#')) => {

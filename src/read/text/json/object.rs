@@ -189,6 +189,10 @@ impl<'a> Object<'a> {
                 }
                 Err(fault) => self.fail(fault),
             },
+            (Role::Label, _) => match read_id(cursor, depth)? {
+                Ok(label) => record.set_label(label),
+                Err(fault) => self.fail(fault),
+            },
             (Role::Expected(rank), _)
                 if rank <= self.expected_rank && self.options.reads_answers =>
             {
@@ -229,6 +233,10 @@ impl<'a> Object<'a> {
     fn grid(&mut self, cursor: &mut Cursor<'_>, sink: &mut RowSink, must: bool) -> Result<()> {
         let depth = self.inner.depth;
         let read = match lexer::opening(cursor)? {
+            (1, _) if must && self.options.rules.is_series && !self.has_grid => {
+                self.open_grid = Some((JsonGrid::new(depth), must));
+                return Ok(());
+            }
             (2.., _) | (1, Some(b']')) if self.has_grid => {
                 Some(grid::validate(cursor, self.options, depth)?)
             }
@@ -306,6 +314,10 @@ impl<'a> Object<'a> {
             Some(path) => {
                 let why = format!("{path} leads to no grid in this record");
                 Error::bad_setting(ErrorKind::Input, "grid_key", why)
+            }
+            None if self.options.rules.is_series => {
+                Error::input(r#"the record has no list under "series""#)
+                    .with_hint("name its key with `grid_key`")
             }
             None => Error::input(r#"the record has no grid under "grid", "matrix" or "input""#)
                 .with_hint("name its key with `grid_key`"),

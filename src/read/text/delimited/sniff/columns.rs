@@ -4,6 +4,7 @@ use super::header::{Block, Heading, ID_NAME, first_alone_quoted};
 use super::names::{has_digit, is_id_name, is_label_name};
 use super::notation;
 use crate::read::options::InputFormat;
+use crate::read::series::LABEL_NAMES;
 use crate::read::text::delimited::dialect::Dialect;
 use crate::read::text::delimited::fields::{Field, Quotes};
 use crate::read::text::delimited::kept::KeptColumns;
@@ -14,7 +15,7 @@ const MAX_LABELS: usize = 3;
 pub(super) fn dialect(block: &Block<'_>) -> Dialect {
     let options = block.options;
     let mut dialect = Dialect::plain(block.separator, options);
-    if !options.blocked.missing {
+    if !options.blocked.missing || options.rules.is_series {
         dialect.trailing = notation::trailing_separators(block);
     }
     if let Some(heading) = block.heading {
@@ -22,11 +23,15 @@ pub(super) fn dialect(block: &Block<'_>) -> Dialect {
     }
     dialect.labels = match (options.row_labels, block.heading) {
         (Some(has_labels), _) => {
-            let label_is_kept = dialect.kept.has(usize::from(dialect.id_column == Some(0)));
+            let first = usize::from(dialect.id_column == Some(0));
+            let label_is_kept = dialect.kept.has(first) || dialect.label_column == Some(first);
             usize::from(has_labels && !label_is_kept)
         }
         (None, Some(heading)) => count_labels(block, heading, &dialect),
-        (None, None) => 0,
+        (None, None) => usize::from(
+            options.has_series_in_rows()
+                && (block.is_from_ucr_archive() || is_text(block, block.column(0))),
+        ),
     };
     // A long table's coordinates may be named as labels are.
     if options.format == Some(InputFormat::Long) {
@@ -80,6 +85,11 @@ fn set_named_columns_apart<'a>(block: &Block<'a>, heading: Heading<'a>, dialect:
     }
     let first = usize::from(is_one_short(block, heading, dialect));
     dialect.kept = KeptColumns::under(&names, first, options);
+    if options.has_series_in_rows() && named > 1 && named + 1 >= block.fields(block.rows[0]).width()
+    {
+        let column = LABEL_NAMES.into_iter().find_map(position).map(|column| first + column);
+        dialect.label_column = column.filter(|&column| Some(column) != dialect.id_column);
+    }
 }
 
 fn count_labels<'a>(block: &Block<'a>, heading: Heading<'a>, dialect: &Dialect) -> usize {

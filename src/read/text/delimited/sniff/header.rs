@@ -139,6 +139,15 @@ impl<'a> Block<'a> {
         })
     }
 
+    /// The UCR archive has a class before each series, and either tabs or numbers such as `1.0000000e+00`.
+    pub fn is_from_ucr_archive(&self) -> bool {
+        let has_exponent =
+            || self.fields(self.rows[0]).get(0).text().windows(2).any(|it| it == b"e+");
+        self.options.is_named_as_in_ucr
+            && self.heading.is_none()
+            && (self.separator == b'\t' || has_exponent())
+    }
+
     /// Whether the header is settled, so that the first row cannot be another.
     pub fn has_adjacent_header(&self) -> bool {
         self.header().is_some_and(|header| header.kind != HeadingKind::Apart)
@@ -273,7 +282,9 @@ impl<'a> Block<'a> {
             _ if is_stated => true,
             None => false,
             Some(Numbered::AfterName) => true,
-            Some(Numbered::AfterGap) => !options.blocked.missing || self.has_labels_below(),
+            Some(Numbered::AfterGap) => {
+                !options.blocked.missing || options.rules.is_series || self.has_labels_below()
+            }
             Some(Numbered::Bare(count)) => {
                 options.has_numbered_header()
                     || options.format != Some(InputFormat::Long) && self.has_floats_below(count)

@@ -14,6 +14,7 @@ mod header;
 mod names;
 mod notation;
 mod numbers;
+mod series;
 
 pub(super) use comments::{comment_is_record, comment_is_row, quotes_hide_a_row};
 pub(super) use doubts::starts_without_pattern;
@@ -89,6 +90,7 @@ pub(super) fn sniff(sample: &Sample<'_>, options: &ReadOptions) -> Guess {
         |lines_above, layout| Guess { lines_above, start: Some(Start::of(layout)), doubt: None };
     match header::find(sample, notation::separator(sample, options), options) {
         Found::Table { lines_above, table } => settled(lines_above, Layout::Table(table)),
+        Found::Rows(block) if options.has_series_in_rows() => series::read_rows(&block),
         Found::Rows(block) if notation::starts_with_size(&block) => {
             settled(block.above.len(), Layout::Sized)
         }

@@ -20,6 +20,7 @@ use crate::error::{Error, ErrorKind, quoted};
 use crate::grid::Cell;
 use crate::read::cell::number::{DecimalMark, Grammar, is_grouped, trim};
 use crate::read::options::InputFormat;
+use crate::read::series;
 use crate::read::text::delimited::dialect::Dialect;
 use crate::read::text::delimited::fields::{Field, Fields, Quotes};
 use crate::read::text::delimited::line::Line;
@@ -40,8 +41,9 @@ struct Reading<'a, 'b> {
 type Rule = fn(&Reading<'_, '_>) -> Option<Error>;
 
 /// The more exact of two rules comes first.
-const RULES: [Rule; 19] = [
+const RULES: [Rule; 20] = [
     id_column_is_absent,
+    file_of_series,
     cells_in_text_above,
     one_cell_a_line,
     first_row_counts,
@@ -69,9 +71,27 @@ const RULES_FOR_LONG_TABLES: [Rule; 4] = [
     points_may_group_thousands,
 ];
 
+const RULES_FOR_SERIES: [Rule; 12] = [
+    id_column_is_absent,
+    cells_in_text_above,
+    names_may_be_channels,
+    first_row_counts,
+    first_row_stands_out,
+    header_is_one_short,
+    first_column_has_no_name,
+    labels_may_be_numbers,
+    column_of_text,
+    first_column_stands_out,
+    points_may_group_thousands,
+    comma_may_be_decimal,
+];
+
 pub(super) fn first(block: &Block<'_>, dialect: &Dialect) -> Option<Error> {
-    let is_long = block.options.format == Some(InputFormat::Long);
-    let rules = if is_long { &RULES_FOR_LONG_TABLES[..] } else { &RULES };
+    let rules = match block.options.format {
+        Some(InputFormat::Long) => &RULES_FOR_LONG_TABLES[..],
+        _ if block.options.has_series_in_rows() => &RULES_FOR_SERIES,
+        _ => &RULES,
+    };
     with_reading(block, dialect, |reading| rules.iter().find_map(|rule| rule(reading)))
 }
 
@@ -190,6 +210,29 @@ fn id_column_is_absent(reading: &Reading<'_, '_>) -> Option<Error> {
     let name =
         reading.block.options.id_column.as_ref().filter(|_| reading.dialect.id_column.is_none())?;
     Some(Error::bad_setting(ErrorKind::Input, "id_column", format!("{name} is in no header")))
+}
+
+fn file_of_series(reading: &Reading<'_, '_>) -> Option<Error> {
+    (reading.block.is_from_ucr_archive() && reading.asks_of_labels()).then(|| {
+        Error::doubt(
+            "the file is named as in the UCR archive, so its rows could be labelled time series, or a grid",
+            "run pathsum dtw for series, or say `row_labels=false` for a grid",
+        )
+    })
+}
+
+/// `time,x,y` above the rows, or one id for several of them.
+fn names_may_be_channels(reading: &Reading<'_, '_>) -> Option<Error> {
+    let Reading { block, dialect, numbers, .. } = *reading;
+    let heading = block.heading.filter(|_| block.options.series.is_none())?;
+    let has_long_rows =
+        dialect.id_column.is_some() && (1..numbers.rows).any(|row| !(numbers.starts_grid)(row));
+    // Rows of unequal lengths need not fill the header.
+    let is_header = block.fields(heading.text).width() + 1 >= block.fields(block.rows[0]).width();
+    let names: Vec<_> =
+        dialect.cells(heading.text).filter(|name| is_header && !name.is_empty()).collect();
+    (has_long_rows || series::may_name_channels(names.iter().map(Field::text)))
+        .then(series::doubt_about_rows)
 }
 
 /// `1950 kg,2010 kg`, `X,X,X` or `# 5,6` above the rows.

@@ -23,10 +23,13 @@
 //! Rows that lie a multiple of the page size apart compete for one set of the L1 cache, which
 //! halves the speed. Each four rows then run a further two cache lines behind the four above.
 
+mod on_demand;
+
 use std::ops::Range;
 
 use fearless_simd::{Select, Simd, SimdBase, SimdMask};
 
+pub(in crate::solve) use self::on_demand::{AntiDiagonal, sweep_on_demand};
 use super::load::Feeds;
 use super::sum::VectorLane;
 use super::tile::Tile;
@@ -35,7 +38,7 @@ use super::trace::Layout;
 use crate::simd::dispatch_sparingly;
 
 /// The rows in a strip.
-pub(super) const HEIGHT: usize = crate::grid::STRIP_ROWS;
+pub(in crate::solve) const HEIGHT: usize = crate::grid::STRIP_ROWS;
 /// Fewer columns do not repay a strip's slanted edges.
 pub(super) const MIN_COLS: usize = 3 * HEIGHT;
 
@@ -98,6 +101,28 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: u8, const TRACE: bool, const WALLS:
 {
     const PLANES: usize = if DIAGONAL > 0 { 2 } else { 1 };
 
+    /// A wave whose lanes hold the sums left of the strip.
+    #[inline(always)]
+    fn left_of<C>(simd: S, strip: &Tile<'_, C, L>, layout: Layout) -> Self {
+        let walls = [L::Four::<S>::splat(simd, L::WALL); 4];
+        let mut wave = Self {
+            simd,
+            sums: walls,
+            corners: walls,
+            history: vec![walls[0]; layout.delay],
+            layout,
+        };
+        let mut side = [L::WALL; HEIGHT];
+        for (row, side) in side[..strip.rows.len()].iter_mut().enumerate() {
+            *side = strip.before(row).1;
+        }
+        wave.corners[0] = L::Four::<S>::splat(simd, strip.before(0).0);
+        for (group, sums) in wave.sums.iter_mut().enumerate() {
+            *sums = SimdBase::from_fn(simd, |lane| side[4 * lane + group]);
+        }
+        wave
+    }
+
     #[inline(always)]
     fn cross<C: Feeds<L>>(simd: S, mut strip: Tile<'_, C, L>) {
         let (width, height) = (strip.sums.len(), strip.rows.len());
@@ -105,17 +130,7 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: u8, const TRACE: bool, const WALLS:
         let delay = if DIAGONAL < 2 && rows_collide { 128 / size_of::<C>() } else { 0 };
         let layout = Layout { height: HEIGHT, planes: Self::PLANES, delay };
         let codes = strip.take_codes(layout).unwrap_or_default();
-        let walls = [L::Four::<S>::splat(simd, L::WALL); 4];
-        let mut wave =
-            Self { simd, sums: walls, corners: walls, history: vec![walls[0]; delay], layout };
-        let mut side = [L::WALL; HEIGHT];
-        for (row, side) in side[..height].iter_mut().enumerate() {
-            *side = strip.before(row).1;
-        }
-        wave.corners[0] = L::Four::<S>::splat(simd, strip.before(0).0);
-        for (group, sums) in wave.sums.iter_mut().enumerate() {
-            *sums = SimdBase::from_fn(simd, |lane| side[4 * lane + group]);
-        }
+        let mut wave = Self::left_of(simd, &strip, layout);
 
         // Between these steps every lane is inside the strip.
         let (inner, steps) =
@@ -182,8 +197,6 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: u8, const TRACE: bool, const WALLS:
         }
     }
 
-    /// Here some lanes are outside the strip. They read any cell and keep their sums, so a lane
-    /// enters with the sum to its left and leaves with that of its last column.
     #[inline(always)]
     fn four_steps_at_edge<C: Feeds<L>>(
         &mut self,
@@ -192,7 +205,7 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: u8, const TRACE: bool, const WALLS:
         steps: Range<usize>,
         codes: &mut [u16],
     ) {
-        let (first, last_row) = (steps.start, strip.rows.len() - 1);
+        let first = steps.start;
         let blank = [C::default(); 4];
         let padded;
         let mut rows = [&blank; HEIGHT];
@@ -209,22 +222,42 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: u8, const TRACE: bool, const WALLS:
             #[inline(always)]
             |row| rows[row],
         );
-        let width = L::from_i128(strip.sums.len() as i128);
         for (step, &cells) in steps.zip(&cells) {
-            let above = strip.sums.get(step).copied().unwrap_or(L::WALL);
-            let (next, code) = self.next::<true>(step, above, cells);
-            let entered = L::Four::<S>::splat(self.simd, L::from_i128(step as i128));
-            for ((sums, next), lags) in self.sums.iter_mut().zip(next).zip(edge.lags) {
-                let inside = lags.simd_le(entered) & lags.simd_gt(entered - width);
-                *sums = inside.select(next, *sums);
-            }
-            if let Some(col) = step.checked_sub(edge.last_lag) {
-                let is_full = last_row == HEIGHT - 1;
-                strip.sums[col] =
-                    if is_full { self.sums[3].to_array()[3] } else { self.sum_of(last_row) };
-            }
-            Self::record(codes, step, code);
+            self.step_at_edge(strip, edge, step, cells, codes);
         }
+    }
+
+    /// Here some lanes are outside the strip. They read any cell and keep their sums, so a lane
+    /// enters with the sum to its left and leaves with that of its last column.
+    #[inline(always)]
+    fn step_at_edge<C>(
+        &mut self,
+        strip: &mut Tile<'_, C, L>,
+        edge: &Edge<S, L>,
+        step: usize,
+        cells: [L::Four<S>; 4],
+        codes: &mut [u16],
+    ) {
+        let (width, above) = (
+            L::from_i128(strip.sums.len() as i128),
+            strip.sums.get(step).copied().unwrap_or(L::WALL),
+        );
+        let (next, code) = self.next::<true>(step, above, cells);
+        let entered = L::Four::<S>::splat(self.simd, L::from_i128(step as i128));
+        for ((sums, next), lags) in self.sums.iter_mut().zip(next).zip(edge.lags) {
+            let inside = lags.simd_le(entered) & lags.simd_gt(entered - width);
+            *sums = inside.select(next, *sums);
+        }
+        if let Some(col) = step.checked_sub(edge.last_lag) {
+            strip.sums[col] = self.last_sum(strip.rows.len());
+        }
+        Self::record(codes, step, code);
+    }
+
+    /// That of the last row in a strip of this height.
+    #[inline(always)]
+    fn last_sum(&self, height: usize) -> L {
+        if height == HEIGHT { self.sums[3].to_array()[3] } else { self.sum_of(height - 1) }
     }
 
     /// The next anti-diagonal's sums, and the two bit planes of its codes.
@@ -305,7 +338,7 @@ impl<S: Simd, L: VectorLane, const DIAGONAL: u8, const TRACE: bool, const WALLS:
 
 /// Where each lane stands relative to the first. Lanes past a short strip's end repeat its last row.
 struct Edge<S: Simd, L: VectorLane> {
-    /// In the cells, in rising order.
+    /// In the cells if they are stored, in rising order.
     offsets: [usize; HEIGHT],
     /// In columns.
     lags: [L::Four<S>; 4],
@@ -318,7 +351,8 @@ impl<S: Simd, L: VectorLane> Edge<S, L> {
         let last_row = strip.rows.len() - 1;
         let (mut offsets, mut lags) = ([0; HEIGHT], [[L::WALL; 4]; 4]);
         for (row, offset) in offsets.iter_mut().enumerate() {
-            *offset = row.min(last_row) * strip.stride - layout.lag(row.min(last_row));
+            *offset =
+                (row.min(last_row) * strip.stride).saturating_sub(layout.lag(row.min(last_row)));
             lags[row % 4][row / 4] = L::from_i128(layout.lag(row) as i128);
         }
         Self {
