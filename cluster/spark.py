@@ -1,7 +1,7 @@
-"""Run `pathsum solve` on a Spark cluster, over files on shared storage.
+"""Run `pathsum solve` or `pathsum dtw` on a Spark cluster, over files on shared storage.
 
-The parts in DIR, joined in order, equal one machine's NDJSON. Run the same command again to
-finish an interrupted job. Exits 0 when every grid was answered, 3 when some input was bad, and
+The parts in DIR, joined in order, equal one machine's results. Run the same command again to
+finish an interrupted job. Exits 0 when everything was answered, 3 when some input was bad, and
 2 when the job could not be run.
 """
 
@@ -34,14 +34,17 @@ MAX_SHARDS = 100_000
 
 EXIT_OK, EXIT_CANNOT_RUN, EXIT_BAD_INPUT = 0, 2, 3
 COUNTS = ("grids", "cells", "bytes", "ok", "unreachable", "error")
+SERIES_COUNTS = ("pairs", "error", "labelled", "correct")
 
 # Short flags may follow -q and carry their value, as in -qj4.
 THREADS_FLAG = re.compile(r"--threads(=|$)|-q*j")
 REFUSED_FLAG = re.compile(
-    r"--(output|format|shard|summary|fail-fast|save-costs|list-files|help)(=|$)|-q*[oh]"
+    r"--(output|shard|summary|fail-fast|save-costs|list-files|help)(=|$)|-q*[oh]"
 )
 SELECTION_FLAGS = ("--glob", "--files-from")
 QUERIES_FLAG = "--queries"
+FORMAT_FLAG = "--format"
+FORMATS = ("ndjson", "parquet")
 CONFIG = "pathsum.toml"
 # What the command that pip installs says, being only a script that loads the Python package.
 LAUNCHER = re.compile(rb"#!(.*)\n(?s:.*)from pathsum\.__main__ import")
@@ -64,6 +67,10 @@ class Shard:
 
     index: int
     files: list[InputFile]
+    # What `dtw` is given to choose this shard's pairs. `solve` is given the files instead.
+    pairs: list[str] | None
+    format: str
+
     flags: list[str]
     cwd: Path
     output: Path
@@ -73,21 +80,25 @@ class Shard:
 
     @property
     def part(self) -> Path:
-        return self.output / f"part-{self.index:05}.ndjson"
+        return self.output / f"part-{self.index:05}.{self.format}"
 
     @property
     def summary(self) -> Path:
         return self.output / SUMMARIES / f"part-{self.index:05}.json"
 
     def is_finished(self) -> bool:
-        return self.part.exists() and self.summary.exists()
+        return self.summary.exists() and (self.part.exists() or self.needs_no_part(self.summary))
+
+    def needs_no_part(self, summary: Path) -> bool:
+        """An empty file is NDJSON, but would keep a folder of Parquet from loading."""
+        return self.format == "parquet" and json.loads(summary.read_bytes()).get("grids") == 0
 
 
 def parse_arguments(argv: list[str]) -> tuple[argparse.Namespace, list[str]]:
-    """Returns the job's own arguments, and the solve flags that follow `--`."""
+    """Returns the job's own arguments, and the command's flags, which follow `--`."""
     parser = argparse.ArgumentParser(
-        usage="%(prog)s --master URL --binary PATH --shards N --output DIR INPUT... "
-        "[-- solve flags]",
+        usage="%(prog)s --master URL --binary PATH --shards N --output DIR [--command dtw] "
+        "INPUT... [-- the command's flags]",
         description=__doc__,
         allow_abbrev=False,
     )
@@ -97,43 +108,50 @@ def parse_arguments(argv: list[str]) -> tuple[argparse.Namespace, list[str]]:
     add("--binary", metavar="PATH", type=Path, required=True, help="the pathsum to ship")
     add("--shards", metavar="N", type=int, required=True, help="the number of tasks and parts")
     add("--output", metavar="DIR", type=Path, required=True, help="where every node writes parts")
+    add("--command", choices=("solve", "dtw"), default="solve", help="what to run (default: solve)")
     split = argv.index("--") if "--" in argv else len(argv)
     args = parser.parse_intermixed_args(argv[:split])
     if not 1 <= args.shards <= MAX_SHARDS:
         parser.error(f"--shards must be from 1 to {MAX_SHARDS}")
+    if args.command == "dtw" and len(args.inputs) not in (1, 2):
+        parser.error("dtw takes one input or two")
     # Otherwise Spark would quietly run the whole job on this machine.
     if args.master is None and "PYSPARK_GATEWAY_PORT" not in os.environ:
         parser.error("--master is required, except under spark-submit")
     return args, argv[split + 1 :]
 
 
-def flags_for_tasks(inputs: list[str], flags: list[str]) -> tuple[list[str], list[str]]:
-    """Checks the solve flags. Returns those that select no files, and then the globs."""
+def flags_for_tasks(inputs: list[str], flags: list[str]) -> tuple[list[str], list[str], str]:
+    """Checks the command's flags. Returns those that select no files, the globs and the format."""
     kept: list[str] = []
     globs: list[str] = []
-    sources = list(inputs)
+    sources, format_name = list(inputs), FORMATS[0]
     words = iter(flags)
     for word in words:
         name, equals, value = word.partition("=")
         if REFUSED_FLAG.match(word):
-            raise JobError(f"{name} cannot be used here: the parts must join into one NDJSON run")
-        if name not in SELECTION_FLAGS:
+            raise JobError(f"{name} cannot be used here: the parts must join into one run")
+        if name not in (*SELECTION_FLAGS, FORMAT_FLAG):
             kept.append(word)
             continue
         value = value if equals else next(words, "")
-        if name == "--files-from":
+        if name == FORMAT_FLAG:
+            format_name = value
+        elif name == "--files-from":
             sources.append(value)
         else:
             globs.append(f"--glob={value}")
+    if format_name not in FORMATS:
+        raise JobError(f"{FORMAT_FLAG} must be {' or '.join(FORMATS)}, so that the parts can join")
     if not sources or "-" in sources + kept:
         raise JobError("the job cannot read standard input: name files or directories")
-    return kept, globs
+    return kept, globs, format_name
 
 
-def list_files(binary: Path, arguments: list[str]) -> list[bytes]:
+def list_files(binary: Path, arguments: list[str], command: str = "solve") -> list[bytes]:
     """Asks the binary what it would read, so that the rules of the walk live in one place."""
-    command = [str(binary), "solve", "--list-files", *arguments]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    words = [str(binary), command, "--list-files", *arguments]
+    done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     if done.returncode != EXIT_OK:
         raise JobError(describe_failure(done))
     return done.stdout.split(b"\0")[:-1]
@@ -265,6 +283,8 @@ def claim_output(output: Path, job: dict[str, object], others: dict[str, Path]) 
             earlier = None
         if not isinstance(earlier, dict) or earlier.get("version") != FORMAT_VERSION:
             raise JobError(f"{manifest} is not a version {FORMAT_VERSION} manifest: {advice}")
+        # These are absent from the manifest of a `solve` to NDJSON.
+        job = dict.fromkeys(("dtw", "format")) | job
         # An older manifest lacks these digests. A file untouched since it was written is the same.
         for key, path in others.items():
             if path.stat().st_ctime_ns < manifest.stat().st_mtime_ns:
@@ -288,11 +308,11 @@ def publish(draft: Path, target: Path) -> None:
     draft.replace(target)
 
 
-def solve_shard(shard: Shard, part: Path, summary: Path) -> None:
+def run_binary(shard: Shard, part: Path, summary: Path) -> None:
     # Spark's path may be relative to the executor's directory, and the binary runs in the driver's.
     binary = os.path.abspath(SparkFiles.get(SHIPPED_NAME))
-    command = [binary, "solve", "--files-from", "-", "--format", "ndjson"]
-    command += ["--output", str(part), "--summary", str(summary)]
+    command = [binary, *(["dtw", *shard.pairs] if shard.pairs else ["solve", "--files-from", "-"])]
+    command += ["--format", shard.format, "--output", str(part), "--summary", str(summary)]
     if not any(THREADS_FLAG.match(flag) for flag in shard.flags):
         # Left alone, every task would take all of its machine's cores.
         task = TaskContext.get()
@@ -309,7 +329,7 @@ def solve_shard(shard: Shard, part: Path, summary: Path) -> None:
     if done.returncode in (EXIT_OK, EXIT_BAD_INPUT):
         return
     gave_up = done.returncode == EXIT_CANNOT_RUN and summary.exists()
-    if not gave_up or json.loads(summary.read_bytes())["grids"] != 0:
+    if not gave_up or json.loads(summary.read_bytes()).get("grids") != 0:
         raise JobError(f"{shard.part.name}: {describe_failure(done)}")
     # These files hold no grid, but another shard's may.
     part.touch()
@@ -319,9 +339,9 @@ def run_task(shard: Shard) -> None:
     """Runs on an executor. Raises on any failure, so that Spark tries again."""
     # Attempts may overlap, and only one that passes every check may leave a part.
     with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=shard.output) as scratch:
-        part, summary = Path(scratch, "part.ndjson"), Path(scratch, "summary.json")
+        part, summary = Path(scratch, shard.part.name), Path(scratch, "summary.json")
         if shard.files:
-            solve_shard(shard, part, summary)
+            run_binary(shard, part, summary)
         else:
             part.touch()
             summary.write_text(json.dumps(dict.fromkeys((*COUNTS, "seconds"), 0)) + "\n")
@@ -332,7 +352,8 @@ def run_task(shard: Shard) -> None:
         for file in set(now) ^ set(shard.settings):
             raise JobError(f"{os.fsdecode(file.path)} changed while the job ran")
         publish(summary, shard.summary)
-        publish(part, shard.part)
+        if not shard.needs_no_part(shard.summary):
+            publish(part, shard.part)
 
 
 def run_on_spark(master: str | None, binary: Path, shards: list[Shard]) -> None:
@@ -354,43 +375,62 @@ def report(shards: list[Shard], reused: int) -> int:
     totals: Counter[str] = Counter()
     for shard in shards:
         summary = json.loads(shard.summary.read_bytes())
-        totals.update({key: summary[key] for key in COUNTS})
-    if totals["grids"] == 0:
+        totals.update({key: summary.get(key, 0) for key in {*COUNTS, *SERIES_COUNTS}})
+    if shards[0].pairs:
+        counts = f"pairs: {totals['pairs']}, errors: {totals['error']}"
+        if labelled := totals["labelled"]:
+            counts += f", accuracy: {totals['correct'] / labelled:.1%}"
+    elif totals["grids"] == 0:
         raise JobError("no grid was found in the input")
-    print(
-        f"grids: {totals['grids']} ({totals['ok']} ok, {totals['unreachable']} unreachable, "
-        f"{totals['error']} error), cells: {totals['cells']}, bytes: {totals['bytes']}, "
-        f"parts: {len(shards)} ({reused} reused)",
-        file=sys.stderr,
-    )
+    else:
+        counts = (
+            f"grids: {totals['grids']} ({totals['ok']} ok, {totals['unreachable']} unreachable, "
+            f"{totals['error']} error), cells: {totals['cells']}, bytes: {totals['bytes']}"
+        )
+    print(f"{counts}, parts: {len(shards)} ({reused} reused)", file=sys.stderr)
     return EXIT_BAD_INPUT if totals["error"] else EXIT_OK
 
 
 def run_job(args: argparse.Namespace, flags: list[str]) -> int:
     cwd, output, binary = Path.cwd(), args.output.resolve(), args.binary.absolute()
-    task_flags, globs = flags_for_tasks(args.inputs, flags)
+    task_flags, globs, format_name = flags_for_tasks(args.inputs, flags)
     # Only the binary can tell a flag's value from an input, which every task would read.
-    if list_files(binary, [str(binary), *task_flags]) != [os.fsencode(binary)]:
-        raise JobError("only solve flags may follow --: name the inputs before it")
-    paths = list_files(binary, [*args.inputs, *flags])
+    probe = [str(binary)] * (len(args.inputs) if args.command == "dtw" else 1)
+    if list_files(binary, [*probe, *task_flags], args.command) != list(map(os.fsencode, probe)):
+        raise JobError(f"only {args.command} flags may follow --: name the inputs before it")
+    paths = list_files(binary, [*args.inputs, *flags], args.command)
     if not paths:
         raise JobError("no input file was found")
     refuse_overlap(output, args.inputs, paths)
     files = [examine(path, cwd) for path in paths]
-    runs = split_by_size(files, args.shards)
-    # A task's files are named, so globs matter to it only if they choose members.
-    if not any(CONTAINER_NAME.search(path) for path in paths):
-        globs = []
-    refuse_mixed_folders(binary, paths, task_flags + globs)
+    if args.command == "dtw":
+        # Every task reads all the files, and takes its own share of the pairs.
+        runs = [files] * args.shards
+    else:
+        runs = split_by_size(files, args.shards)
+        # A task's files are named, so globs matter to it only if they choose members.
+        if not any(CONTAINER_NAME.search(path) for path in paths):
+            globs = []
+        refuse_mixed_folders(binary, paths, task_flags + globs)
     others, shards = other_files(binary, task_flags), []
     for index, run in enumerate(runs):
         settings = examine_settings(run, task_flags, others, cwd)
-        shards.append(Shard(index, run, task_flags + globs, cwd, output, others, settings))
+        pairs = (
+            [*args.inputs, f"--shard={index + 1}/{len(runs)}"] if args.command == "dtw" else None
+        )
+        shards.append(
+            Shard(index, run, pairs, format_name, task_flags + globs, cwd, output, others, settings)
+        )
 
     with tempfile.TemporaryDirectory() as directory:
         # Executors fetch it late, so a rebuild during the job must not reach them.
         shipped = Path(shutil.copy(binary, Path(directory, SHIPPED_NAME)))
-        claim_output(output, describe_job(shipped, files, task_flags, globs, args.shards), others)
+        job = describe_job(shipped, files, task_flags, globs, args.shards)
+        if args.command == "dtw":
+            job["dtw"] = args.inputs
+        if format_name != FORMATS[0]:
+            job["format"] = format_name
+        claim_output(output, job, others)
         pending = [shard for shard in shards if not shard.is_finished()]
         if pending:
             run_on_spark(args.master, shipped, pending)

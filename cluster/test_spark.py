@@ -276,7 +276,7 @@ def test_parts_of_unknown_origin_are_refused(site, finished):
         (INPUTS, ["-o", "x"], "-o cannot be used"),
         (INPUTS, ["-qox"], "-qox cannot be used"),
         (INPUTS, ["--output=x"], "--output cannot be used"),
-        (INPUTS, ["--format", "csv"], "--format cannot be used"),
+        (INPUTS, ["--format", "csv"], "--format must be ndjson or parquet"),
         (INPUTS, ["--shard", "1/2"], "--shard cannot be used"),
         (INPUTS, ["--summary", "x"], "--summary cannot be used"),
         (INPUTS, ["--fail-fast"], "--fail-fast cannot be used"),
@@ -345,6 +345,34 @@ def test_a_directory_is_read_whole_as_on_one_machine(site, tmp_path):
 
     (data / "frame/other.csv").write_text("1,2\n")
     assert_refused(site.job(tmp_path / "more", [data], [], 2, site.binary), "beside other inputs")
+
+
+@pytest.mark.parametrize(
+    ("names", "flags", "counts"),
+    [
+        (["TEST"], ["--path=moves"], "pairs: 435, errors: 0"),
+        (["TEST", "TRAIN"], ["--nearest=1", "--band=0"], "pairs: 30, errors: 0, accuracy: 70.0%"),
+    ],
+)
+def test_series_are_warped_as_by_one_process(site, tmp_path, names, flags, counts):
+    inputs = [SCRIPT.parent.parent / f"data/series/Pulses_{name}.ts" for name in names]
+    done = site.job(tmp_path, ["--command=dtw", *inputs], flags, 3, site.binary)
+    assert totals(done) == f"{counts}, parts: 3 (0 reused)"
+    assert all(part.stat().st_size for part in parts(tmp_path))
+    assert joined(tmp_path) == site.run(site.binary, "dtw", *inputs, *flags).stdout
+    assert_refused(
+        site.job(tmp_path, inputs, [], 3, site.binary), "belongs to a run with different"
+    )
+
+
+def test_parquet_parts_load_as_one_table(site, first, tmp_path):
+    flags = [*FLAGS, "--format", "parquet"]
+    done = site.job(tmp_path / "out", flags=flags, binary=site.binary)
+    assert totals(done) == totals(first.done)
+    site.solve(*INPUTS, *FLAGS, "-o", tmp_path / "local.parquet")
+    assert pq.read_table(tmp_path / "out") == pq.read_table(tmp_path / "local.parquet")
+    assert "8 reused" in totals(site.job(tmp_path / "out", flags=flags, binary=site.binary))
+    assert_refused(site.job(tmp_path / "out", binary=site.binary), "different format:")
 
 
 def test_changed_queries_are_refused(site, tmp_path):

@@ -352,7 +352,8 @@ fn the_program_describes_itself() {
     }
     let shells =
         ["bash", "elvish", "fish", "powershell", "zsh"].map(|s| format!("completions {s}"));
-    let pages = ["", "solve", "check", "show", "generate", "bench"].map(|c| format!("man {c}"));
+    let pages =
+        ["", "solve", "check", "dtw", "show", "generate", "bench"].map(|c| format!("man {c}"));
     for arguments in shells.iter().chain(&pages).map(String::as_str).chain(["-h", "help solve"]) {
         assert!(run(SAVED, arguments, 0).contains("pathsum"), "{arguments}");
     }

@@ -16,7 +16,19 @@ from pathsum._many import Solutions, solve_many
 from pathsum._native import Solution, solve
 from pathsum._scan import scan
 
-__all__ = ["Alignment", "Neighbors", "Solution", "Solutions", "__version__", "dtw", "dtw_matrix", "dtw_nearest", "scan", "solve", "solve_many"]
+__all__ = [
+    "Alignment",
+    "Neighbors",
+    "Solution",
+    "Solutions",
+    "__version__",
+    "dtw",
+    "dtw_matrix",
+    "dtw_nearest",
+    "scan",
+    "solve",
+    "solve_many",
+]
 __version__ = _native.VERSION
 
 if hasattr(os, "register_at_fork"):

@@ -8,7 +8,18 @@ from typing_extensions import Self, Unpack
 
 from pathsum._options import SolveOptions
 
-__all__ = ["VERSION", "Scan", "Solution", "forget_threads", "run_command", "solve", "solve_all", "warp_matrix", "warp_nearest", "warp_pair"]
+__all__ = [
+    "VERSION",
+    "Scan",
+    "Solution",
+    "forget_threads",
+    "run_command",
+    "solve",
+    "solve_all",
+    "warp_matrix",
+    "warp_nearest",
+    "warp_pair",
+]
 
 VERSION: str
 
@@ -63,7 +74,9 @@ _Packed: TypeAlias = tuple[NDArray[np.float64], NDArray[np.uintp]]
 _Found: TypeAlias = tuple[float, tuple[int, int] | None, NDArray[np.int64] | None]
 
 def warp_pair(a: _Packed, b: _Packed, path: bool, options: Mapping[str, object]) -> _Found: ...
-def warp_matrix(a: _Packed, b: _Packed | None, options: Mapping[str, object]) -> NDArray[np.float64]: ...
+def warp_matrix(
+    a: _Packed, b: _Packed | None, options: Mapping[str, object]
+) -> NDArray[np.float64]: ...
 def warp_nearest(
     a: _Packed, b: _Packed | None, k: int, path: bool, options: Mapping[str, object]
 ) -> tuple[list[int], list[_Found]]: ...

@@ -25,7 +25,14 @@ def python(code, **options):
 
 @pytest.mark.parametrize(
     "call",
-    [f"solve({ENDLESS})", f"solve_many([{ENDLESS}] * 4)", "scan('/dev/stdin').__next__()"],
+    [
+        f"solve({ENDLESS})",
+        f"solve_many([{ENDLESS}] * 4)",
+        "scan('/dev/stdin').__next__()",
+        "dtw(np.ones(10**6), np.ones(10**6))",
+        "dtw_matrix(np.ones((3000, 1000)))",
+        "dtw_nearest(np.ones((3000, 1000)))",
+    ],
 )
 def test_another_thread_runs_meanwhile_and_ctrl_c_ends_the_call(call):
     code = f"""

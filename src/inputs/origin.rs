@@ -1,6 +1,7 @@
 //! Where a source comes from: an input, or a member of a container somewhere inside one.
 
 use std::borrow::Cow;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -11,6 +12,7 @@ use super::selection::Selection;
 use super::settings::Settings;
 use crate::error::{Error, Result};
 use crate::memory::MemoryLimit;
+use crate::names::{has_extension, without_archive_extension};
 use crate::read::{
     Allowance, Buffered, Cursor, Member, MemberRole, Package, Packaged, Packaging, ReadOptions,
     Source,
@@ -80,10 +82,10 @@ impl<'a> Origin<'a> {
         let configured =
             || self.input.config.as_ref()?.options(self.input.path()?, self.inner_name(), stated);
         let mut options = configured().map_or(Cow::Borrowed(stated), Cow::Owned);
-        let name = self.name.trim_end_matches(".gz").trim_end_matches(".zst");
-        if ["_TRAIN.tsv", "_TEST.tsv", "_TRAIN.txt", "_TEST.txt"]
-            .iter()
-            .any(|end| name.ends_with(end))
+        let name = without_archive_extension(Path::new(&*self.name));
+        let stem = name.file_stem().unwrap_or_default().as_encoded_bytes();
+        if has_extension(&name, &["tsv", "txt"])
+            && (stem.ends_with(b"_TRAIN") || stem.ends_with(b"_TEST"))
         {
             options.to_mut().is_named_as_in_ucr = true;
         }

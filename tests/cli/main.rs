@@ -6,6 +6,7 @@ mod bench;
 mod cache;
 mod check;
 mod datasets;
+mod dtw;
 mod faults;
 mod generate;
 mod harness;

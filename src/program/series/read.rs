@@ -11,7 +11,7 @@ use crate::pipeline::{self, Output, RecordRef, Records, Sink, Summary, Task};
 use crate::read::{Details, Id, SeriesDetails, SeriesForm};
 use crate::solve::{Dtw, Series};
 
-/// So many of a table's rows say whether its first column could be labels.
+/// So many of a table's rows say whether its first or last column could be labels.
 const SAMPLE_ROWS: usize = 100;
 const SAMPLE_VALUES: usize = 1 << 20;
 
@@ -136,7 +136,7 @@ struct Numbering<'a> {
     dtw: &'a Dtw,
     each: &'a mut dyn FnMut(Event) -> ControlFlow<()>,
     next_position: u64,
-    /// A table's first rows, which wait until it is clear what their first column is.
+    /// A table's first rows, which wait until it is clear whether they hold labels.
     sample: Vec<Entry<Values>>,
     /// Once that is settled for the current source, whether it is in doubt.
     verdict: Option<bool>,
@@ -146,21 +146,21 @@ struct Numbering<'a> {
 impl Numbering<'_> {
     fn add(&mut self, entry: Entry<Values>) {
         let is_open = |values: &&Values| values.form == SeriesForm::Row { starts_with_label: None };
-        let first = entry
+        let ends = entry
             .series
             .as_ref()
             .ok()
             .filter(is_open)
-            .and_then(|values| values.numbers.first().copied());
+            .and_then(|values| Some([*values.numbers.first()?, *values.numbers.last()?]));
         match self.verdict {
             Some(true) => {}
-            None if first.is_some() || !self.sample.is_empty() => {
+            None if ends.is_some() || !self.sample.is_empty() => {
                 self.sample.push(entry);
                 let values =
                     self.sample.iter().flat_map(|it| &it.series).map(|it| it.numbers.len());
                 let is_full =
                     self.sample.len() == SAMPLE_ROWS || values.sum::<usize>() >= SAMPLE_VALUES;
-                if is_full || first.is_some_and(|first| first.fract() != 0.0) {
+                if is_full || ends.is_some_and(|ends| !ends.iter().any(is_whole)) {
                     self.settle();
                 }
             }
@@ -173,13 +173,11 @@ impl Numbering<'_> {
         let sample = std::mem::take(&mut self.sample);
         let rows =
             Vec::from_iter(sample.iter().flat_map(|it| &it.series).map(|it| &it.numbers[..]));
-        self.verdict = Some(may_start_with_labels(&rows));
+        let doubt = doubt_about_labels(&rows);
+        self.verdict = Some(doubt.is_some());
         for mut entry in sample {
-            if self.verdict == Some(true) {
-                entry.series = Err(Error::doubt(
-                    "the first column has whole numbers before decimals, so it could be labels or first steps",
-                    "say `row_labels=true` for labels, or `row_labels=false` for steps",
-                ));
+            if let Some(doubt) = doubt {
+                entry.series = Err(doubt);
                 return self.emit(entry);
             }
             self.emit(entry);
@@ -198,14 +196,33 @@ impl Numbering<'_> {
     }
 }
 
-/// Whether every row starts with a whole number, though its other values would more likely than not have a fraction there.
-fn may_start_with_labels(rows: &[&[f64]]) -> bool {
-    let is_whole = |value: &f64| value.fract() == 0.0;
+fn is_whole(value: &f64) -> bool {
+    value.fract() == 0.0
+}
+
+/// A column of whole numbers could be labels, if the other values would likely have had a fraction there.
+fn doubt_about_labels(rows: &[&[f64]]) -> Option<Error> {
+    /// Labels are seldom kept last, so that takes more evidence.
+    const FEWEST_ROWS_FOR_LAST: usize = 8;
     let others = rows.iter().flat_map(|row| row.iter().skip(1)).filter(|value| !value.is_nan());
     let whole_share =
         others.clone().filter(|value| is_whole(value)).count() as f64 / others.count() as f64;
-    rows.iter().filter_map(|row| row.first()).all(is_whole)
-        && whole_share.powi(rows.len() as i32) < 0.5
+    let chance = whole_share.powi(rows.len() as i32);
+    let from_end = |place| rows.iter().filter_map(move |row| row.iter().nth_back(place));
+    if rows.iter().filter_map(|row| row.first()).all(is_whole) && chance < 0.5 {
+        return Some(Error::doubt(
+            "the first column has whole numbers before decimals, so it could be labels or first steps",
+            "say `row_labels=true` for labels, or `row_labels=false` for steps",
+        ));
+    }
+    // Zeros that pad a row fill more than its last column.
+    let may_be_last = from_end(0).all(is_whole) && !from_end(1).all(is_whole);
+    (may_be_last && rows.len() >= FEWEST_ROWS_FOR_LAST && chance < 0.001).then(|| {
+        Error::doubt(
+            "the last column has whole numbers after decimals, so it could be labels or last steps",
+            "for labels, call it label in a header; for steps, say `row_labels=false`",
+        )
+    })
 }
 
 impl Sink<Read> for Numbering<'_> {

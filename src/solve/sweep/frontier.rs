@@ -108,7 +108,10 @@ impl Frontier {
     pub fn cheapest(&self, cols: Range<usize>) -> Option<(Cost, usize)> {
         with_sums!(self, sums => {
             let sums = sums.get(cols.start..cols.end.min(sums.len()))?;
-            let least = sums.iter().copied().reduce(Lane::least)?;
+            // Eight running minima do not wait for each other, as one would for itself.
+            let (blocks, rest) = sums.as_chunks::<8>();
+            let of_blocks = blocks.iter().copied().reduce(|a, b| std::array::from_fn(|i| a[i].least(b[i])));
+            let least = of_blocks.iter().flatten().chain(rest).copied().reduce(Lane::least)?;
             Some((least.cost()?, cols.start + sums.iter().position(|sum| sum.at_most(least))?))
         })
     }

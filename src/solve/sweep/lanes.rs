@@ -229,11 +229,17 @@ impl<L: VectorLane> Lanes<L> {
 
     /// For each lane, the least sum in some open columns of the last row swept.
     pub fn least_sums(&self, cols: Range<usize>) -> [L; LANES] {
-        let mut least = [L::WALL; LANES];
-        for sums in &self.sums.as_chunks::<LANES>().0[1..][cols] {
-            least.iter_mut().zip(sums).for_each(|(least, &sum)| *least = least.least(sum));
-        }
-        least
+        dispatch_sparingly!(false, simd => {
+            let mut least = load::<_, L>(simd, &[L::WALL; LANES]);
+            for sums in &self.sums.as_chunks::<LANES>().0[1..][cols] {
+                let [first, second] = load::<_, L>(simd, sums);
+                least = [least[0].min(first), least[1].min(second)];
+            }
+            let (mut lanes, length) = ([L::WALL; LANES], least[0].as_slice().len());
+            least[0].store_slice(&mut lanes[..length]);
+            least[1].store_slice(&mut lanes[LANES - length..]);
+            lanes
+        })
     }
 
     /// For a grid that ends with the last row swept. It leaves the `solution` alone if there is no path.

@@ -109,8 +109,9 @@ impl Group {
         self.rows.resize(BATCH_ROWS * channels, [0.0; LANES]);
         for (lane, series) in series.iter().enumerate().take(LANES) {
             for channel in 0..channels {
-                for (row, &value) in series.channel(channel)[rows.clone()].iter().enumerate() {
-                    self.rows[row * channels + channel][lane] = value;
+                let places = self.rows.chunks_exact_mut(channels);
+                for (row, &value) in places.zip(&series.channel(channel)[rows.clone()]) {
+                    row[channel][lane] = value;
                 }
             }
         }

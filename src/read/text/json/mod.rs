@@ -49,7 +49,9 @@ pub(crate) fn starts_record(line: &[u8]) -> bool {
         (Some(b'{'), next) => next.is_none_or(|byte| b"\"'}".contains(byte)),
         (Some(b'['), next) => {
             next.is_none_or(|byte| b"[]{\"-".contains(byte) || byte.is_ascii_digit())
-                || line[1..].trim_ascii_start().starts_with(b"null,")
+                || [&b"null,"[..], b"NaN,", b"Infinity,"]
+                    .iter()
+                    .any(|word| line[1..].trim_ascii_start().starts_with(word))
         }
         _ => false,
     }
