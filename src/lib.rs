@@ -78,5 +78,5 @@ pub mod internal {
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../README.md")]
-struct ReadmeExamples;
+#[doc = include_str!("../docs/rust.md")]
+struct GuideExamples;

@@ -378,7 +378,7 @@ fn each_command_keeps_its_flags() {
 
 #[test]
 fn saved_results_are_still_read() {
-    for results in ["results.ndjson", "results.csv"] {
+    for results in ["results.ndjson", "results.csv", "results.parquet"] {
         // With no tolerance, a decimal must read back to the same bits.
         let checked = run(SAVED, &format!("check grids --expected {results} --tolerance 0"), 0);
         assert_eq!(fields(&checked, "status"), json!(vec![["pass"]; 12]));

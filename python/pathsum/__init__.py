@@ -14,11 +14,12 @@ from pathsum import _native
 from pathsum._dtw import Alignment, Neighbors, dtw, dtw_matrix, dtw_nearest
 from pathsum._many import Solutions, solve_many
 from pathsum._native import Solution, solve
-from pathsum._scan import scan
+from pathsum._scan import Records, scan
 
 __all__ = [
     "Alignment",
     "Neighbors",
+    "Records",
     "Solution",
     "Solutions",
     "__version__",

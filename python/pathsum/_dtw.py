@@ -8,6 +8,7 @@ from operator import index
 from typing import TYPE_CHECKING, Any, Literal
 
 from pathsum import _native
+from pathsum._frames import Column, Tabular, column_of_paths
 
 if TYPE_CHECKING:
     import numpy as np
@@ -36,7 +37,7 @@ class Alignment:
 
 
 @dataclass(frozen=True, eq=False)
-class Neighbors:
+class Neighbors(Tabular):
     """The nearest neighbours of each series, best first. Each array has the shape (len(a), k).
 
     Attributes:
@@ -53,6 +54,20 @@ class Neighbors:
     starts: NDArray[np.int64] | None
     ends: NDArray[np.int64] | None
     paths: list[list[NDArray[np.int64]]] | None
+
+    def _columns(self) -> dict[str, Column]:
+        count, k = self.indices.shape
+        columns = {
+            "a": Column("count", [place // k for place in range(count * k)]),
+            "b": Column("count", self.indices.ravel()),
+            "distance": Column("double", self.distances.ravel()),
+        }
+        for name, steps in ("b_start", self.starts), ("b_end", self.ends):
+            if steps is not None:
+                columns[name] = Column("count", steps.ravel())
+        if self.paths is not None:
+            columns["path"] = column_of_paths(path for paths in self.paths for path in paths)
+        return columns
 
 
 def dtw(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from pathsum import _native
+from pathsum._frames import Column, Tabular, column_of_paths
 
 if TYPE_CHECKING:
     import numpy as np
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Solutions:
+class Solutions(Tabular):
     """The answers for many grids, or for many queries on one.
 
     Attributes:
@@ -39,6 +40,15 @@ class Solutions:
 
     def __len__(self) -> int:
         return self.costs.size
+
+    def _columns(self) -> dict[str, Column]:
+        columns = {
+            "index": Column("count", range(len(self))),
+            "cost": Column("count" if self.costs.dtype.kind == "i" else "double", self.costs.ravel().tolist()),
+            "reachable": Column("flag", self.reachable.ravel()),
+            "message": Column("text", self.messages),
+        }
+        return columns if self.paths is None else columns | {"path": column_of_paths(self.paths)}
 
     def __repr__(self) -> str:
         parts = [f"costs={self.costs!r}", f"reachable=<{self.reachable.sum()} of {len(self)}>"]

@@ -1,18 +1,38 @@
-"""`scan`."""
+"""`scan`, and its result."""
 
 from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from pathsum import _native
+from pathsum._frames import Column, Tabular, columns_of_records
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from pathsum._options import ScanOptions
+
+
+class Records(Tabular, Iterator[dict[str, Any]]):
+    """The records of a `scan`. A frame takes those that are left, with the columns of Parquet results."""
+
+    __module__ = "pathsum"
+
+    def __init__(self, running: _native.Scan, more_columns: list[str]) -> None:
+        self._records, self._more_columns = records(running), more_columns
+
+    def __next__(self) -> dict[str, Any]:
+        return next(self._records)
+
+    def close(self) -> None:
+        """Stop reading."""
+        self._records.close()
+
+    def _columns(self) -> dict[str, Column]:
+        return columns_of_records(self, self._more_columns)
 
 
 def scan(
@@ -21,7 +41,7 @@ def scan(
     keep: str | Iterable[str] = (),
     glob: str | Iterable[str] = (),
     **options: Unpack[ScanOptions],
-) -> Iterator[dict[str, Any]]:
+) -> Records:
     """Solve every grid in some files and directories, and yield a record for each, in order.
 
     A record is a dict with the fields that `pathsum solve` writes as NDJSON. A bad grid is a record
@@ -45,14 +65,17 @@ def scan(
     paths = [os.fsdecode(path) for path in named]
     for path in paths:
         os.stat(path)
-    return records(_native.Scan(paths, listed(keep), listed(glob), options))
+    kept, path = listed(keep), options.get("path")
+    columns = ["start", "moves"] if path == "moves" else ["path"] if path else []
+    columns += [f"meta.{name}" for name in kept]
+    return Records(_native.Scan(paths, kept, listed(glob), options), columns)
 
 
 def listed(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def records(running: _native.Scan) -> Iterator[dict[str, Any]]:
+def records(running: _native.Scan) -> Generator[dict[str, Any], None, None]:
     yield from running
     for remark in running.remarks():
-        warnings.warn(remark, stacklevel=2)
+        warnings.warn(remark, stacklevel=3)

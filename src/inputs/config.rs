@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::hash::{DefaultHasher, Hash, Hasher};
+
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -30,8 +30,7 @@ pub(crate) struct DirectoryConfig {
 
 struct Config {
     name: Arc<str>,
-    /// Of its text.
-    hash: u64,
+
     /// One for each table. A set finds plain names by hashing, however many there are.
     globs: GlobSet,
     tables: Vec<Table>,
@@ -40,7 +39,9 @@ struct Config {
     has_applied: AtomicBool,
 }
 
+#[derive(Debug)]
 struct Table {
+    glob: String,
     options: ReadOptions,
     skip: Option<bool>,
 }
@@ -64,8 +65,7 @@ impl DirectoryConfig {
     /// Those for a file or a `member` of it, the last first.
     fn tables(&self, file: &Path, member: &str) -> impl Iterator<Item = &Table> {
         let Config { globs, tables, has_applied, .. } = &*self.config;
-        let name = self.target.as_deref().or(file.file_name()).unwrap_or_default();
-        let mut path = self.folder.join(name);
+        let mut path = self.path_of(file);
         path.extend(member.split('/').filter(|part| !part.is_empty()));
         // A glob may also name a directory or an archive that the file is in.
         let parts = path.ancestors().filter(|part| part.file_name().is_some());
@@ -78,9 +78,22 @@ impl DirectoryConfig {
         numbers.into_iter().rev().map(|number| &tables[number])
     }
 
-    /// All that decides the options.
-    pub fn identity(&self) -> impl std::fmt::Debug {
-        (self.config.hash, &self.folder, &self.target)
+    /// All that could decide which members of a container are read, and how. A table is surely for others if
+    /// the plain start of its glob leads elsewhere.
+    pub fn identity_for_members(&self, file: &Path) -> Option<impl std::fmt::Debug> {
+        let path = self.path_of(file);
+        let may_apply = |table: &&Table| {
+            let plain = table.glob.split(['*', '?', '[', '{', '\\']).next().unwrap_or_default();
+            let (plain, path) = (plain.as_bytes(), path.as_os_str().as_encoded_bytes());
+            plain.starts_with(path) || path.starts_with(plain) || std::path::MAIN_SEPARATOR != '/'
+        };
+        let tables = Vec::from_iter(self.config.tables.iter().filter(may_apply));
+        (!tables.is_empty()).then_some((tables, path))
+    }
+
+    /// Relative to the `pathsum.toml`.
+    fn path_of(&self, file: &Path) -> PathBuf {
+        self.folder.join(self.target.as_deref().or(file.file_name()).unwrap_or_default())
     }
 }
 
@@ -153,17 +166,9 @@ impl Config {
             let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
             Error::new(ErrorKind::Usage, Cause::Malformed(format!("{name}:{line}: {why}")))
         })?;
-        let mut hasher = DefaultHasher::new();
-        text.hash(&mut hasher);
+
         let has_skips = tables.iter().any(|table| table.skip == Some(true));
-        Ok(Self {
-            name,
-            hash: hasher.finish(),
-            globs,
-            tables,
-            has_skips,
-            has_applied: false.into(),
-        })
+        Ok(Self { name, globs, tables, has_skips, has_applied: false.into() })
     }
 }
 
@@ -224,7 +229,8 @@ fn table(table: &Spanned<DeValue<'_>>) -> Result<(Glob, Table), Fault> {
         }
     }
     let no_glob = || (table.span().start, "each [[files]] table needs a glob".into());
-    Ok((glob.ok_or_else(no_glob)?, Table { options, skip }))
+    let glob = glob.ok_or_else(no_glob)?;
+    Ok((glob.clone(), Table { glob: glob.glob().into(), options, skip }))
 }
 
 fn set(options: ReadOptions, name: &str, value: &DeValue<'_>) -> Result<ReadOptions, String> {

@@ -10,6 +10,7 @@ use std::sync::atomic::AtomicU64;
 use walkdir::WalkDir;
 
 use super::config::{self, Finder};
+use super::contest::ContestFolders;
 use super::input::Input;
 use super::origin::Origin;
 use super::passed_over::Reason;
@@ -27,6 +28,8 @@ pub(crate) struct Discovery {
     pub inputs: Vec<Input>,
     /// The files that walks saw and left out.
     pub passed_over: Vec<(Arc<str>, Reason)>,
+    /// The `.out` and `.ans` files of the contest folders that were walked.
+    pub answer_files: Vec<PathBuf>,
     /// The real path of a directory that walks do not enter.
     pub own_folder: Option<PathBuf>,
     /// The directories that were walked.
@@ -36,6 +39,7 @@ pub(crate) struct Discovery {
     /// The inputs that are symbolic links.
     links: HashSet<PathBuf>,
     finder: Finder,
+    contests: ContestFolders,
 }
 
 impl Discovery {
@@ -154,7 +158,9 @@ impl Discovery {
             if metadata.is_file() && path.is_symlink() {
                 self.links.insert(path.into());
             }
-            self.inputs.push(Input::file(path.into(), 0, metadata.is_file(), inode));
+            let mut input = Input::file(path.into(), 0, metadata.is_file(), inode);
+            input.is_test = metadata.is_file() && self.contests.has_test(path);
+            self.inputs.push(input);
         }
         Ok(())
     }
@@ -188,6 +194,7 @@ impl Discovery {
                 self.inputs.push(Input::unreadable(&table, tables::delta_table()));
             }
         }
+        self.answer_files.sort_unstable();
         self.inputs[first..].sort_unstable_by(|a, b| a.path_or_name().cmp(b.path_or_name()));
     }
 
@@ -196,7 +203,13 @@ impl Discovery {
         if self.selection.has_globs() && !self.selection.wants(path, root) {
             self.leave_out(path, root);
         }
-        match self.selection.choice_of_file(path, root) {
+        let is_test = self.contests.has_test(path);
+        match self.selection.choice_of_file(path, root, is_test) {
+            Choice::PassOver(Reason::Extension)
+                if entry.file_type().is_file() && self.contests.has_answers(path) =>
+            {
+                self.answer_files.push(path.into());
+            }
             Choice::PassOver(reason) => self.passed_over.push((name_of(path), reason)),
             _ if !entry.file_type().is_file() => {
                 self.passed_over.push((name_of(path), Reason::Extension))
@@ -210,7 +223,9 @@ impl Discovery {
                     self.links.insert(path.into());
                 }
                 let depth = entry.depth();
-                self.inputs.push(Input::file(entry.into_path(), depth, true, inode));
+                let mut input = Input::file(entry.into_path(), depth, true, inode);
+                input.is_test = is_test;
+                self.inputs.push(input);
             }
         }
     }

@@ -19,6 +19,8 @@ pub(crate) struct Input {
     pub inode: u64,
     /// The `pathsum.toml` that applies, if any.
     pub config: Option<Arc<DirectoryConfig>>,
+    /// Whether it is a `.in` file of a contest folder.
+    pub is_test: bool,
     kind: InputKind,
 }
 
@@ -42,6 +44,7 @@ impl Input {
             name: name.into(),
             inode: 0,
             config: None,
+            is_test: false,
             kind: InputKind::Stream(Mutex::new(Some(stream))),
         }
     }
@@ -51,16 +54,29 @@ impl Input {
             name: name_of(&path),
             inode,
             config: None,
+            is_test: false,
             kind: InputKind::File { path, depth, is_regular },
         }
     }
 
     pub(super) fn unreadable(path: &Path, error: Error) -> Self {
-        Self { name: name_of(path), inode: 0, config: None, kind: InputKind::Unreadable(error) }
+        Self {
+            name: name_of(path),
+            inode: 0,
+            config: None,
+            is_test: false,
+            kind: InputKind::Unreadable(error),
+        }
     }
 
     pub(super) fn dangling(path: &Path) -> Self {
-        Self { name: name_of(path), inode: 0, config: None, kind: InputKind::Dangling }
+        Self {
+            name: name_of(path),
+            inode: 0,
+            config: None,
+            is_test: false,
+            kind: InputKind::Dangling,
+        }
     }
 
     pub fn error(&self) -> Option<&Error> {

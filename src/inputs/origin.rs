@@ -10,11 +10,12 @@ use super::passed_over::Reason;
 use super::recognize::{holds_results, is_flat_array};
 use super::selection::Selection;
 use super::settings::Settings;
+use super::{contest, partition};
 use crate::error::{Error, Result};
 use crate::memory::MemoryLimit;
 use crate::names::{has_extension, without_archive_extension};
 use crate::read::{
-    Allowance, Buffered, Cursor, Member, MemberRole, Package, Packaged, Packaging, ReadOptions,
+    Allowance, Buffered, Cursor, Id, Member, MemberRole, Package, Packaged, Packaging, ReadOptions,
     Source,
 };
 use crate::sizes::Sizes;
@@ -88,8 +89,15 @@ impl<'a> Origin<'a> {
             && (stem.ends_with(b"_TRAIN") || stem.ends_with(b"_TEST"))
         {
             options.to_mut().is_named_as_in_ucr = true;
+        } else if contest::is_test(&name) {
+            options.to_mut().is_named_as_in_contest = true;
         }
         options
+    }
+
+    /// See [`partition::values`].
+    pub fn partition_values(&self, keep: &[String]) -> Option<Arc<[(usize, Id)]>> {
+        Some(partition::values(&self.name, keep)).filter(|it| !it.is_empty()).map(Arc::from)
     }
 
     /// Whether a `pathsum.toml` skips a member of this container. One that it skips whole is open
@@ -130,13 +138,12 @@ impl<'a> Origin<'a> {
         let (source, buffered) = self.open(&options, memory, sizes, &mut text)?;
         let mut cursor = Cursor::new(&source, &mut text, memory, sizes);
         cursor.start_with(buffered, &|| Ok(()));
-        if let Some(packaging) = self.packaging(&mut cursor)? {
-            return self
-                .open_package(packaging, source, &options, memory, &settings.solver)
-                .map(Content::Packaged);
+        if let Some(reason) = self.reason_to_pass_over(&mut cursor, &settings.selection)? {
+            return Ok(Content::PassedOver(reason));
         }
-        let reason = self.reason_to_pass_over(&mut cursor, &settings.selection)?;
-        Ok(reason.map_or(Content::Records, Content::PassedOver))
+        let Some(packaging) = self.packaging(&mut cursor)? else { return Ok(Content::Records) };
+        self.open_package(packaging, source, &options, memory, &settings.solver)
+            .map(Content::Packaged)
     }
 
     /// Whether it is a Parquet file that is all one grid.

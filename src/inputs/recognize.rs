@@ -9,6 +9,9 @@ use serde::de::IgnoredAny;
 use crate::error::{Error, Result};
 use crate::read::Cursor;
 
+/// How Parquet results name their writer. A tool that saves them again, perhaps with grids, puts its own name.
+pub(crate) const PARQUET_WRITER: &str = "pathsum version ";
+
 /// Whether all of a text is of one kind.
 type Test = fn(&mut dyn BufRead) -> bool;
 
@@ -34,7 +37,7 @@ const OUTPUTS: [(&str, Test); 15] = [
 /// The fields of results, of totals and of benchmarks. None of them can hold a grid.
 const FIELDS: &str = "source index query from to id status rows cols cost line message warning \
     expected answer seconds verdict meta path start moves \
-        a b a_id b_id a_label b_label distance b_start b_end a_meta b_meta \
+            a b a_id b_id a_label b_label distance b_start b_end a_meta b_meta \
     pairs labelled correct accuracy distance_min distance_max \
     grids cells bytes ok unreachable pass fail error warnings passed_over \
     passed_over_by_extension empty_sources cached cost_min cost_max \
@@ -45,6 +48,9 @@ const FIELDS: &str = "source index query from to id status rows cols cost line m
 /// clear nearly every other source. If it returns false, the cursor is where it was.
 pub(crate) fn holds_results(cursor: &mut Cursor<'_>) -> Result<bool> {
     let (start, first) = (cursor.offset(), cursor.peek()?);
+    if first == Some(b'P') && cursor.has_at(0, b"PAR1")? {
+        return is_parquet_of_ours(cursor);
+    }
     for (opening, test) in OUTPUTS {
         if opening.bytes().next() != first || !cursor.has_at(0, opening.as_bytes())? {
             continue;
@@ -59,6 +65,17 @@ pub(crate) fn holds_results(cursor: &mut Cursor<'_>) -> Result<bool> {
         cursor.seek(start);
     }
     Ok(false)
+}
+
+/// After the writer's name, a footer has only three bytes for each column.
+fn is_parquet_of_ours(cursor: &mut Cursor<'_>) -> Result<bool> {
+    const TAIL_BYTES: usize = 1024;
+    let (start, Some(length)) = (cursor.offset(), cursor.known_len()) else { return Ok(false) };
+    cursor.seek(length.saturating_sub(TAIL_BYTES as u64));
+    let tail = cursor.ensure(TAIL_BYTES);
+    let is_ours = tail.map(|tail| memchr::memmem::find(tail, PARQUET_WRITER.as_bytes()).is_some());
+    cursor.seek(start);
+    is_ours
 }
 
 /// Opens a file outside any run.

@@ -81,13 +81,16 @@ impl Selection {
             || self.takes_series && has_extension(&without_archive_extension(path), &["ts"])
     }
 
-    /// For a file below the `root` of a walk.
-    pub fn choice_of_file(&self, path: &Path, root: &Path) -> Choice {
+    /// For a file below the `root` of a walk. A contest's test needs no other extension.
+    pub fn choice_of_file(&self, path: &Path, root: &Path, is_test: bool) -> Choice {
         if self.excludes(path, root) {
             return Choice::PassOver(Reason::Globs);
         }
         let is_matched = self.selects().then(|| matches(&self.selected, path, root));
-        self.choice_by_name(path.strip_prefix(root).unwrap_or(path), is_matched)
+        self.choice_by_name(
+            path.strip_prefix(root).unwrap_or(path),
+            is_matched.or(is_test.then_some(true)),
+        )
     }
 
     /// Globs choose among members as among files, unless one has chosen the container itself. A
@@ -156,7 +159,7 @@ fn is_archive(path: &Path) -> bool {
 }
 
 /// pandas' manual calls a file with gzip pages `.parquet.gzip`.
-pub(super) fn is_parquet(path: &Path) -> bool {
+pub(crate) fn is_parquet(path: &Path) -> bool {
     let inner = match has_extension(path, &["gzip"]) {
         true => path.with_extension("").into(),
         false => without_archive_extension(path),

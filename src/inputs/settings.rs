@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::read::{GridRules, ReadOptions};
 use crate::solve::{Moves, Solver};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Settings {
     pub solver: Solver,
     /// Those that were stated. A source may have more from a `pathsum.toml`.

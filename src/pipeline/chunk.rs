@@ -36,6 +36,8 @@ pub(crate) struct SourceName {
     pub name: Arc<str>,
     /// The place in the run of the input that it is, or is in.
     pub input: usize,
+    /// Values to keep that its folders give, each with the number of its name.
+    pub partition: Option<Arc<[(usize, Id)]>>,
 }
 
 /// Some records in a row, of one source or of several small ones.
@@ -150,6 +152,16 @@ impl RecordChunk {
         }
         for (entry, index) in self.unreviewed.iter_mut().zip(first_index..) {
             (entry.source, entry.index) = (self.sources.len(), index);
+        }
+        for (slot, value) in source.partition.as_deref().unwrap_or_default() {
+            self.usage = self.usage.with(Usage::kept(*slot));
+            for entry in &mut self.unreviewed {
+                entry
+                    .details
+                    .get_or_insert_default()
+                    .kept_mut(*slot)
+                    .get_or_insert_with(|| value.clone());
+            }
         }
         self.sources.push(source.clone());
         if self.reviewed.is_empty() {

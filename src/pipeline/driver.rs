@@ -57,7 +57,12 @@ impl<'a, R: Send> SourceDriver<'a, R> {
     }
 
     fn read_source(&mut self, origin: &Origin<'_>) {
-        let source = || SourceName { name: Arc::clone(&origin.name), input: origin.index };
+        let partition = origin.partition_values(&self.context.settings.options.keep);
+        let source = || SourceName {
+            name: Arc::clone(&origin.name),
+            input: origin.index,
+            partition: partition.clone(),
+        };
         self.builder.get_mut().start_source(source(), 0);
         let options = origin.options(&self.context.settings.options);
         // True if nothing is left to finish here: it was passed over, or its members or parts were read.
@@ -137,15 +142,15 @@ impl<'a, R: Send> SourceDriver<'a, R> {
         let mut cursor = Cursor::new(&source, text, memory, solver.sizes);
         cursor.is_memory_reduced = memory != solver.memory;
         cursor.start_with(buffered, &on_pause);
-        if let Some(packaging) = origin.packaging(&mut cursor)? {
-            return origin
-                .open_package(packaging, source, options, memory, solver)
-                .map(Content::Packaged);
-        }
         if let Some(reason) =
             origin.reason_to_pass_over(&mut cursor, &context.settings.selection)?
         {
             return Ok(Content::PassedOver(reason));
+        }
+        if let Some(packaging) = origin.packaging(&mut cursor)? {
+            return origin
+                .open_package(packaging, source, options, memory, solver)
+                .map(Content::Packaged);
         }
         let mut records = StreamRecords::open(cursor, options)?;
         resume.take().into_iter().for_each(|position| records.skip_to(position));

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::cache::Cache;
 use super::check::{Evidence, Key, Standard};
-use super::judge::{Examiner, Question};
+use super::judge::{Examiner, Question, TestCase};
 use super::queries::{Queries, Query};
 use super::results::{Results, Unprinted};
 use super::wording;
@@ -28,6 +28,7 @@ const SEND_EVERY: Duration = Duration::from_millis(50);
 const SEND_BYTES: usize = 256 << 10;
 
 pub(crate) struct Answer<'a> {
+    pub inputs: &'a [Input],
     pub columns: &'a Columns,
     /// Set if the sink needs no more of a good row than its text in this format.
     pub prints: Option<Format>,
@@ -42,10 +43,10 @@ pub(crate) struct Answer<'a> {
 #[derive(Clone, Copy)]
 pub(crate) enum Check<'a> {
     None,
-    /// Against the answers that records and queries bring.
-    Own(Standard),
+    /// Against the answers that records and queries bring. Those of a contest's tests are listed.
+    Own(&'a Standard),
     /// Against answers that the sink hands out in order. Those in a key may come with paths.
-    Listed(Standard, Option<&'a Key>),
+    Listed(&'a Standard, Option<&'a Key>),
     Solver(&'a Examiner),
 }
 
@@ -54,6 +55,19 @@ pub(crate) enum Check<'a> {
 struct Case<'a> {
     record: RecordRef<'a>,
     query: Option<(&'a Query, Asked)>,
+}
+
+impl<'a> Answer<'a> {
+    fn input_of(&self, record: RecordRef<'_>) -> &'a Input {
+        &self.inputs[record.source.input]
+    }
+
+    fn check_of(&self, record: RecordRef<'_>) -> Check<'a> {
+        match self.check {
+            Check::Own(standard) if self.input_of(record).is_test => Check::Listed(standard, None),
+            check => check,
+        }
+    }
 }
 
 impl Task<Results> for Answer<'_> {
@@ -248,7 +262,7 @@ impl<'a> Sender<'a> {
         row = row.with_result(result, wording::flag);
         let expected =
             query.map_or(&record.details.expected, |(query, _)| &query.expected).as_ref();
-        match (self.task.check, &rest.question, solution) {
+        match (self.task.check_of(record), &rest.question, solution) {
             (Check::Own(standard), ..) => standard.grade_own(&mut row, expected, &rest.evidence),
             (Check::Solver(examiner), Some(question), Some(right)) => {
                 if let Err(failure) =
@@ -283,13 +297,21 @@ impl<'a> Sender<'a> {
             if let Some([from, to]) = ends {
                 solver = solver.from(Endpoint::at(from)).to(Endpoint::at(to));
             }
-            Some(Question { grid: record.grid()?.ok()?, solver, ends })
+            Some(Question { grid: record.grid()?.ok()?, solver, ends, case: None })
         };
         // A record's own paths are for its own ends.
         let own_paths = if query.is_some() { &[][..] } else { &record.details.paths };
-        match self.task.check {
+        match self.task.check_of(record) {
             Check::None => {}
-            Check::Solver(_) => rest.question = question().map(Arc::new),
+            Check::Solver(examiner) => {
+                let input = self.task.input_of(record);
+                let file = input
+                    .path()
+                    .filter(|_| input.is_test && examiner.send.is_none() && query.is_none());
+                let case =
+                    file.map(|file| TestCase { file: file.into(), index: record.index as usize });
+                rest.question = question().map(|question| Arc::new(Question { case, ..question }));
+            }
             Check::Own(standard) => {
                 let expected = query.map_or(&record.details.expected, |(query, _)| &query.expected);
                 let may_be_zero = expected.as_ref().is_some_and(Expected::is_zero)

@@ -22,11 +22,11 @@ use super::answer::Check;
 use super::results::{Results, Unprinted};
 use super::wording;
 use crate::error::{Error, Result, Warning};
-use crate::inputs::{Input, Kind, Settings};
+use crate::inputs::{Input, Kind, Origin, Settings, with_cursor};
 use crate::names::name_of;
 use crate::pipeline::{Output, Recall, Summary};
 use crate::pool::lock;
-use crate::read::Usage;
+use crate::read::{Packaging, ReadOptions, Usage};
 use crate::row::Row;
 
 const HASH_LINE_BYTES: u64 = 33;
@@ -38,7 +38,10 @@ pub(crate) static CODE_FILE: OnceLock<PathBuf> = OnceLock::new();
 
 pub(crate) struct Cache {
     folder: PathBuf,
-    /// A hash of the program and its settings.
+    options: ReadOptions,
+    /// Those that choose among the members of a container.
+    globs: Vec<String>,
+    /// A hash of the program and its other settings.
     run: u128,
     /// The inputs that are being solved, by their index.
     unsolved: Mutex<HashMap<usize, Key>>,
@@ -86,8 +89,7 @@ impl Cache {
         let program = code_file.and_then(File::open).and_then(hash_of).map_err(cannot)?;
         let Settings { solver, options, selection, ignores_config, refuses_empty_sources } =
             settings;
-        let choice =
-            (&selection.patterns, selection.takes_all, ignores_config, refuses_empty_sources);
+        let choice = (selection.takes_all, ignores_config, refuses_empty_sources);
         let check = match check {
             Check::Own(standard) => Some((standard, None)),
             Check::Listed(standard, key) => {
@@ -95,10 +97,11 @@ impl Cache {
             }
             Check::None | Check::Solver(_) => None,
         };
-        let rules = (solver.problem, solver.memory, options, choice, check);
+        let rules = (solver.problem, solver.memory, choice, check);
         let run = XxHash3_128::oneshot(format!("{program} {rules:?}").as_bytes());
         let (unsolved, draft, hits, failure) = Default::default();
-        Ok(Self { folder: folder.into(), run, unsolved, draft, hits, failure })
+        let (options, globs) = (options.clone(), selection.patterns.clone());
+        Ok(Self { folder: folder.into(), options, globs, run, unsolved, draft, hits, failure })
     }
 
     /// How many files were answered from the cache.
@@ -114,9 +117,16 @@ impl Cache {
     fn key_of(&self, input: &Input) -> Option<Key> {
         let file = input.path().filter(|_| input.is_regular())?;
         let (stamp, content) = (stamp_of(file)?, File::open(file).and_then(hash_of).ok()?);
+        let members = AtomicU64::new(0);
+        let options = Origin::of(input, 0, &members).options(&self.options);
+        let packaging = with_cursor(file, Packaging::of).ok()?;
+        let for_members = matches!(packaging, Some(Packaging::Zip | Packaging::Tar)).then(|| {
+            let tables = input.config.as_ref().map(|config| config.identity_for_members(file));
+            (&self.globs, tables.flatten())
+        });
         // Results are passed over in a walk, but read if they are named.
-        let config = (input.config.as_ref().map(|it| it.identity()), input.was_walked());
-        let name = XxHash3_128::oneshot(format!("{} {file:?} {config:?}", self.run).as_bytes());
+        let rules = (options, for_members, input.was_walked(), input.is_test);
+        let name = XxHash3_128::oneshot(format!("{} {file:?} {rules:?}", self.run).as_bytes());
         Some(Key {
             entry: self.folder.join(format!("{name:032x}")),
             file: file.into(),

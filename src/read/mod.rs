@@ -27,7 +27,7 @@ mod text;
 mod usage;
 
 #[cfg(feature = "parquet")]
-pub(crate) use self::parquet::{Table, TablePart};
+pub(crate) use self::parquet::{Table, TablePart, plain_rows as parquet_rows};
 pub(crate) use bytes::text;
 pub(crate) use bytes::{
     Buffered, Cursor, Decoding, MAX_HELD_BYTES, Package, Source, Stream, open_text,
@@ -77,7 +77,7 @@ impl Reader {
             InputFormat::Asc => Self::Raster,
             InputFormat::Map => Self::Map,
             InputFormat::Ts => Self::Ts(ts::Reader::new(options)?),
-            _ => Self::Delimited(delimited::Reader::default()),
+            _ => Self::Delimited(delimited::Reader::open(cursor, options)?),
         })
     }
 

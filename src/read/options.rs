@@ -96,6 +96,8 @@ pub struct ReadOptions {
     pub(crate) channels: Option<ChannelAxis>,
     /// Whether the source is called `NAME_TRAIN.tsv` or the like.
     pub(crate) is_named_as_in_ucr: bool,
+    /// Whether it is called `NAME.in`.
+    pub(crate) is_named_as_in_contest: bool,
     /// Whether the expected costs and the paths that records state are read too.
     pub(crate) reads_answers: bool,
     pub(crate) rules: GridRules,
@@ -266,6 +268,7 @@ impl ReadOptions {
             series: self.series.or(others.series),
             channels: self.channels.or(others.channels),
             is_named_as_in_ucr: self.is_named_as_in_ucr,
+            is_named_as_in_contest: self.is_named_as_in_contest,
             reads_answers: self.reads_answers,
             rules: self.rules,
         };

@@ -59,6 +59,11 @@ impl Details {
         }
     }
 
+    pub fn kept_mut(&mut self, slot: usize) -> &mut Option<Id> {
+        self.meta.resize(self.meta.len().max(slot + 1), None);
+        &mut self.meta[slot]
+    }
+
     /// About how much memory a box of them takes.
     pub fn bytes(&self) -> usize {
         let kept = self.meta.iter().flatten().map(|value| size_of::<Id>() + value.text.len());
@@ -69,8 +74,7 @@ impl Details {
 
 impl Record {
     pub fn keep(&mut self, slot: usize, value: Id) {
-        self.details.meta.resize(self.details.meta.len().max(slot + 1), None);
-        self.details.meta[slot] = Some(value);
+        *self.details.kept_mut(slot) = Some(value);
     }
 
     pub fn kept(&self, slot: usize) -> Option<&Id> {

@@ -22,7 +22,7 @@ impl Usage {
     /// A series that has an axis for its channels.
     pub(super) const CHANNELS: Self = Self(1 << 7);
 
-    pub(super) const fn kept(slot: usize) -> Self {
+    pub const fn kept(slot: usize) -> Self {
         Self(1 << (8 + slot))
     }
 

@@ -50,7 +50,7 @@ fn only_what_changed_is_solved_again() {
         .unwrap();
     assert_eq!(cached_files(&sandbox, "solve d --maximize", 3), 3);
     sandbox.write("d/pathsum.toml", "[[files]]\nglob = '*.csv'\nblocked = 3");
-    assert_eq!(cached_files(&sandbox, "solve d --maximize", 3), 0);
+    assert_eq!(cached_files(&sandbox, "solve d --maximize", 3), 2);
 }
 
 #[test]
@@ -101,4 +101,24 @@ fn a_remembered_warning_keeps_its_source_after_an_archive() {
         sandbox.write("d/a.zip", [archive, padding.as_bytes()].concat());
         assert_eq!(cached_files(&sandbox, command, 0), padding.len() as u64);
     }
+}
+
+#[test]
+fn globs_and_tables_count_only_for_the_files_that_they_could_change() {
+    let sandbox = Sandbox::with(&[("d/a.csv", "1,2\n"), ("d/b.csv", "3,4\n")]);
+    sandbox.write("d/yards.zip", include_bytes!("../saved/depots/yards.zip"));
+    let cached = |flags: &str| {
+        let run =
+            |more| sandbox.command(&format!("solve d {flags} {more}")).output().unwrap().stdout;
+        assert_eq!(run("--cache cache --summary totals"), run(""), "{flags}");
+        sandbox.summary("totals")["cached"].clone()
+    };
+    let table = |glob| format!("[[files]]\nglob = '{glob}'\nblocked = ['4', 'X']\n");
+    assert_eq!(cached(""), 0);
+    assert_eq!(cached("--glob *.csv --glob !sketches"), 2);
+    sandbox.write("d/pathsum.toml", table("b.csv"));
+    assert_eq!(cached(""), 2);
+    sandbox.write("d/pathsum.toml", table("b.csv") + &table("yards.zip/sketches"));
+    assert_eq!(cached(""), 2);
+    assert_eq!(cached(""), 3);
 }

@@ -227,3 +227,41 @@ fn kept_text_stays_text() {
     assert!(solve("--format table").stdout.ends_with("n=-5 t==1\\n::error \\u{1b}\n"));
     assert!(solve("--keep typo").stderr.contains("warning: no record has 'typo'"));
 }
+
+#[test]
+fn a_folder_gives_a_value_to_keep_unless_the_record_has_its_own() {
+    let sandbox = Sandbox::with(&[
+        ("site=far/site=a%2Fb/x.ndjson", "[[1]]\n{\"grid\":[[1]],\"site\":7}\n"),
+        ("site=far/x=__HIVE_DEFAULT_PARTITION__/site=file.csv", "1,2\n"),
+    ]);
+    let run = sandbox.run("solve . --keep site --keep x --strict", 0);
+    let sites = [json!("a/b"), json!(7), json!("far")];
+    assert_eq!(run.column("meta"), json!(sites.map(|site| json!({"site": site, "x": null}))));
+}
+
+#[test]
+fn parquet_results_are_passed_over_replaced_and_read_as_a_key() {
+    let grids = |last| format!("[[9223372036854775807,{last}]]\n[[0.5],[1e300]]\n[[\"inf\"]]\n");
+    let sandbox = Sandbox::with(&[("d/a.ndjson", &grids(2))]);
+    for path in ["", "--path", "--path=moves"] {
+        sandbox.write("d/a.ndjson", grids(2));
+        sandbox.run(&format!("solve d {path} -o d/r.parquet"), 0);
+        assert!(sandbox.run("solve d", 0).stderr.ends_with("(1 of results)\n"));
+        sandbox.run("check d --expected d/r.parquet", 0);
+        sandbox.write("d/a.ndjson", grids(1));
+        let run = sandbox.run("check d --expected d/r.parquet", 1);
+        assert_eq!(run.column("status"), json!(["fail", "pass", "pass"]));
+    }
+    let whole = sandbox.bytes("d/r.parquet");
+    sandbox.write("cut.parquet", &whole[..whole.len() / 2]);
+    assert!(sandbox.run("check d --expected cut.parquet", 2).stderr.contains("cut.parquet: "));
+}
+
+#[test]
+fn parquet_results_go_on_beyond_a_row_group() {
+    let grids = String::from_iter((0..140_000).map(|cost| format!("[[{cost}]]\n")));
+    let sandbox = Sandbox::with(&[("a.ndjson", &grids)]);
+    sandbox.run("solve a.ndjson -o r.parquet", 0);
+    let run = sandbox.run("check a.ndjson --expected r.parquet --format table", 0);
+    assert!(run.stderr.starts_with("140,000 grids: 140,000 passed"), "{run:?}");
+}

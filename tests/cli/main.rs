@@ -5,6 +5,7 @@
 mod bench;
 mod cache;
 mod check;
+mod contests;
 mod datasets;
 mod dtw;
 mod faults;

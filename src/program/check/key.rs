@@ -12,6 +12,7 @@ use super::saved::{self, Fields};
 use super::{Orphan, Scope};
 use crate::error::Result;
 use crate::inputs::{Choice, Input};
+use crate::names::name_of;
 use crate::program::write::unguarded;
 use crate::read::{Expected, Id, PathKey};
 use crate::row::Row;
@@ -42,10 +43,10 @@ struct Entry {
 }
 
 impl Key {
-    pub(super) fn read(name: Arc<str>, text: saved::Opened) -> Result<Self> {
+    pub(super) fn read(path: &Path, text: saved::Opened) -> Result<Self> {
         let (entries, by_id, by_source) = Default::default();
-        let mut key = Self { name: Arc::clone(&name), entries, by_id, by_source, has_paths: false };
-        saved::read(&name, text, &mut |fields| key.add(fields))?;
+        let mut key = Self { name: name_of(path), entries, by_id, by_source, has_paths: false };
+        saved::read(path, text, &mut |fields| key.add(fields))?;
         key.index();
         Ok(key)
     }

@@ -2,28 +2,24 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use super::list::{self, orphans_of};
-use super::{Orphan, Scope};
+use super::list::{self, SourceAnswers, orphans_of};
+use super::{Orphan, Scope, Standard};
 use crate::error::{Error, Result};
 use crate::inputs::{Discovery, Input, Selection};
 use crate::names::{name_of, without_archive_extension};
-use crate::read::{self, Expected};
+use crate::read::Expected;
 use crate::row::Row;
 
 pub(crate) struct Paired {
-    /// Answer files by their relative name without its extension.
-    files: BTreeMap<PathBuf, Vec<PathBuf>>,
-    used: HashSet<PathBuf>,
-    current: Option<Current>,
-    orphans: Vec<Orphan>,
+    files: Files,
+    answers: SourceAnswers,
 }
 
-struct Current {
-    source: Arc<str>,
-    answers: Result<Vec<Expected>, String>,
-    claimed: usize,
+struct Files {
+    /// By their relative name without its extension.
+    by_name: BTreeMap<PathBuf, Vec<PathBuf>>,
+    used: HashSet<PathBuf>,
 }
 
 impl Paired {
@@ -45,25 +41,46 @@ impl Paired {
                 files.entry(stem(&relative)).or_default().push(path.to_path_buf());
             }
         }
-        Ok(Self { files, used: HashSet::new(), current: None, orphans: Vec::new() })
+        Ok(Self {
+            files: Files { by_name: files, used: HashSet::new() },
+            answers: SourceAnswers::default(),
+        })
     }
 
-    fn start_source(&mut self, input: &Input, name: &str) {
-        self.finish_source();
-        let member = name.get(input.name.len()..).unwrap_or_default().trim_start_matches('/');
+    pub fn claim(
+        &mut self,
+        row: &Row<'_>,
+        input: &Input,
+        standard: &Standard,
+    ) -> Result<&Expected, &str> {
+        self.answers.claim(row, || self.files.read(input, &row.source, standard))
+    }
+
+    pub fn orphans(self, scope: &Scope<'_>, standard: &Standard) -> Vec<Orphan> {
+        let mut orphans = self.answers.orphans();
+        orphans.extend(self.files.orphans(scope, standard));
+        orphans
+    }
+}
+
+impl Files {
+    fn read(
+        &mut self,
+        input: &Input,
+        source: &str,
+        standard: &Standard,
+    ) -> Result<Vec<Expected>, String> {
+        let member = source.get(input.name.len()..).unwrap_or_default().trim_start_matches('/');
         let mut files = places_of(input, member).into_iter().map(|place| self.file_for(&place));
-        let file = files.find(|file| file != &Ok(None)).unwrap_or(Ok(None));
-        let none = || "the --expected directory has no file of answers for this input".into();
-        let answers = file.and_then(|file| file.ok_or_else(none)).and_then(|file| {
-            let answers = read_answers(&file).map_err(|error| error.to_string());
-            self.used.insert(file);
-            answers
-        });
-        self.current = Some(Current { source: name.into(), answers, claimed: 0 });
+        let file = files.find(|file| file != &Ok(None)).unwrap_or(Ok(None))?;
+        let file = file.ok_or("the --expected directory has no file of answers for this input")?;
+        let answers = list::of_file(&file, standard).map_err(|error| error.to_string());
+        self.used.insert(file);
+        answers
     }
 
     fn file_for(&self, relative: &Path) -> Result<Option<PathBuf>, String> {
-        let files = self.files.get(&stem(relative)).map_or(&[][..], Vec::as_slice);
+        let files = self.by_name.get(&stem(relative)).map_or(&[][..], Vec::as_slice);
         match (files, files.iter().find(|file| file.file_name() == relative.file_name())) {
             (_, Some(file)) | ([file], None) => Ok(Some(file.clone())),
             ([], _) => Ok(None),
@@ -75,25 +92,10 @@ impl Paired {
         }
     }
 
-    pub fn claim(&mut self, row: &Row<'_>, input: &Input) -> Result<&Expected, &str> {
-        if row.index == Some(0) && row.query.is_none_or(|query| query.number == 0) {
-            self.start_source(input, &row.source);
-        }
-        let current = self.current.as_mut().ok_or("no input is being read")?;
-        current.claimed += 1;
-        let answers = current.answers.as_ref().map_err(String::as_str)?;
-        answers.get(current.claimed - 1).ok_or("the file of answers has no cost for this grid")
-    }
-
-    fn finish_source(&mut self) {
-        if let Some(Current { source, answers: Ok(answers), claimed }) = self.current.take() {
-            self.orphans.extend(orphans_of(source, answers).skip(claimed));
-        }
-    }
-
-    pub fn orphans(mut self, scope: &Scope<'_>) -> Vec<Orphan> {
-        self.finish_source();
-        let Some(others) = scope.other_shards else { return self.orphans };
+    /// The answers in the files that no source has used.
+    fn orphans(mut self, scope: &Scope<'_>, standard: &Standard) -> Vec<Orphan> {
+        let mut orphans = Vec::new();
+        let Some(others) = scope.other_shards else { return orphans };
         let others: Vec<_> = others.iter().filter_map(Input::relative_path).collect();
         let theirs: Vec<_> = others.iter().filter_map(|it| self.file_for(it).ok()?).collect();
         self.used.extend(theirs);
@@ -102,7 +104,7 @@ impl Paired {
             others.iter().flat_map(|path| [stem(path), path.clone()]).collect();
         let left_out: HashSet<_> =
             scope.walk.left_out().flat_map(|path| [stem(path), path.into()]).collect();
-        for (name, files) in &self.files {
+        for (name, files) in &self.by_name {
             let is_of_member = name.ancestors().skip(1).any(|part| containers.contains(part));
             if is_of_member
                 || name.ancestors().any(|part| left_out.contains(part))
@@ -113,13 +115,13 @@ impl Paired {
             for file in files.iter().filter(|file| !self.used.contains(*file)) {
                 let unreadable =
                     |_| vec![Expected::Invalid("in a file that cannot be read".into())];
-                let answers = read_answers(file).unwrap_or_else(unreadable);
+                let answers = list::of_file(file, standard).unwrap_or_else(unreadable);
                 if !is_prose(&answers) {
-                    self.orphans.extend(orphans_of(name_of(file), answers));
+                    orphans.extend(orphans_of(name_of(file), answers));
                 }
             }
         }
-        self.orphans
+        orphans
     }
 }
 
@@ -145,9 +147,4 @@ fn is_prose(words: &[Expected]) -> bool {
 
 fn stem(path: &Path) -> PathBuf {
     without_archive_extension(path).with_extension("")
-}
-
-fn read_answers(path: &Path) -> Result<Vec<Expected>> {
-    let name = name_of(path);
-    list::costs(&name, read::open_text(path).map_err(|cause| Error::from_io(&name, cause))?)
 }

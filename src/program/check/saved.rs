@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::saved_parquet;
 use crate::error::{Error, Result};
 use crate::names::name_of;
 use crate::program::wording;
@@ -15,10 +16,14 @@ use crate::read::{self, Id, PathKey};
 /// Enough to show the format and the separator.
 const HEAD_BYTES: u64 = 256;
 
+/// Those of a table that matter here.
+pub(super) const COLUMNS: [&str; 9] =
+    ["source", "index", "id", "status", "cost", "query", "path", "moves", "start"];
+
 /// A line, and what is wrong with it.
 type Fault = (u64, String);
 /// Takes each result, or says what it lacks.
-type Add<'a> = &'a mut dyn FnMut(Fields<'_>) -> Result<(), &'static str>;
+pub(super) type Add<'a> = &'a mut dyn FnMut(Fields<'_>) -> Result<(), &'static str>;
 
 /// The fields of a result that matter here, as text. Numbers stay text so that none is rounded.
 pub(super) struct Fields<'a> {
@@ -84,8 +89,13 @@ pub(super) fn open(path: &Path) -> Result<Opened> {
     Ok(Opened { head, rest: Box::new(rest) })
 }
 
-pub(super) fn read(name: &str, text: Opened, add: Add<'_>) -> Result<()> {
+pub(super) fn read(path: &Path, text: Opened, add: Add<'_>) -> Result<()> {
+    let name = name_of(path);
     let read = match text.head() {
+        [b'P', b'A', b'R', b'1', ..] if path.is_file() => {
+            return saved_parquet::read(&name, path, add);
+        }
+        [b'P', b'A', b'R', b'1', ..] => Err((1, "Parquet cannot come through a pipe".into())),
         [] | [b'{', ..] => read_ndjson(text.all(), add),
         head => {
             let separator = head.iter().copied().find(|byte| b",;\t\r\n".contains(byte));
@@ -93,11 +103,13 @@ pub(super) fn read(name: &str, text: Opened, add: Add<'_>) -> Result<()> {
             read_csv(text.all(), separator, add)
         }
     };
-    read.map_err(|(line, why)| {
-        wording::usage(format!(
-            "{name}:{line}: {why}; --expected takes the output of solve, or a list of costs"
-        ))
-    })
+    read.map_err(|(line, why)| refusal(&format!("{name}:{line}"), &why))
+}
+
+pub(super) fn refusal(place: &str, why: &str) -> Error {
+    wording::usage(format!(
+        "{place}: {why}; --expected takes the output of solve, or a list of costs"
+    ))
 }
 
 fn read_ndjson(mut text: impl BufRead, add: Add<'_>) -> Result<(), Fault> {
@@ -132,8 +144,7 @@ fn read_ndjson(mut text: impl BufRead, add: Add<'_>) -> Result<(), Fault> {
 fn read_csv(text: impl BufRead, separator: u8, add: Add<'_>) -> Result<(), Fault> {
     let mut reader = csv::ReaderBuilder::new().delimiter(separator).from_reader(text);
     let header = reader.headers().map_err(|cause| (1, cause.to_string()))?.clone();
-    let columns = ["source", "index", "id", "status", "cost", "query", "path", "moves", "start"]
-        .map(|name| header.iter().position(|field| field == name));
+    let columns = COLUMNS.map(|name| header.iter().position(|field| field == name));
     if columns[4].is_none() {
         return Err((1, "the header has no \"cost\" column".into()));
     }
@@ -143,29 +154,23 @@ fn read_csv(text: impl BufRead, separator: u8, add: Add<'_>) -> Result<(), Fault
         if record == header || record.iter().all(str::is_empty) {
             continue;
         }
-        let [source, index, id, status, cost, query, paths @ ..] =
-            columns.map(|column| record.get(column?).filter(|field| !field.is_empty()));
-        let count = |name: &str, text: Option<&str>| {
-            text.map(str::parse)
-                .transpose()
-                .map_err(|_| (number, format!("the {name} is not a count")))
-        };
-        let (index, query) = (count("index", index)?, count("query", query)?);
-        let id = id.map(|id| Id { text: unguarded(id).into(), is_string: true });
-        let cost = cost.or(matches!(status, Some("unreachable" | "pass")).then_some("null"));
-        let source = source.map(unguarded);
-        add(Fields {
-            source: source.as_deref(),
-            index,
-            query,
-            id,
-            status,
-            cost,
-            paths: stated(paths),
-        })
-        .map_err(|why| (number, why.into()))?;
+        let cells =
+            columns.map(|column| record.get(column?).filter(|it| !it.is_empty()).map(unguarded));
+        add_cells(cells.each_ref().map(Option::as_deref), add).map_err(|why| (number, why))?;
     }
     Ok(())
+}
+
+/// Adds a row of a table, which has the text of each of the [`COLUMNS`].
+pub(super) fn add_cells(cells: [Option<&str>; COLUMNS.len()], add: Add<'_>) -> Result<(), String> {
+    let [source, index, id, status, cost, query, paths @ ..] = cells;
+    let count = |name: &str, text: Option<&str>| {
+        text.map(str::parse).transpose().map_err(|_| format!("the {name} is not a count"))
+    };
+    let (index, query) = (count("index", index)?, count("query", query)?);
+    let id = id.map(|id| Id { text: id.into(), is_string: true });
+    let cost = cost.or(matches!(status, Some("unreachable" | "pass")).then_some("null"));
+    Ok(add(Fields { source, index, query, id, status, cost, paths: stated(paths) })?)
 }
 
 /// The texts are in the order of [`PathKey::ALL`].

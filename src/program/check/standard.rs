@@ -10,10 +10,12 @@ use crate::read::{Details, Expected};
 use crate::row::{Row, Status};
 use crate::solve::Solution;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Standard {
     pub tolerance: f64,
     pub abs_tolerance: f64,
+    /// An answer that says that there is no path, as `null` does.
+    pub unreachable: Option<String>,
 }
 
 /// What a check needs to know of a grid's cells, which are gone by the time that it is graded.
@@ -32,6 +34,31 @@ impl Evidence {
 }
 
 impl Standard {
+    /// What an answer says. The one for no path still means a cost where that cost was `found`.
+    #[inline]
+    pub fn cost_of(&self, answer: &Expected, found: Option<Cost>) -> Result<Option<Cost>, String> {
+        let Some(mark) = &self.unreachable else { return answer.cost() };
+        let equals = |cost: Cost| {
+            answer.cost().is_ok_and(|it| it.is_some_and(|it| it.compare(cost).is_eq()))
+        };
+        match Expected::parse(mark.as_bytes()) {
+            Expected::Cost(mark) if equals(mark) && !found.is_some_and(equals) => Ok(None),
+            mark @ Expected::Invalid(_) if mark == *answer => Ok(None),
+            _ => answer.cost(),
+        }
+    }
+
+    /// Under `judge` pathsum's own cost is the right one, so an answer that differs is only worth a warning.
+    pub fn note_stated(&self, row: &mut Row<'_>, stated: &Expected, question: &Question) {
+        let right = row.cost.flatten();
+        row.expected = self.cost_of(stated, right).ok();
+        let differs = |&stated: &_| !self.agree(right, stated, self.scale(question, right));
+        row.warning = row.expected.filter(differs).map(|stated| {
+            let (stated, right) = (shown(stated), shown(right));
+            format!("the record expects {stated}, but by the path flags it is {right}").into()
+        });
+    }
+
     /// Prices the record's paths and those stored for it. `question` has the cells, if they were kept.
     #[inline]
     pub fn examine(
@@ -113,7 +140,8 @@ impl Standard {
     /// Makes a row that has a result a pass, a failure or an error.
     #[inline]
     pub fn grade(&self, row: &mut Row<'_>, expected: Result<&Expected, &str>, evidence: &Evidence) {
-        let expected = expected.map_err(String::from).and_then(Expected::cost);
+        let expected =
+            expected.map_err(String::from).and_then(|it| self.cost_of(it, row.cost.flatten()));
         row.expected = expected.as_ref().ok().copied();
         let Some(found) = row.cost else { return };
         let fault = match expected {

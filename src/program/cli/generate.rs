@@ -1,7 +1,8 @@
 //! `pathsum generate`.
 
+use std::fs;
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf, is_separator};
 
 use clap::Args;
 
@@ -9,8 +10,8 @@ use super::flags::ProblemFlags;
 use super::progress::{Progress, ProgressFlags, Unit};
 use super::protect::{Writes, protect_grids};
 use super::{Exit, Stop, say, values, warn_of_extension};
-use crate::error::Result;
-use crate::names::{has_extension, without_archive_extension};
+use crate::error::{Error, Result};
+use crate::names::{has_extension, name_of, without_archive_extension};
 use crate::program::generate::{Costs, Dataset, Format, Pattern, Sizes, Writer};
 use crate::program::wording;
 use crate::program::write::{Output, with_commas};
@@ -23,13 +24,16 @@ const CELLS_PER_UPDATE: usize = 1 << 18;
 #[command(after_help = "\
 Examples:
   pathsum generate --count 1000 --size 100x100 --seed 7 --answers -o grids.ndjson
-  pathsum generate --pattern edge --count 50 --size 1..20x1..20 --format sized
+  pathsum generate --pattern edge --count 50 --size 1..20x1..20 --answers -o tests/
   pathsum generate --size 8000x8000 --pattern terrain -o terrain.npy")]
 pub(super) struct Generate {
     /// Add each grid's cost, for `pathsum check`
     #[arg(long)]
     answers: bool,
-    /// Write to FILE, whole or not at all; .gz and .zst compress
+    /// The answer to write where there is no path
+    #[arg(long, value_name = "VALUE", default_value = "null", requires = "answers", allow_hyphen_values = true, value_parser = values::answer)]
+    unreachable: String,
+    /// Write to FILE, whole or not at all; .gz and .zst compress, and DIR/ gets 1.in, 1.out and so on
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// How to write them [default: by the extension of -o, otherwise ndjson]
@@ -104,27 +108,57 @@ impl Generate {
         if !self.answers && solver.problem != (Problem { moves, ..Problem::default() }) {
             say("warning: the path flags change only --answers, which was not given");
         }
-        if let Some(path) = &self.output {
-            protect_grids((path, Writes::Grids))?;
-        }
-        let mut output = Output::create(self.output.as_deref())?;
         // A bar would be torn by the grids that scroll past it.
         let progress = match self.output.is_none() && io::stdout().is_terminal() {
             true => Progress::hidden(),
             false => self.progress.start(Unit::Steps),
         };
         let (mut writer, mut meter) = (Writer::new(&dataset, format), Meter::new(&dataset, self));
-        for number in 0..dataset.count {
+        let mut write = |number,
+                         out: &mut Output,
+                         answer_file: Option<&mut Output>|
+         -> Result<(), Stop> {
             let mut on_row = |cells| meter.add(cells, number, &progress);
-            let answer = self.answers.then(|| dataset.answer(number, &solver, &mut on_row));
-            let answer = answer.transpose()?;
-            output.write(|out| writer.grid(number, answer, out, &mut on_row))?;
+            let cost =
+                self.answers.then(|| dataset.answer(number, &solver, &mut on_row)).transpose()?;
+            let mut answer =
+                cost.map(|cost| cost.map_or(self.unreachable.clone(), |it| it.to_string()));
+            if let Some(file) = answer_file {
+                file.write(|out| writeln!(out, "{}", answer.take().unwrap_or_default()))?;
+            }
+            Ok(out.write(|out| writer.grid(number, answer.as_deref(), out, &mut on_row))?)
+        };
+        if let Some(folder) = self.folder() {
+            prepare_folder(folder, dataset.count)?;
+            for number in 0..dataset.count {
+                let create =
+                    |extension| Output::create(Some(&test_file(folder, number, extension)));
+                let (mut test, mut answers) =
+                    (create("in")?, self.answers.then(|| create("out")).transpose()?);
+                write(number, &mut test, answers.as_mut())?;
+                Output::finish_together([test].into_iter().chain(answers))?;
+            }
+        } else {
+            self.output.iter().try_for_each(|path| protect_grids((path, Writes::Grids)))?;
+            let mut output = Output::create(self.output.as_deref())?;
+            (0..dataset.count).try_for_each(|number| write(number, &mut output, None))?;
+            output.finish()?;
         }
-        output.finish()?;
         Ok(Exit::Success)
     }
 
+    fn folder(&self) -> Option<&Path> {
+        self.output
+            .as_deref()
+            .filter(|it| it.is_dir() || it.to_string_lossy().ends_with(is_separator))
+    }
+
     fn format(&self) -> Result<Format> {
+        if self.folder().is_some() {
+            let format =
+                Some(self.format.unwrap_or(Format::Sized)).filter(|it| *it == Format::Sized);
+            return format.ok_or_else(|| wording::usage("a folder of tests has --format sized"));
+        }
         let is_named = |extension| {
             self.output
                 .as_ref()
@@ -147,6 +181,29 @@ impl Generate {
             format => Ok(format),
         }
     }
+}
+
+fn test_file(folder: &Path, number: u64, extension: &str) -> PathBuf {
+    folder.join(format!("{}.{extension}", number + 1))
+}
+
+/// Tests that are there may have been made by hand, so none is replaced.
+fn prepare_folder(folder: &Path, count: u64) -> Result<()> {
+    let cannot = |cause| Error::from_io(format_args!("cannot write to {}", name_of(folder)), cause);
+    fs::create_dir_all(folder).map_err(cannot)?;
+    for entry in fs::read_dir(folder).map_err(cannot)? {
+        let file = entry.map_err(cannot)?.path();
+        let number = file.file_stem().and_then(|stem| stem.to_str()?.parse().ok());
+        if number.is_some_and(|it| (1..=count).contains(&it))
+            && has_extension(&file, &["in", "out", "ans"])
+        {
+            let name = name_of(&file);
+            return Err(wording::usage(format!(
+                "{name} is there already; remove the old tests, or name another folder"
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// Counts cells, so that progress also moves within one large grid.

@@ -4,6 +4,7 @@ mod bench;
 mod dtw;
 mod flags;
 mod generate;
+mod help;
 mod inputs;
 mod judge;
 mod listing;
@@ -33,14 +34,17 @@ use crate::names::{has_extension, name_of, without_archive_extension};
 use crate::program::write::{Output, Screen, WriteError, visible};
 use crate::program::{cache, wording};
 
+const EXAMPLE: &str = "\
+Example:
+  pathsum solve grids/ -o results.parquet";
 const EXAMPLES: &str = "\
 Examples:
-  pathsum solve grids/                     answer every grid under a directory
-  pathsum solve maze.csv --path=moves      also print the path
-  pathsum check grids/ --junit report.xml  fail when an expected cost is wrong
-  pathsum judge -- python3 solution.py     test your own solver
-  pathsum dtw TEST.ts TRAIN.ts --nearest 1 classify time series
-  pathsum show maze.csv -o maze.png        draw a grid and its path
+  pathsum solve grids/                      answer every grid under a directory
+  pathsum solve maze.csv --path=moves       also print the path
+  pathsum check grids/ --junit report.xml   fail when an expected cost is wrong
+  pathsum judge -- python3 solution.py      test your own solver
+  pathsum dtw TEST.ts TRAIN.ts --nearest 1  classify time series
+  pathsum show maze.csv -o maze.png         draw a grid and its path
 
 Exit codes:
   0  every grid was answered
@@ -50,7 +54,7 @@ Exit codes:
 
 /// Finds the cheapest path across grids of costs, for one grid or millions
 #[derive(Parser)]
-#[command(name = "pathsum", version, after_help = EXAMPLES, max_term_width = 100)]
+#[command(name = "pathsum", version, after_help = EXAMPLE, after_long_help = EXAMPLES, max_term_width = 100)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -70,7 +74,7 @@ enum Command {
     Show(show::Show),
     /// Write seeded grids
     Generate(generate::Generate),
-    /// Time the solvers on a large grid
+    /// Time a dataset, or the solvers on a large grid
     Bench(bench::Bench),
     /// Print a completion script for a shell
     Completions {
@@ -118,7 +122,7 @@ impl From<WriteError> for Stop {
 
 /// The program's entry point. It is not part of the library's API.
 pub fn main() -> ExitCode {
-    ExitCode::from(run(Cli::parse().command))
+    ExitCode::from(run(std::env::args_os().collect()))
 }
 
 /// Runs the `pathsum` command with the arguments that follow its name, and returns its exit code.
@@ -128,10 +132,24 @@ pub fn main() -> ExitCode {
 /// linked into, by which `--cache` tells one build from another.
 pub fn run_command(code_file: &Path, arguments: impl IntoIterator<Item = OsString>) -> u8 {
     cache::CODE_FILE.get_or_init(|| code_file.into());
-    run(Cli::parse_from(iter::once("pathsum".into()).chain(arguments)).command)
+    run(iter::once("pathsum".into()).chain(arguments).collect())
 }
 
-fn run(command: Command) -> u8 {
+/// Ends the process after help or a usage error.
+fn parse(arguments: &[OsString]) -> Command {
+    let explain = |error: clap::Error| {
+        if error.kind() == clap::error::ErrorKind::DisplayHelp
+            && arguments.iter().any(|it| it == "-h")
+        {
+            help::brief(Cli::command()).get_matches_from(arguments);
+        }
+        error.exit()
+    };
+    Cli::try_parse_from(arguments).unwrap_or_else(explain).command
+}
+
+fn run(arguments: Vec<OsString>) -> u8 {
+    let command = parse(&arguments);
     crate::shield::silence_shielded_panics();
     #[cfg(unix)]
     signals::watch();
@@ -170,6 +188,12 @@ fn definition(name: Option<&str>) -> clap::Command {
     let mut program = Cli::command();
     program.build();
     name.and_then(|name| program.find_subcommand(name).cloned()).unwrap_or(program)
+}
+
+/// Nobody types data into a terminal, so a command with no input explains itself.
+fn explain(command: &str) -> Result<Exit, Stop> {
+    anstream::eprint!("{}", help::brief(definition(Some(command))).render_help().ansi());
+    Ok(Exit::NoRun)
 }
 
 fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Exit, Stop> {

@@ -2,6 +2,7 @@
 
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::error::ErrorKind;
+use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 
 use crate::read::{FLAGS, Flag, FlagKind, ReadOptions, SERIES_FLAGS, Values};
@@ -11,6 +12,8 @@ const NO_CONFIG: &str = "no-config";
 pub(super) struct ReadFlags<const OF_SERIES: bool = false> {
     pub options: ReadOptions,
     pub ignores_config: bool,
+    /// Each flag that was given, as it could be typed.
+    pub given: Vec<String>,
 }
 
 impl<const OF_SERIES: bool> ReadFlags<OF_SERIES> {
@@ -69,7 +72,14 @@ impl<const OF_SERIES: bool> FromArgMatches for ReadFlags<OF_SERIES> {
             }
         });
         let options = options.map_err(|why| clap::Error::raw(ErrorKind::InvalidValue, why))?;
-        Ok(Self { options, ignores_config: matches.get_flag(NO_CONFIG) })
+        let names = Self::flags().map(|flag| flag.name).chain([NO_CONFIG]);
+        let given =
+            names.filter(|name| matches.value_source(name) == Some(ValueSource::CommandLine));
+        let given = given.flat_map(|name| match matches.try_get_many::<String>(name) {
+            Ok(Some(values)) => values.map(|value| format!("--{name} {value}")).collect(),
+            _ => vec![format!("--{name}")],
+        });
+        Ok(Self { options, ignores_config: matches.get_flag(NO_CONFIG), given: given.collect() })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

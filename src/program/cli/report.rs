@@ -58,7 +58,7 @@ pub(super) struct Report<'a> {
     pub output: Output,
     pub junit: Option<Junit>,
     pub costs: Option<Output>,
-    pub answers: Option<(Answers, Standard)>,
+    pub answers: Option<(Answers, &'a Standard)>,
     pub trials: Option<Trials<'a>>,
     pub cache: Option<&'a Cache>,
     pub texts: &'a BufferPool<Vec<u8>>,
@@ -93,9 +93,12 @@ impl Report<'_> {
     /// Finishes what the task could not do out of order, and reports the row.
     fn add(&mut self, mut row: Row<'_>, rest: Unprinted) -> Result<(), Stop> {
         self.cache.into_iter().for_each(|cache| cache.add_row(&row, &rest));
-        if let Some((answers, standard)) = &mut self.answers {
-            let expected = answers.claim(&row, &self.inputs[rest.input]);
-            standard.grade(&mut row, expected, &rest.evidence);
+        let input = &self.inputs[rest.input];
+        if let Some((answers, standard)) = self.answers.as_mut().filter(|it| it.0.are_for(input)) {
+            match (answers.claim(&row, input, standard), &rest.question) {
+                (Ok(stated), Some(question)) => standard.note_stated(&mut row, stated, question),
+                (expected, _) => standard.grade(&mut row, expected, &rest.evidence),
+            }
         }
         if let Some((trials, question)) = self.trials.as_mut().zip(rest.question) {
             trials.add(&mut row, &question)?;
@@ -219,11 +222,6 @@ impl Report<'_> {
         Ok(written?)
     }
 
-    fn flush(&mut self, is_end: bool) -> Result<(), Stop> {
-        self.formatter.flush(&mut self.state.pending, is_end);
-        self.write_pending(&[])
-    }
-
     fn save_costs(&mut self, row: &Row<'_>, costs: Option<Vec<f64>>) -> Result<(), Stop> {
         let Some(output) = &mut self.costs else { return Ok(()) };
         if self.state.tally.records() > 0 {
@@ -242,8 +240,14 @@ impl Report<'_> {
     pub fn finish(&mut self, scope: &Scope<'_>, unused: &[Warning]) -> Result<(), Stop> {
         self.state.stop.take().map_or(Ok(()), Err)?;
         let answers = self.answers.take().filter(|_| !self.state.failed_fast);
-        for orphan in answers.map(|(answers, _)| answers.orphans(scope)).unwrap_or_default() {
-            let (status, message) = match orphan.expected.cost() {
+        let orphans = answers.into_iter().flat_map(|(answers, standard)| {
+            answers
+                .orphans(scope, standard)
+                .into_iter()
+                .map(|it| (standard.cost_of(&it.expected, None), it))
+        });
+        for (expected, orphan) in orphans {
+            let (status, message) = match &expected {
                 Ok(_) => {
                     (Status::Fail, "a cost is expected, but there is no such grid".to_string())
                 }
@@ -256,7 +260,7 @@ impl Report<'_> {
                 id: orphan.id.map(Cow::Owned),
                 status,
                 message: Some(message.into()),
-                expected: orphan.expected.cost().ok(),
+                expected: expected.ok(),
                 ..Row::default()
             })?;
         }
@@ -265,7 +269,8 @@ impl Report<'_> {
         {
             self.warn(GENERATED, &warning);
         }
-        self.flush(true)?;
+        self.formatter.finish(&mut self.state.pending)?;
+        self.write_pending(&[])?;
         self.state.warnings += if self.strict { 0 } else { unused.len() as u64 };
         for warning in unused {
             let severity = if self.strict { "error" } else { "warning" };
@@ -285,7 +290,8 @@ impl Report<'_> {
     fn catch_up(&mut self) {
         self.state.last_tick = Some(Instant::now());
         self.show_progress();
-        let result = self.flush(false);
+        self.formatter.flush(&mut self.state.pending);
+        let result = self.write_pending(&[]);
         self.remember(result);
     }
 

@@ -24,7 +24,7 @@ use crate::pipeline;
 use crate::pool::BufferPool;
 use crate::program::answer::{Answer, Check};
 use crate::program::cache::Cache;
-use crate::program::check::{Answers, Scope, Standard};
+use crate::program::check::{Answers, Contest, Scope, Standard};
 use crate::program::wording;
 use crate::program::write::{Format, Formatter, Junit, Output, Screen};
 use crate::read::ReadOptions;
@@ -56,6 +56,9 @@ pub(super) struct CompareFlags {
     /// Also pass any cost that is within X of the expected one
     #[arg(long, value_name = "X", default_value = "0", value_parser = values::not_negative)]
     abs_tolerance: f64,
+    /// The answer that means that there is no path, such as -1 or IMPOSSIBLE; null always does
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true, value_parser = values::answer)]
+    unreachable: Option<String>,
     /// Write a JUnit XML report to FILE
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
@@ -63,7 +66,11 @@ pub(super) struct CompareFlags {
 
 impl CompareFlags {
     pub fn standard(&self) -> Standard {
-        Standard { tolerance: self.tolerance, abs_tolerance: self.abs_tolerance }
+        Standard {
+            tolerance: self.tolerance,
+            abs_tolerance: self.abs_tolerance,
+            unreachable: self.unreachable.clone(),
+        }
     }
 }
 
@@ -110,7 +117,13 @@ impl BatchFlags {
             return list_passed_over(&found, inputs, &settings);
         }
         let (is_check, standard) = (compare.is_some(), compare.map(CompareFlags::standard));
-        let answers = expected.map(|path| Answers::read(path, &found.inputs)).transpose()?;
+        let standard = standard.as_ref();
+        let answers = match expected.zip(standard) {
+            Some((path, standard)) => Some(Answers::read(path, &found.inputs, standard)?),
+            None => (is_check && found.inputs.iter().any(|it| it.is_test))
+                .then(|| Answers::Contest(Contest::default())),
+        };
+        let has_answers = answers.is_some();
         let key = if let Some(Answers::Key(key, _)) = &answers { Some(key.clone()) } else { None };
         // A list needs every grid, in order, to tell whose cost is whose.
         if matches!(answers, Some(Answers::List(_))) && self.input.is_sharded() {
@@ -118,7 +131,7 @@ impl BatchFlags {
             return Err(wording::usage(why).into());
         }
         let queries = self.queries.read()?;
-        let (format, keep) = (self.results.format(), settings.options.keep.clone());
+        let (format, keep) = (self.results.format()?, settings.options.keep.clone());
         let columns = Columns {
             query: queries.is_some(),
             expected: is_check,
@@ -129,7 +142,7 @@ impl BatchFlags {
         };
         let check = match (judging, standard) {
             (Some(judging), _) => Check::Solver(&judging.examiner),
-            (None, Some(standard)) if answers.is_some() => Check::Listed(standard, key.as_deref()),
+            (None, Some(standard)) if expected.is_some() => Check::Listed(standard, key.as_deref()),
             (None, standard) => standard.map_or(Check::None, Check::Own),
         };
         let cache = cache_folder.map(|folder| Cache::open(folder, &settings, check)).transpose()?;
@@ -162,13 +175,14 @@ impl BatchFlags {
         };
         report.start();
         // These keep state from one record to the next, so they need each in its turn.
-        let needs_order = format == Format::Table
-            || expected.is_some()
+        let needs_order = matches!(format, Format::Table | Format::Parquet)
+            || has_answers
             || judging.is_some()
             || junit.is_some()
             || save_costs.is_some()
             || cache.is_some();
         let answer = Answer {
+            inputs,
             columns: &columns,
             prints: (!needs_order).then_some(format),
             queries: queries.as_ref(),

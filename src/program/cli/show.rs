@@ -56,21 +56,40 @@ pub(super) struct GridChoice {
     #[arg(long, allow_hyphen_values = true)]
     id: Option<String>,
     #[command(flatten)]
-    read: ReadFlags,
+    pub read: ReadFlags,
 }
 
 impl GridChoice {
-    /// `None` if the grid is bad, which has then been said.
-    pub fn load(&self, file: &mut SingleInput, solver: &Solver) -> Result<Option<Loaded>, Error> {
+    pub fn is_made(&self) -> bool {
+        self.index.is_some() || self.id.is_some()
+    }
+
+    pub fn settings(&self, solver: &Solver, selection: Selection) -> Result<Settings, Error> {
+        let settings = Settings::new(solver.clone(), self.read.options.clone(), selection)?;
+        Ok(Settings { ignores_config: self.read.ignores_config, ..settings })
+    }
+
+    fn settle(&self, file: &mut SingleInput, solver: &Solver) -> Result<Settings, Error> {
         // A member that is named is never passed over, and the others need not be read.
         let member = file.member.as_deref().map(globset::escape);
         let globs = member.iter().flat_map(|member| [member.clone(), format!("{member}/**")]);
-        let selection = Selection::new(&globs.collect::<Vec<_>>(), member.is_some())?;
-        let settings = Settings {
-            ignores_config: self.read.ignores_config,
-            ..Settings::new(solver.clone(), self.read.options.clone(), selection)?
-        };
-        file.found.settle(&settings)?;
+        let settings =
+            self.settings(solver, Selection::new(&globs.collect::<Vec<_>>(), member.is_some())?)?;
+        file.found.settle(&settings).map(|()| settings)
+    }
+
+    /// Whether a whole file is named that has several grids, with no word of which to take.
+    pub fn leaves_many(&self, file: &mut SingleInput, solver: &Solver) -> Result<bool, Error> {
+        if self.is_made() || file.member.is_some() || !file.found.inputs[0].is_regular() {
+            return Ok(false);
+        }
+        let settings = self.settle(file, solver)?;
+        Ok(!matches!(load(&settings, &file.found.inputs[0], None, Wanted::Index(1)), Ok(None)))
+    }
+
+    /// `None` if the grid is bad, which has then been said.
+    pub fn load(&self, file: &mut SingleInput, solver: &Solver) -> Result<Option<Loaded>, Error> {
+        let settings = self.settle(file, solver)?;
         let (input, index) = (&file.found.inputs[0], self.index.unwrap_or(0));
         let wanted = self.id.as_deref().map_or(Wanted::Index(index), Wanted::Id);
         match load(&settings, input, file.member.as_deref(), wanted) {

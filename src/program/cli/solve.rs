@@ -8,13 +8,13 @@ use clap::Args;
 use super::flags::ALGORITHMS;
 use super::run::{BatchFlags, CompareFlags, Purpose};
 use super::values::one_of;
-use super::{Exit, Stop, definition};
+use super::{Exit, Stop, explain};
 use crate::solve::Algorithm;
 
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
-  pathsum solve grids/ -o results.csv
+  pathsum solve grids/ -o results.parquet
   pathsum solve terrain.asc --moves eight-way --weights geometric --path
   echo '[[1,3,1],[1,5,1],[4,2,1]]' | pathsum solve")]
 pub(super) struct Solve {
@@ -28,7 +28,8 @@ pub(super) struct Solve {
 #[command(after_help = "\
 Examples:
   pathsum check grids/                           each record has its expected cost
-  pathsum check grids/ --expected results.ndjson
+  pathsum check tests/ --unreachable -1          a folder of 1.in and 1.out
+  pathsum check grids/ --expected results.parquet
   pathsum check inputs/ --expected answers/ --junit report.xml --format github")]
 pub(super) struct Check {
     /// Take expected costs from earlier results, a list of costs, or a directory of such lists
@@ -76,11 +77,9 @@ impl Check {
     }
 }
 
-/// Nobody types grids into a terminal, so a command with no input explains itself.
 fn run_or_help(command: &str, batch: &BatchFlags, purpose: Purpose<'_>) -> Result<Exit, Stop> {
     if batch.input.names_none() && io::stdin().is_terminal() {
-        anstream::eprint!("{}", definition(Some(command)).render_help().ansi());
-        return Ok(Exit::NoRun);
+        return explain(command);
     }
     batch.run(purpose)
 }

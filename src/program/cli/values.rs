@@ -78,6 +78,12 @@ pub(super) fn shard(text: &str) -> Result<(u32, u32), &'static str> {
         .ok_or("expected K/N with K from 1 to N")
 }
 
+/// What a solver prints on one line.
+pub(super) fn answer(text: &str) -> Result<String, &'static str> {
+    let is_line = !text.trim().is_empty() && !text.contains(char::is_control);
+    is_line.then(|| text.trim().into()).ok_or("expected a number or some words")
+}
+
 pub(super) fn not_negative(text: &str) -> Result<f64, &'static str> {
     text.parse()
         .ok()

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::{Dataset, Pattern, Rows};
-use crate::cost::Cost;
+
 use crate::program::write::{Layout, npy};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -76,11 +76,10 @@ impl<'a> Writer<'a> {
     pub fn grid(
         &mut self,
         number: u64,
-        answer: Option<Option<Cost>>,
+        answer: Option<&str>,
         out: &mut dyn Write,
         on_row: &mut dyn FnMut(usize),
     ) -> io::Result<()> {
-        let answer = answer.map(|cost| cost.map_or("null".into(), |cost| cost.to_string()));
         let rows = self.dataset.grid(number);
         match self.format {
             Format::Npy => return self.array(number, rows, out, on_row),
@@ -93,7 +92,13 @@ impl<'a> Writer<'a> {
         }
         if self.format == Format::Ndjson {
             self.text(rows, out, on_row)?;
-            answer.map_or(Ok(()), |cost| write!(out, ",\"expected\":{cost}"))?;
+            match answer {
+                Some(words) if words != "null" && words.parse::<serde_json::Number>().is_err() => {
+                    write!(out, ",\"expected\":{}", serde_json::Value::from(words))?
+                }
+                Some(cost) => write!(out, ",\"expected\":{cost}")?,
+                None => {}
+            }
             writeln!(out, "}}")
         } else {
             answer.map_or(Ok(()), |cost| writeln!(out, "# expected: {cost}"))?;

@@ -1,5 +1,6 @@
 //! Runs somebody's solver on a grid, and holds its answer against the right one.
 
+mod contest;
 mod process;
 mod process_group;
 mod reply;
@@ -12,7 +13,8 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use process::{End, Limits};
+pub(crate) use contest::{TestCase, TestRuns};
+use process::{End, Limits, Ran};
 pub(crate) use process_group::{Adoption, end_all};
 use reply::Reply;
 pub(crate) use shrink::{Bounds, shrink};
@@ -44,9 +46,11 @@ pub(crate) enum Send {
 
 pub(crate) struct Examiner {
     pub command: Vec<OsString>,
-    pub send: Send,
+    /// `None` sends a contest's tests as they are, and other grids as JSON.
+    pub send: Option<Send>,
     pub timeout: Duration,
     pub standard: Standard,
+    pub tests: TestRuns,
 }
 
 /// A grid, and the path that is wanted on it.
@@ -57,6 +61,8 @@ pub(crate) struct Question {
     pub solver: Solver,
     /// Those of a query, which the command must be told.
     pub ends: Option<[Position; 2]>,
+    /// Set if the command gets the grid's whole file.
+    pub case: Option<TestCase>,
 }
 
 impl Question {
@@ -82,7 +88,7 @@ impl Examiner {
     /// What the command gets on its standard input.
     pub fn input(&self, question: &Question) -> Vec<u8> {
         let text = |layout: Layout| layout.text(&question.grid, question.is_triangle());
-        match self.send {
+        match self.send.unwrap_or(Send::Json) {
             Send::Json => [text(Layout::JSON), vec![b'\n']].concat(),
             Send::Sized => text(Layout::SIZED),
             Send::Csv => text(Layout::CSV),
@@ -101,27 +107,22 @@ impl Examiner {
         let Trial { attempt, message } = self.examine(question, right, cancel)?;
         row.status = if attempt.fault.is_some() { Status::Fail } else { Status::Pass };
         (row.message, row.attempt) = (message.map(Into::into), Some(attempt.into()));
-        row.expected = expected.and_then(|expected| expected.cost().ok());
-        let agrees = |&stated: &_| {
-            self.standard.agree(right.cost(), stated, self.standard.scale(question, right.cost()))
-        };
-        row.warning = row.expected.filter(|stated| !agrees(stated)).map(|stated| {
-            let (stated, right) = (shown(stated), shown(right.cost()));
-            format!("the record expects {stated}, but by the path flags it is {right}").into()
-        });
+        expected.inspect(|stated| self.standard.note_stated(row, stated, question));
         Ok(())
     }
 
     /// # Errors
     /// If the command cannot be started, or the run is cancelled.
     pub fn examine(&self, question: &Question, right: &Solution, cancel: &Cancel) -> Result<Trial> {
-        let kept_bytes = ANSWER_BYTES + PATH_BYTES_PER_CELL * right.rows() * right.cols();
-        let limits =
-            Limits { time: self.timeout, output_bytes: OUTPUT_BYTES + kept_bytes, kept_bytes };
-        let mut command = Command::new(&self.command[0]);
-        command.args(&self.command[1..]).envs(question.variables());
-        let ran = process::run(command, self.input(question), limits, cancel)
-            .map_err(|cause| cannot_run(Path::new(&self.command[0]), cause))?;
+        let (own, shared);
+        let (ran, reply) = if let Some(case) = &question.case {
+            shared = self.tests.of(case, self, question, cancel)?;
+            (&shared.ran, shared.reply(case))
+        } else {
+            let kept_bytes = ANSWER_BYTES + PATH_BYTES_PER_CELL * right.rows() * right.cols();
+            own = self.run(self.input(question), kept_bytes, question, cancel)?;
+            (&own, None)
+        };
         let (mut answer, seconds) = (None, ran.time.as_secs_f64());
         let failure = match ran.end {
             End::Cancelled => return Err(Error::cancelled()),
@@ -138,10 +139,10 @@ impl Examiner {
                 let joint = if last_words.is_empty() { "" } else { "; its standard error ends: " };
                 Some((Fault::Crash, format!("the solver ended with {status}{joint}{last_words}")))
             }
-            End::Exited(_) => match ran.output.last_line().and_then(|line| self.read(line)) {
-                Ok(reply) => {
-                    answer = Some(reply.cost);
-                    self.compare(&reply, question, right)
+            End::Exited(_) => match self.read(reply, ran, right.cost()) {
+                Ok((cost, reply)) => {
+                    answer = Some(cost);
+                    self.compare(cost, &reply, question, right)
                 }
                 Err(why) => Some((Fault::Unreadable, why)),
             },
@@ -150,8 +151,36 @@ impl Examiner {
         Ok(Trial { attempt: Attempt { answer, seconds, fault }, message })
     }
 
-    fn read(&self, line: &[u8]) -> Result<Reply, String> {
-        Reply::parse(line).ok_or_else(|| {
+    fn run(
+        &self,
+        input: Vec<u8>,
+        kept_bytes: usize,
+        question: &Question,
+        cancel: &Cancel,
+    ) -> Result<Ran> {
+        let limits =
+            Limits { time: self.timeout, output_bytes: OUTPUT_BYTES + kept_bytes, kept_bytes };
+        let mut command = Command::new(&self.command[0]);
+        command.args(&self.command[1..]).envs(question.variables());
+        process::run(command, input, limits, cancel)
+            .map_err(|cause| cannot_run(Path::new(&self.command[0]), cause))
+    }
+
+    /// The answer is the last line, unless it is `one_of_many`.
+    fn read(
+        &self,
+        one_of_many: Option<Result<Reply, String>>,
+        ran: &Ran,
+        right: Option<Cost>,
+    ) -> Result<(Option<Cost>, Reply), String> {
+        let with_cost =
+            |reply: Reply| Some((self.standard.cost_of(&reply.answer, right).ok()?, reply));
+        if let Some(reply) = one_of_many {
+            return with_cost(reply?)
+                .ok_or("the solver's answer to this case is not a cost".into());
+        }
+        let line = ran.output.last_line()?;
+        Reply::parse(line).and_then(with_cost).ok_or_else(|| {
             let wanted = "a cost, null, or a JSON object with a \"cost\"";
             format!("the solver's last line, {}, is not {wanted}", quoted(line))
         })
@@ -159,13 +188,14 @@ impl Examiner {
 
     fn compare(
         &self,
+        cost: Option<Cost>,
         reply: &Reply,
         question: &Question,
         right: &Solution,
     ) -> Option<(Fault, String)> {
         let scale = self.standard.scale(question, right.cost());
-        if !self.standard.agree(right.cost(), reply.cost, scale) {
-            return Some((Fault::Wrong, wrong_answer(reply.cost, right.cost())));
+        if !self.standard.agree(right.cost(), cost, scale) {
+            return Some((Fault::Wrong, wrong_answer(cost, right.cost())));
         }
         let (status, why) =
             self.standard.path_fault(&reply.paths, "the solver's", question, right, scale)?;

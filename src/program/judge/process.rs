@@ -148,6 +148,10 @@ impl Tail {
         }
     }
 
+    pub fn take_text(&mut self) -> String {
+        String::from_utf8_lossy(&std::mem::take(&mut self.bytes)).into()
+    }
+
     /// The last few lines, as one.
     pub fn last_words(&self) -> String {
         const MOST_LINES: usize = 4;

@@ -4,30 +4,30 @@ use std::collections::HashMap;
 
 use serde_json::value::RawValue;
 
-use crate::cost::Cost;
+use crate::program::check::without_case_number;
 use crate::read::{Expected, PathKey};
 
 pub(super) struct Reply {
-    /// `None` says that there is no path.
-    pub cost: Option<Cost>,
+    pub answer: Expected,
     pub paths: Vec<(PathKey, Vec<u8>)>,
 }
 
 impl Reply {
     pub fn parse(line: &[u8]) -> Option<Self> {
         if !line.starts_with(b"{") {
-            return Some(Self { cost: cost(line)?, paths: Vec::new() });
+            let answer = answer(without_case_number(str::from_utf8(line).ok()?))?;
+            return Some(Self { answer, paths: Vec::new() });
         }
         let fields: HashMap<String, &RawValue> = serde_json::from_slice(line).ok()?;
         let path = |key: PathKey| Some((key, fields.get(key.name())?.get().into()));
         Some(Self {
-            cost: cost(fields.get("cost")?.get().trim_matches('"').as_bytes())?,
+            answer: answer(fields.get("cost")?.get().trim_matches('"'))?,
             paths: PathKey::ALL.into_iter().filter_map(path).collect(),
         })
     }
 }
 
-fn cost(text: &[u8]) -> Option<Option<Cost>> {
+fn answer(text: &str) -> Option<Expected> {
     // From a program, `3,4` is more likely two numbers than one with a decimal comma.
-    Expected::parse(text).cost().ok().filter(|_| !text.contains(&b','))
+    Some(Expected::parse(text.as_bytes())).filter(|it| !text.contains(',') || it.cost().is_err())
 }

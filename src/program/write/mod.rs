@@ -8,7 +8,7 @@ mod layout;
 mod ndjson;
 pub(crate) mod npy;
 mod output;
-
+mod parquet;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -24,6 +24,8 @@ pub(crate) use text::{Spill, guarded_json, visible, with_commas};
 
 use std::path::Path;
 
+use crate::error::{Error, Result};
+use crate::inputs::is_parquet;
 use crate::names::{has_extension, without_archive_extension};
 use crate::program::series::PairRow;
 use crate::row::{Columns, Row};
@@ -34,6 +36,8 @@ pub(crate) enum Format {
     Ndjson,
     /// A header, then one row a grid
     Csv,
+    /// Typed columns, for DuckDB, pandas, Polars and Spark
+    Parquet,
     /// Aligned columns, for people
     Table,
     /// GitHub workflow annotations for what is bad
@@ -44,9 +48,16 @@ impl Format {
     pub fn for_file(path: &Path) -> Self {
         if has_extension(&without_archive_extension(path), &["csv"]) {
             Self::Csv
+        } else if is_parquet(path) {
+            Self::Parquet
         } else {
             Self::Ndjson
         }
+    }
+
+    /// Whether rows can be formatted on any thread, and joined afterwards.
+    pub fn joins(self) -> bool {
+        matches!(self, Self::Ndjson | Self::Csv)
     }
 }
 
@@ -54,6 +65,7 @@ impl Format {
 pub(crate) enum Formatter<'a> {
     Ndjson(ndjson::Ndjson<'a>),
     Csv(Box<csv::Csv<'a>>),
+    Parquet(Box<parquet::Parquet<'a>>),
     Table(table::Table<'a>),
     Github,
 }
@@ -63,6 +75,7 @@ impl<'a> Formatter<'a> {
         match format {
             Format::Ndjson => Self::Ndjson(ndjson::Ndjson::new(columns)),
             Format::Csv => Self::Csv(Box::new(csv::Csv::new(columns))),
+            Format::Parquet => Self::Parquet(Box::new(parquet::Parquet::new(columns))),
             Format::Table => Self::Table(table::Table::new(columns, screen)),
             Format::Github => Self::Github,
         }
@@ -80,6 +93,7 @@ impl<'a> Formatter<'a> {
         match self {
             Self::Ndjson(ndjson) => ndjson.row(row, out, spill),
             Self::Csv(csv) => csv.row(row, out, spill),
+            Self::Parquet(parquet) => parquet.row(row, out),
             Self::Table(table) => table.row(row, out),
             Self::Github => github::row(row, out),
         }
@@ -90,15 +104,28 @@ impl<'a> Formatter<'a> {
         match self {
             Self::Ndjson(ndjson) => ndjson.pair(row, out, spill),
             Self::Csv(csv) => csv.pair(row, out, spill),
+            Self::Parquet(parquet) => parquet.row(row, out),
             Self::Table(table) => table.pair(row, out),
             Self::Github => row.as_error().iter().for_each(|row| github::row(row, out)),
         }
     }
 
-    /// Appends what has been held back.
-    pub fn flush(&mut self, out: &mut Vec<u8>, is_end: bool) {
+    /// Appends what somebody may be waiting to see.
+    pub fn flush(&mut self, out: &mut Vec<u8>) {
         if let Self::Table(table) = self {
-            table.flush(out, is_end);
+            table.flush(out, false);
         }
+    }
+
+    /// Appends all the rest.
+    pub fn finish(&mut self, out: &mut Vec<u8>) -> Result<()> {
+        match self {
+            Self::Table(table) => table.flush(out, true),
+            Self::Parquet(parquet) => parquet
+                .finish(out)
+                .map_err(|why| Error::io(format!("cannot write Parquet: {why}")))?,
+            Self::Ndjson(_) | Self::Csv(_) | Self::Github => {}
+        }
+        Ok(())
     }
 }

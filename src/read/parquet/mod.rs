@@ -17,11 +17,13 @@ mod tensor;
 mod value;
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
-use parquet::file::reader::{ChunkReader, Length};
+use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReader};
+use parquet::record::Row;
 
 use self::column::Column;
 use self::frame::FrameReader;
@@ -29,7 +31,7 @@ use self::pages::File;
 use self::rows::RowReader;
 use self::schema::Layout;
 use self::value::add_narrow_floats;
-use super::bytes::Package;
+use super::bytes::{Package, Source};
 use super::options::ReadOptions;
 use super::record::Record;
 use super::records::{OnStrip, PausedGrid, RecordSource};
@@ -252,6 +254,25 @@ impl RecordSource for TableReader<'_> {
     fn stored_bytes(&self) -> u64 {
         self.table.package.stored_so_far()
     }
+}
+
+/// Gives `each` the rows of a file that holds no grids, for as long as it returns true.
+pub(crate) fn plain_rows(path: &Path, each: &mut dyn FnMut(&Row) -> bool) -> Result<()> {
+    let (memory, decoding) = (MemoryLimit::default(), ReadOptions::new().decoding());
+    let (source, _) = Source::open(path, decoding, Default::default(), &mut Vec::new())?;
+    let file = File::new(&Package::seekable(source, "a Parquet file", memory)?, memory, 8);
+    shielded(FORMAT, || {
+        // The crate would follow any depth of nesting.
+        read_footer(&file)?;
+        for row in
+            SerializedFileReader::new(file).map_err(failure)?.get_row_iter(None).map_err(failure)?
+        {
+            if !each(&row.map_err(failure)?) {
+                break;
+            }
+        }
+        Ok(())
+    })
 }
 
 fn read_footer(file: &File) -> Result<ParquetMetaData> {

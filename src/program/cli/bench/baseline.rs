@@ -1,12 +1,15 @@
 //! The saved records of an earlier `bench`.
 
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
 use serde::Deserialize;
+use serde_json::from_str;
+use serde_json::value::RawValue;
 
-use super::figures::Case;
+use super::figures::{Case, machine_name};
 use crate::error::{Error, Result};
 use crate::names::name_of;
 use crate::program::cli::say;
@@ -16,12 +19,21 @@ use crate::read::open_text;
 
 pub(super) struct Baseline {
     name: Arc<str>,
-    records: Vec<(Case, f64)>,
+    records: Vec<(Case, Timed)>,
 }
 
 #[derive(Deserialize)]
 struct Timed {
     seconds: f64,
+    min_seconds: Option<f64>,
+    cpu: Option<String>,
+    simd: Option<String>,
+}
+
+impl Timed {
+    fn best(&self) -> f64 {
+        self.min_seconds.map_or(self.seconds, |least| least.min(self.seconds))
+    }
 }
 
 type Records = Result<Vec<(Case, Timed)>, Box<dyn std::error::Error>>;
@@ -38,25 +50,39 @@ impl Baseline {
             if text.trim_start().starts_with('{') { from_ndjson(&text) } else { from_csv(&text) };
         let records = records.map_err(|cause| refusal(cause.to_string()))?;
         if let Some((case, _)) =
-            records.iter().find(|(_, it)| !it.seconds.is_normal() || it.seconds < 0.0)
+            records.iter().find(|(_, it)| !it.best().is_normal() || it.best() < 0.0)
         {
             return Err(refusal(format!("the time of {case} is not above 0")));
         }
-        Ok(Self {
-            records: records.into_iter().map(|(case, it)| (case, it.seconds)).collect(),
-            name,
-        })
+        Ok(Self { records, name })
     }
 
-    /// Of the latest matching record, so that runs can be appended to one file.
-    pub fn seconds(&self, case: &Case) -> Option<f64> {
-        self.records.iter().rev().find(|(saved, _)| saved == case).map(|&(_, seconds)| seconds)
+    /// The latest that matches, so that runs can be appended to one file.
+    fn record(&self, case: &Case) -> Option<&Timed> {
+        self.records.iter().rev().find(|(saved, _)| saved == case).map(|(_, timed)| timed)
+    }
+
+    pub fn best(&self, case: &Case) -> Option<f64> {
+        self.record(case).map(Timed::best)
+    }
+
+    pub fn warn_of_other_cpus(&self, planned: &[Case]) {
+        let machine_of =
+            |it: &Timed| Some(format!("{} with {}", it.cpu.as_ref()?, it.simd.as_ref()?));
+        let saved =
+            BTreeSet::from_iter(planned.iter().filter_map(|case| machine_of(self.record(case)?)));
+        let (name, own) = (&self.name, machine_name());
+        for other in saved.iter().filter(|&other| *other != own) {
+            say(&format!(
+                "warning: {name} was timed on {other}, and this is {own}, so the times may not compare"
+            ));
+        }
     }
 
     /// A gate that compares nothing would always pass, so it is refused before any time is spent.
     pub fn check_covers(&self, planned: &[Case], max_slowdown: Option<f64>) -> Result<()> {
         let solvers = || planned.iter().filter(|case| !case.is_bare_read());
-        let missing: Vec<_> = solvers().filter(|case| self.seconds(case).is_none()).collect();
+        let missing: Vec<_> = solvers().filter(|case| self.best(case).is_none()).collect();
         let lack = |case: &Case| format!("{} has no record for {case}", self.name);
         match missing.first() {
             Some(case) if missing.len() == solvers().count() => {
@@ -72,12 +98,10 @@ impl Baseline {
 }
 
 fn from_ndjson(text: &str) -> Records {
-    let objects = || serde_json::Deserializer::from_str(text);
-    objects()
-        .into_iter()
-        .zip(objects().into_iter())
-        .map(|(case, timed)| Ok((case?, timed?)))
-        .collect()
+    let objects = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
+    let record =
+        |text: &str| Ok((Case { work: from_str(text)?, ..from_str(text)? }, from_str(text)?));
+    objects.map(|object| record(object?.get())).collect()
 }
 
 fn from_csv(text: &str) -> Records {
@@ -90,7 +114,11 @@ fn from_csv(text: &str) -> Records {
             record.iter().map(|it| unguarded(it).into_owned()).collect();
         plain.set_position(record.position().cloned());
         if plain != header {
-            records.push((plain.deserialize(Some(&header))?, plain.deserialize(Some(&header))?));
+            let case = Case {
+                work: plain.deserialize(Some(&header))?,
+                ..plain.deserialize(Some(&header))?
+            };
+            records.push((case, plain.deserialize(Some(&header))?));
         }
     }
     Ok(records)

@@ -12,9 +12,9 @@ use super::baseline::Baseline;
 use super::subject::{CellType, Contender, Method, Subject};
 use crate::cost::Cost;
 use crate::error::counted;
-use crate::program::write::{align, guarded, guarded_json, visible};
+use crate::program::write::{align, guarded, guarded_json, visible, with_commas};
 use crate::simd;
-use crate::solve::{Moves, Problem, Weights};
+use crate::solve::{Algorithm, Moves, Problem, Weights};
 
 const BARE_READ: &str = "read";
 
@@ -30,16 +30,48 @@ pub(super) enum Format {
 pub(super) struct Case {
     pub solver: String,
     pub threads: usize,
-    pub rows: usize,
-    pub cols: usize,
-    pub cell: String,
+    /// A record has its fields among these, and they are read on their own.
+    #[serde(skip)]
+    pub work: Work,
     /// The first release wrote no `moves`.
     #[serde(default = "default_moves")]
-    moves: String,
-    /// The other path flags, as they would be typed.
-    path_flags: Option<String>,
-    pipeline: Option<String>,
+    pub moves: String,
+    /// The other flags that change the work, as they would be typed.
+    pub path_flags: Option<String>,
+    pub pipeline: Option<String>,
+}
+
+/// One grid, or a dataset.
+#[derive(Clone, Default, PartialEq, Deserialize)]
+pub(super) struct Work {
+    pub rows: Option<usize>,
+    pub cols: Option<usize>,
+    pub cell: Option<String>,
+    pub grids: Option<u64>,
+    pub cells: Option<u64>,
+    /// The input that the user named.
     pub source: Option<String>,
+}
+
+impl Work {
+    pub fn of_grid((rows, cols): (usize, usize), cell: CellType) -> Self {
+        Self {
+            rows: Some(rows),
+            cols: Some(cols),
+            cell: Some(cell.name().into()),
+            ..Self::default()
+        }
+    }
+
+    pub fn cells(&self) -> f64 {
+        let of_grid = self.rows.zip(self.cols).map(|(rows, cols)| rows as f64 * cols as f64);
+        of_grid.unwrap_or(self.cells.unwrap_or(0) as f64)
+    }
+
+    pub fn size(&self) -> String {
+        let of_grid = self.rows.zip(self.cols).map(|(rows, cols)| format!("{rows}x{cols}"));
+        of_grid.unwrap_or_else(|| counted(with_commas(self.grids.unwrap_or(0)), "grid"))
+    }
 }
 
 fn default_moves() -> String {
@@ -47,15 +79,11 @@ fn default_moves() -> String {
 }
 
 impl Case {
-    pub fn new(
-        method: &Method,
-        (rows, cols): (usize, usize),
-        cell: CellType,
-        problem: &Problem,
-        source: Option<String>,
-    ) -> Self {
+    pub fn new(method: &Method, work: &Work, problem: &Problem, more_flags: &[String]) -> Self {
         let (solver, file) = match *method {
             Method::Sweep(algorithm, _) => (algorithm.name(), None),
+            Method::Solve(Algorithm::Auto, _) => ("solve", None),
+            Method::Solve(algorithm, _) => (algorithm.name(), None),
             Method::Search(_) => ("search", None),
             Method::Pipeline(format, _) => ("pipeline", Some(format)),
             Method::Read(format) => (BARE_READ, Some(format)),
@@ -73,13 +101,14 @@ impl Case {
         Self {
             solver: solver.into(),
             threads: method.threads(),
-            rows,
-            cols,
-            cell: cell.name().into(),
+            work: work.clone(),
             moves: problem.moves.to_string(),
-            path_flags: flags.into_iter().flatten().reduce(|all, flag| format!("{all} {flag}")),
+            path_flags: flags
+                .into_iter()
+                .flatten()
+                .chain(more_flags.iter().cloned())
+                .reduce(|all, flag| format!("{all} {flag}")),
             pipeline: file.map(|format| format.name().into()),
-            source,
         }
     }
 
@@ -88,10 +117,9 @@ impl Case {
     }
 
     pub fn grid_name(&self) -> String {
-        let size = format!("{}x{}", self.rows, self.cols);
+        let (Work { source, cell, .. }, size) = (&self.work, self.work.size());
         let moves = Some(&self.moves).filter(|moves| **moves != default_moves());
-        let parts =
-            [self.source.as_ref(), Some(&size), Some(&self.cell), self.pipeline.as_ref(), moves];
+        let parts = [source.as_ref(), Some(&size), cell.as_ref(), self.pipeline.as_ref(), moves];
         let parts = parts.into_iter().chain([self.path_flags.as_ref()]).flatten();
         parts.map(String::as_str).collect::<Vec<_>>().join(" ")
     }
@@ -107,8 +135,8 @@ pub(super) struct Figures {
     pub case: Case,
     pub cost: Option<Cost>,
     pub speedup: f64,
-    /// The outer `None` if no baseline was given, the inner if it has no such record.
-    pub vs_baseline: Option<Option<f64>>,
+    /// Its best time. The outer `None` if no baseline was given, the inner if it has no such record.
+    pub baseline: Option<Option<f64>>,
     /// In order.
     times: Vec<f64>,
     seed: Option<u64>,
@@ -134,22 +162,34 @@ impl Figures {
             Self {
                 cost: contender.cost,
                 speedup: median(&field[0].seconds) / seconds,
-                vs_baseline: baseline.map(|it| it.seconds(&case).map(|saved| seconds / saved)),
+                baseline: baseline.map(|it| it.best(&case)),
                 times: contender.seconds.clone(),
                 seed,
-                file_bytes: subject.file_bytes(),
+                file_bytes: subject.bytes,
                 case,
             }
         };
         cases.into_iter().zip(field.iter()).map(figures).collect()
     }
 
-    fn seconds(&self) -> f64 {
+    pub fn seconds(&self) -> f64 {
         median(&self.times)
     }
 
-    pub fn cells_per_second(&self) -> f64 {
-        self.case.rows as f64 * self.case.cols as f64 / self.seconds()
+    pub fn best(&self) -> f64 {
+        self.times[0]
+    }
+
+    pub fn worst(&self) -> f64 {
+        self.times[self.times.len() - 1]
+    }
+
+    pub fn vs_baseline(&self) -> Option<Option<f64>> {
+        self.baseline.map(|saved| Some(self.best() / saved?))
+    }
+
+    fn cells_per_second(&self) -> f64 {
+        self.case.work.cells() / self.seconds()
     }
 
     fn bytes_per_second(&self) -> Option<f64> {
@@ -164,15 +204,15 @@ impl Figures {
         let mut fields = vec![
             value("solver", json!(case.solver)),
             value("threads", json!(case.threads)),
-            value("rows", json!(case.rows)),
-            value("cols", json!(case.cols)),
-            value("cell", json!(case.cell)),
+            value("rows", json!(case.work.rows)),
+            value("cols", json!(case.work.cols)),
+            value("cell", json!(case.work.cell)),
             value("seconds", json!(self.seconds())),
             value("cells_per_second", json!(self.cells_per_second())),
             value("speedup", json!(self.speedup)),
             ("cost", Field::Number(self.cost.map_or("null".into(), |cost| cost.to_string()))),
-            value("min_seconds", json!(times[0])),
-            value("max_seconds", json!(times[times.len() - 1])),
+            value("min_seconds", json!(self.best())),
+            value("max_seconds", json!(self.worst())),
             value("runs", json!(times.len())),
             value("cpu", json!(cpu_name())),
             value("simd", json!(simd::level_name())),
@@ -181,16 +221,18 @@ impl Figures {
             value("moves", json!(case.moves)),
         ];
         fields.extend(case.path_flags.as_ref().map(|flags| value("path_flags", json!(flags))));
-        fields.extend(case.source.as_ref().map(|source| value("source", json!(source))));
+        fields.extend(case.work.source.as_ref().map(|source| value("source", json!(source))));
+        fields.extend(case.work.grids.map(|grids| value("grids", json!(grids))));
+        fields.extend(case.work.cells.map(|cells| value("cells", json!(cells))));
         fields.extend(case.pipeline.as_ref().map(|format| value("pipeline", json!(format))));
         fields.extend(self.bytes_per_second().map(|rate| value("bytes_per_second", json!(rate))));
-        fields.extend(self.vs_baseline.map(|ratio| value("vs_baseline", json!(ratio))));
+        fields.extend(self.vs_baseline().map(|ratio| value("vs_baseline", json!(ratio))));
         fields
     }
 
     /// Each heading with its text.
     fn table_cells(&self) -> Vec<(&'static str, String)> {
-        let spread = (self.times[self.times.len() - 1] - self.times[0]) / self.seconds();
+        let spread = (self.worst() - self.best()) / self.seconds();
         let mut cells = vec![
             ("solver", self.case.solver.clone()),
             ("threads", self.case.threads.to_string()),
@@ -206,9 +248,12 @@ impl Figures {
             ("speedup", format!("{:.2}x", self.speedup)),
         ];
         // The table would not fit in 80 columns with both.
-        cells.push(match self.vs_baseline {
-            Some(ratio) => ("vs baseline", ratio.map_or("-".into(), |it| format!("{it:.2}x"))),
-            None => ("cost", self.cost.map_or("-".into(), |cost| cost.to_string())),
+        cells.extend(match self.vs_baseline() {
+            Some(ratio) => {
+                Some(("vs baseline", ratio.map_or("-".into(), |it| format!("{it:.2}x"))))
+            }
+            None if self.case.work.grids.is_some() => None,
+            None => Some(("cost", self.cost.map_or("-".into(), |cost| cost.to_string()))),
         });
         cells
     }
@@ -257,8 +302,10 @@ pub(super) fn write(
             writer.flush()
         }
         Format::Table => {
-            let runs = counted(groups[0][0].times.len(), "run");
-            writeln!(out, "Median of {runs}, on {} with {}", cpu_name(), simd::level_name())?;
+            let runs = groups.iter().flatten().map(|it| it.times.len());
+            let (fewest, most) = (runs.clone().min().unwrap_or(0), runs.max().unwrap_or(0));
+            let range = if fewest < most { format!("{fewest} to ") } else { String::new() };
+            writeln!(out, "Median of {range}{}, on {}", counted(most, "run"), machine_name())?;
             groups.iter().try_for_each(|group| {
                 let cells = group.iter().map(Figures::table_cells);
                 let mut table = vec![group[0].table_cells().iter().map(|it| it.0.into()).collect()];
@@ -269,7 +316,11 @@ pub(super) fn write(
     }
 }
 
-pub(super) fn cpu_name() -> String {
+pub(super) fn machine_name() -> String {
+    format!("{} with {}", cpu_name(), simd::level_name())
+}
+
+fn cpu_name() -> String {
     let info = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let model = info.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
     model.map_or(std::env::consts::ARCH, |(_, name)| name.trim()).into()

@@ -1,46 +1,52 @@
-//! `pathsum bench`: times the solvers on grids in memory, or a whole run on a file.
+//! `pathsum bench`: times the solvers on grids in memory, or a whole run on files.
 
 mod baseline;
+mod dataset;
 mod figures;
 mod plot;
 mod subject;
+mod timing;
 
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use self::baseline::Baseline;
-use self::figures::{Case, Figures, Format};
+use self::dataset::Dataset;
+use self::figures::{Case, Figures, Format, Work};
 use self::subject::{CellType, Contender, FileFormat, Method, Subject};
 use super::flags::{ALGORITHMS, ProblemFlags};
 use super::inputs::single_input;
-use super::progress::{Progress, ProgressFlags, Unit};
+use super::progress::{ProgressFlags, Unit};
 use super::protect::{Writes, protect_inputs};
+use super::shared::PATH_STYLES;
 use super::show::GridChoice;
 use super::values::{self, one_of};
 use super::{Exit, Stop, say};
 use crate::error::Result;
-use crate::names::{has_extension, is_stdio, without_archive_extension};
+use crate::inputs::{Discovery, Selection};
+use crate::names::{has_extension, is_stdio, name_of, without_archive_extension};
 use crate::pool::Pool;
+use crate::program::queries::Queries;
 use crate::program::wording;
 use crate::program::write::Output;
-use crate::simd;
+use crate::row::{Columns, PathStyle};
 use crate::solve::{Algorithm, Solver};
 
-/// A small grid is solved again and again for this long, so that the clock can measure it.
-const SHORTEST_RUN: Duration = Duration::from_millis(10);
+/// The progress counts so many for each grid.
+const STEPS: u64 = 1000;
 
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
+  pathsum bench grids/ --moves diagonal --path
   pathsum bench --size 1000x1000,8000x8000 --cell u8,f32 --plot rates.svg
   pathsum bench --pipeline csv --threads 1,2
   pathsum bench -o before.ndjson; pathsum bench --baseline before.ndjson --max-slowdown 1.2
   pathsum bench terrain.npy --min-speedup 2")]
 pub(super) struct Bench {
-    /// A file to take the grid from, in place of a random one
+    /// A directory or a file of many grids to solve whole, or a file of one grid [default: a random grid]
     #[arg(conflicts_with_all = ["size", "cell", "seed", "pipeline"])]
     input: Option<PathBuf>,
     /// The sizes of the random grids
@@ -55,15 +61,20 @@ pub(super) struct Bench {
     /// The thread counts to try [default: 1 and all cores]
     #[arg(short = 'j', long, value_name = "N,...", value_delimiter = ',', value_parser = values::positive)]
     threads: Vec<usize>,
-    /// The solvers to compare with scalar on one thread
-    #[arg(long, value_name = "SOLVER,...", default_value = "wavefront", value_delimiter = ',', value_parser = one_of(ALGORITHMS))]
+    /// The solvers to time [default: auto on many grids; on one, wavefront beside scalar]
+    #[arg(long, value_name = "SOLVER,...", value_delimiter = ',', value_parser = one_of(ALGORITHMS))]
     solver: Vec<Algorithm>,
     /// Time a whole solve of a generated file, beside a bare read of it
     #[arg(long, value_name = "FORMAT", conflicts_with = "solver")]
     pipeline: Option<FileFormat>,
-    /// The timed runs of each, after one to warm up
-    #[arg(long, value_name = "N", default_value_t = 7, value_parser = values::positive)]
-    runs: usize,
+    /// The timed runs of each, after one to warm up [default: 7, or as many as fill 3 seconds]
+    #[arg(long, value_name = "N", value_parser = values::positive)]
+    runs: Option<usize>,
+    /// Find the paths too
+    #[arg(long, value_name = "STYLE", num_args = 0..=1, require_equals = true, default_missing_value = "cells", value_parser = one_of(PATH_STYLES))]
+    path: Option<PathStyle>,
+    #[command(flatten)]
+    dataset: WholeRunFlags,
     #[command(flatten)]
     results: ResultFlags,
     #[command(flatten)]
@@ -75,6 +86,33 @@ pub(super) struct Bench {
 }
 
 #[derive(Args)]
+#[command(next_help_heading = "As in solve")]
+#[group(requires = "input", conflicts_with_all = ["index", "id"])]
+struct WholeRunFlags {
+    /// Read the files in directories and archives that match; a leading ! leaves them out
+    #[arg(long, value_name = "PATTERN")]
+    glob: Vec<String>,
+    /// Also read what would be passed over
+    #[arg(long)]
+    all: bool,
+    /// Carry a key or a column into the results
+    #[arg(long, value_name = "NAME")]
+    keep: Vec<String>,
+    /// Find a path for each start and end in FILE
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["from", "to"])]
+    queries: Option<PathBuf>,
+}
+
+impl WholeRunFlags {
+    fn given(&self) -> impl Iterator<Item = String> {
+        let globs = self.glob.iter().map(|glob| format!("--glob {glob}"));
+        let kept = self.keep.iter().map(|name| format!("--keep {name}"));
+        let queries = self.queries.iter().map(|file| format!("--queries {}", name_of(file)));
+        globs.chain(self.all.then(|| "--all".into())).chain(kept).chain(queries)
+    }
+}
+
+#[derive(Args)]
 #[command(next_help_heading = "Results")]
 struct ResultFlags {
     /// Save the records in FILE
@@ -83,10 +121,10 @@ struct ResultFlags {
     /// How to write them [default: csv for -o *.csv, a table on a terminal, otherwise ndjson]
     #[arg(long)]
     format: Option<Format>,
-    /// Compare each time with the matching record of an earlier run
+    /// Compare each best time with that of the matching record of an earlier run
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
-    /// Exit with 1 if a time is more than X times its baseline
+    /// Exit with 1 if a best time stays above X times its baseline, after up to 20 seconds of further runs
     #[arg(long, value_name = "X", requires = "baseline", value_parser = values::not_negative)]
     max_slowdown: Option<f64>,
     /// Exit with 1 if a grid's best speedup is below X
@@ -99,92 +137,71 @@ struct ResultFlags {
 
 impl Bench {
     pub fn run(&self) -> Result<Exit, Stop> {
-        let (mut solver, results) = (self.problem.solver(), &self.results);
+        let (mut solver, results) =
+            (self.problem.solver().route(self.path.is_some()), &self.results);
         solver.problem.validate()?;
-        let mut file = self.input.as_deref().map(single_input).transpose()?;
-        let outputs: Vec<_> = [&results.output, &results.plot]
-            .into_iter()
-            .flatten()
-            .map(|it| (&**it, Writes::Other))
-            .collect();
-        let mut none = Vec::new();
-        let inputs = file.as_mut().map_or(&mut none, |file| &mut file.found.inputs);
-        protect_inputs(inputs, &[], &outputs, results.baseline.as_deref().as_slice())?;
         let baseline = results.baseline.as_deref().map(Baseline::load).transpose()?;
+        let mut given = None;
+        match &self.input {
+            Some(input) => {
+                let Some(subject) = self.load(input, &mut solver)? else {
+                    return Ok(Exit::BadInput);
+                };
+                given = Some(subject);
+            }
+            None => self.protect(&mut Discovery::default())?,
+        }
         let (mut output, plot_file) =
             (Output::create(results.output.as_deref())?, results.plot_file()?);
-        let mut given =
-            match file.as_mut().map(|file| self.choice.load(file, &solver)).transpose()? {
-                Some(None) => return Ok(Exit::BadInput),
-                loaded => loaded
-                    .flatten()
-                    .map(|loaded| {
-                        solver = solver.on_raster(loaded.cell_size)?;
-                        Ok::<_, crate::Error>(Subject::given(loaded))
-                    })
-                    .transpose()?,
-            };
-        let kinds: Vec<_> = match &given {
-            Some(subject) => vec![(subject.shape, subject.cell)],
-            None => self
-                .size
-                .iter()
-                .flat_map(|&size| self.cell.iter().map(move |&it| (size, it)))
-                .collect(),
-        };
-        let methods = self.methods(&solver);
-        let source = given.as_ref().and_then(|subject| subject.source.clone());
-        let cases = |&(shape, cell): &((usize, usize), CellType)| -> Vec<_> {
-            let case = |method| Case::new(method, shape, cell, &solver.problem, source.clone());
-            methods.iter().map(case).collect()
-        };
-        let planned: Vec<_> = kinds.iter().flat_map(cases).collect();
-        baseline
-            .iter()
-            .try_for_each(|baseline| baseline.check_covers(&planned, results.max_slowdown))?;
-
-        let progress = self.progress.start(Unit::Steps);
-        // Making a grid and warming up each count as a round.
-        let (cells, rounds) =
-            (|(rows, cols): (usize, usize)| rows.saturating_mul(cols) as u64, self.runs as u64 + 2);
-        progress.set_total(
-            kinds
-                .iter()
-                .fold(0, |all: u64, kind| all.saturating_add(cells(kind.0).saturating_mul(rounds))),
+        let kinds = Vec::from_iter(
+            self.size.iter().flat_map(|&size| self.cell.iter().map(move |&it| (size, it))),
         );
-        let (mut groups, mut meter) = (Vec::new(), Meter { progress, done: 0 });
-        for kind @ &(shape, cell) in &kinds {
-            let name = format!("{}x{} {}", shape.0, shape.1, cell.name());
-            meter.show(0, format!("making {name}"));
-            let subject = match given.take() {
-                Some(subject) => subject,
-                None => Subject::random(shape, cell, self.seed, self.pipeline, solver.memory)?,
+        let works = match &given {
+            Some(subject) => vec![subject.work.clone()],
+            None => kinds.iter().map(|&(shape, cell)| Work::of_grid(shape, cell)).collect(),
+        };
+        let is_dataset = works[0].grids.is_some();
+        let (methods, flags) = (self.methods(&solver, is_dataset), self.more_flags(is_dataset));
+        let cases_of = |work| {
+            Vec::from_iter(methods.iter().map(|it| Case::new(it, work, &solver.problem, &flags)))
+        };
+        let planned = Vec::from_iter(works.iter().map(cases_of));
+        if let Some(baseline) = &baseline {
+            baseline.check_covers(&planned.concat(), results.max_slowdown)?;
+            baseline.warn_of_other_cpus(&planned.concat());
+        }
+
+        let (progress, mut groups) = (self.progress.start(Unit::Steps), Vec::new());
+        progress.set_total(STEPS * planned.len() as u64);
+        for (cases, (shape, cell)) in planned.into_iter().zip(kinds) {
+            let (before, name) = (STEPS * groups.len() as u64, cases[0].grid_name());
+            let show = |share: f64, doing: &str| {
+                progress.update(before + (share * STEPS as f64) as u64, format!("{doing} {name}"))
             };
+            show(0.0, "making");
+            let random = || Subject::random(shape, cell, self.seed, self.pipeline, solver.memory);
+            let subject = given.take().map_or_else(random, Ok)?;
             let mut field: Vec<_> = methods.iter().map(|&it| Contender::new(it, &solver)).collect();
-            // They take turns, so that a drift in the machine's speed hits them alike.
-            for round in 0..=self.runs {
-                meter.show(cells(shape), format!("timing {name}, run {round} of {}", self.runs));
-                for contender in &mut field {
-                    let seconds = time(contender, &subject)?;
-                    contender.seconds.extend((round > 0).then_some(seconds));
-                }
-            }
-            meter.done += cells(shape);
-            let seed = self.input.is_none().then_some(self.seed);
-            groups.push(Figures::of_field(
-                cases(kind),
+            timing::time_all(&mut field, &subject, self.runs, &show)?;
+            let limit_of = |case: &Case| {
+                Some(baseline.as_ref()?.best(case)? * results.max_slowdown?)
+                    .filter(|_| !case.is_bare_read())
+            };
+            timing::time_suspects(
                 &mut field,
                 &subject,
-                seed,
-                baseline.as_ref(),
-            ));
+                &Vec::from_iter(cases.iter().map(limit_of)),
+                &show,
+            )?;
+            let seed = self.input.is_none().then_some(self.seed);
+            groups.push(Figures::of_field(cases, &mut field, &subject, seed, baseline.as_ref()));
         }
-        drop(meter);
+        drop(progress);
 
         output.write(|out| figures::write(&groups, results.format(), out))?;
         let mut outputs = vec![output];
         if let Some(mut file) = plot_file {
-            let title = format!("{} with {}", figures::cpu_name(), simd::level_name());
+            let title = figures::machine_name();
             file.write(|out| out.write_all(plot::draw(&groups, &title)?.as_bytes()))?;
             outputs.push(file);
         }
@@ -194,45 +211,91 @@ impl Bench {
         Ok(if failures.is_empty() { Exit::Success } else { Exit::Failure })
     }
 
+    fn protect(&self, found: &mut Discovery) -> Result<()> {
+        let ResultFlags { output, plot, baseline, .. } = &self.results;
+        let outputs = Vec::from_iter(output.iter().chain(plot).map(|it| (&**it, Writes::Other)));
+        let also_read =
+            Vec::from_iter(baseline.iter().chain(&self.dataset.queries).map(|it| &**it));
+        protect_inputs(&mut found.inputs, &found.roots, &outputs, &also_read)
+    }
+
+    /// `None` if a grid is bad, which has then been said. A raster gives the solver its cell size.
+    fn load(&self, input: &Path, solver: &mut Solver) -> Result<Option<Subject>> {
+        if input.is_file() && self.dataset.given().next().is_some() || input.is_dir() {
+            return self.load_dataset(input, solver);
+        }
+        let mut file = single_input(input)?;
+        if self.choice.leaves_many(&mut file, solver)? {
+            return self.load_dataset(input, solver);
+        } else if let Some(flag) = self.dataset.given().next() {
+            return Err(wording::usage(format!("{flag} needs a whole file or directory to time")));
+        }
+        self.protect(&mut file.found)?;
+        let Some(loaded) = self.choice.load(&mut file, solver)? else { return Ok(None) };
+        *solver = solver.on_raster(loaded.cell_size)?;
+        Ok(Some(Subject::given(loaded)))
+    }
+
+    fn load_dataset(&self, input: &Path, solver: &Solver) -> Result<Option<Subject>> {
+        let WholeRunFlags { glob, all, keep, queries } = &self.dataset;
+        if self.choice.is_made() {
+            return Err(wording::usage(
+                "--index and --id choose a grid of one file, not of a directory",
+            ));
+        }
+        let mut settings = self.choice.settings(solver, Selection::new(glob, *all)?)?;
+        settings.options = keep.iter().fold(settings.options, |options, name| options.keep(name));
+        settings.options.validate()?;
+        let (query, keep) = (queries.is_some(), settings.options.keep.clone());
+        let dataset = Dataset {
+            path: input.into(),
+            settings,
+            columns: Columns { query, path: self.path, keep, ..Columns::default() },
+            queries: queries.as_deref().map(Queries::read).transpose()?,
+            texts: Default::default(),
+        };
+        self.protect(&mut dataset.discover()?)?;
+        let solved = dataset.solve(solver)?;
+        // A run that gives up on a grid would look fast.
+        if let Some(row) = &solved.bad_row {
+            say(&format!("{}: {}", row.place(), row.message.as_deref().unwrap_or_default()));
+            return Ok(None);
+        } else if solved.tally.records() == 0 {
+            return Err(wording::usage(format!("no grid was found in {}", name_of(input))));
+        }
+        Ok(Some(Subject::of_dataset(dataset, &solved)))
+    }
+
+    /// Those besides the path flags that change the work. One grid is read before it is timed.
+    fn more_flags(&self, is_dataset: bool) -> Vec<String> {
+        let reading = self.dataset.given().chain(self.choice.read.given.iter().cloned());
+        let path = self.path.map(|style| format!("--path={style}"));
+        path.into_iter().chain(reading.filter(|_| is_dataset)).collect()
+    }
+
     /// The first is the one that speedups are measured from.
-    fn methods(&self, solver: &Solver) -> Vec<Method> {
+    fn methods(&self, solver: &Solver, is_dataset: bool) -> Vec<Method> {
         let asked = if self.threads.is_empty() { &[1, 0][..] } else { &self.threads };
         let threads = asked.iter().map(|&threads| Pool::new(threads).threads());
-        let all: Vec<_> = if let Some(format) = self.pipeline {
+        let default = [if is_dataset { Algorithm::Auto } else { Algorithm::Wavefront }];
+        let solvers = if self.solver.is_empty() { &default[..] } else { &self.solver };
+        let all: Vec<_> = if is_dataset {
+            solvers
+                .iter()
+                .flat_map(|&it| threads.clone().map(move |n| Method::Solve(it, n)))
+                .collect()
+        } else if let Some(format) = self.pipeline {
             threads.map(|it| Method::Pipeline(format, it)).chain([Method::Read(format)]).collect()
         } else if !solver.problem.moves.is_sweep() {
             [1].into_iter().chain(threads).map(Method::Search).collect()
         } else {
-            let others = self.solver.iter().filter(|&&algorithm| algorithm != Algorithm::Scalar);
+            let others = solvers.iter().filter(|&&algorithm| algorithm != Algorithm::Scalar);
             let others = others.flat_map(|&it| threads.clone().map(move |n| Method::Sweep(it, n)));
             [Method::Sweep(Algorithm::Scalar, 1)].into_iter().chain(others).collect()
         };
         let is_new = |&(index, method): &(usize, &Method)| !all[..index].contains(method);
         all.iter().enumerate().filter(is_new).map(|(_, &method)| method).collect()
     }
-}
-
-struct Meter {
-    progress: Progress,
-    done: u64,
-}
-
-impl Meter {
-    fn show(&mut self, newly_done: u64, label: String) {
-        self.done += newly_done;
-        self.progress.update(self.done, label);
-    }
-}
-
-/// The seconds that one solve takes.
-fn time(contender: &mut Contender, subject: &Subject) -> Result<f64> {
-    let (started, mut solves, mut batch) = (Instant::now(), 0, 1u32);
-    while started.elapsed() < SHORTEST_RUN {
-        (0..batch).try_for_each(|_| contender.run(subject))?;
-        solves += batch;
-        batch *= 2;
-    }
-    Ok(started.elapsed().as_secs_f64() / f64::from(solves.max(1)))
 }
 
 impl ResultFlags {
@@ -267,7 +330,7 @@ impl ResultFlags {
             ));
         }
         for figures in solvers() {
-            if let Some((ratio, most)) = figures.vs_baseline.flatten().zip(self.max_slowdown)
+            if let Some((ratio, most)) = figures.vs_baseline().flatten().zip(self.max_slowdown)
                 && ratio > most
             {
                 let case = &figures.case;

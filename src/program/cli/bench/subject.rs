@@ -3,16 +3,19 @@
 use std::fs::File;
 use std::hint::black_box;
 use std::io::{self, BufWriter, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
+use super::dataset::{Dataset, Solved};
+use super::figures::Work;
 use crate::batch::Batch;
 use crate::cost::Cost;
 use crate::error::{Error, Result};
 use crate::grid::{CellSlice, Grid, GridView, RowBuffer};
 use crate::memory::MemoryLimit;
-use crate::program::generate::{Costs, Dataset, Format, NpyType, Pattern, Sizes, Writer};
+use crate::names::name_of;
+use crate::program::generate::{self, Costs, Format, NpyType, Pattern, Sizes, Writer};
 use crate::program::load::Loaded;
 use crate::program::write::Scratch;
 use crate::solve::{Algorithm, Solver, Workspace};
@@ -63,18 +66,18 @@ impl FileFormat {
 }
 
 pub(super) struct Subject {
-    pub shape: (usize, usize),
-    pub cell: CellType,
-    /// The file that the user named.
-    pub source: Option<String>,
+    pub work: Work,
+    /// Of the files that a run reads.
+    pub bytes: Option<u64>,
     cells: Stored,
 }
 
 enum Stored {
     Grid(Grid),
     /// A [`Grid`] would widen them.
-    F32(Vec<f32>),
+    F32(Vec<f32>, (usize, usize)),
     File(Scratch),
+    Dataset(Box<Dataset>),
 }
 
 impl Subject {
@@ -85,8 +88,22 @@ impl Subject {
             CellSlice::I32(_) => CellType::I32,
             _ => CellType::I64,
         };
-        let (shape, source) = ((grid.rows(), grid.cols()), Some(source.to_string()));
-        Self { shape, cell, source, cells: Stored::Grid(std::sync::Arc::unwrap_or_clone(grid)) }
+        let work = Work {
+            source: Some(source.to_string()),
+            ..Work::of_grid((grid.rows(), grid.cols()), cell)
+        };
+        Self { work, bytes: None, cells: Stored::Grid(std::sync::Arc::unwrap_or_clone(grid)) }
+    }
+
+    pub fn of_dataset(dataset: Dataset, Solved { tally, bytes, .. }: &Solved) -> Self {
+        let source = Some(name_of(&dataset.path.components().collect::<PathBuf>()).to_string());
+        let work = Work {
+            source,
+            grids: Some(tally.records()),
+            cells: Some(tally.cells),
+            ..Work::default()
+        };
+        Self { work, bytes: Some(*bytes), cells: Stored::Dataset(dataset.into()) }
     }
 
     pub fn random(
@@ -97,7 +114,7 @@ impl Subject {
         memory: MemoryLimit,
     ) -> Result<Self> {
         let ((costs, npy_type), sizes) = (cell.costs(), Sizes::exactly(shape));
-        let dataset = Dataset {
+        let dataset = generate::Dataset {
             count: 1,
             sizes,
             costs: costs?,
@@ -116,16 +133,16 @@ impl Subject {
             }
             None => in_memory(&dataset, cell),
         };
-        Ok(Self { shape, cell, source: None, cells })
-    }
-
-    pub fn file_bytes(&self) -> Option<u64> {
-        let Stored::File(Scratch(file)) = &self.cells else { return None };
-        Some(file.as_file().metadata().ok()?.len())
+        let file = if let Stored::File(Scratch(file)) = &cells {
+            file.as_file().metadata().ok()
+        } else {
+            None
+        };
+        Ok(Self { work: Work::of_grid(shape, cell), bytes: file.map(|it| it.len()), cells })
     }
 }
 
-fn in_memory(dataset: &Dataset, cell: CellType) -> Stored {
+fn in_memory(dataset: &generate::Dataset, cell: CellType) -> Stored {
     let (mut rows, costs, mut f32_cells) = (dataset.grid(0), &dataset.costs, Vec::new());
     let mut buffer = if cell == CellType::U8 { RowBuffer::narrow() } else { RowBuffer::default() };
     while let Some(row) = rows.next_row() {
@@ -137,13 +154,17 @@ fn in_memory(dataset: &Dataset, cell: CellType) -> Stored {
         }
     }
     if cell == CellType::F32 {
-        Stored::F32(f32_cells)
+        Stored::F32(f32_cells, rows.shape)
     } else {
         Stored::Grid(Grid::from_buffer(buffer))
     }
 }
 
-fn write_file(dataset: &Dataset, format: FileFormat, npy_type: NpyType) -> io::Result<Scratch> {
+fn write_file(
+    dataset: &generate::Dataset,
+    format: FileFormat,
+    npy_type: NpyType,
+) -> io::Result<Scratch> {
     let scratch = Scratch::create(format.name())?;
     let mut writer =
         Writer::new(dataset, [Format::Csv, Format::Ndjson, Format::Npy][format as usize]);
@@ -162,12 +183,17 @@ pub(super) enum Method {
     Search(usize),
     Pipeline(FileFormat, usize),
     Read(FileFormat),
+    /// Of a dataset.
+    Solve(Algorithm, usize),
 }
 
 impl Method {
     pub fn threads(self) -> usize {
         match self {
-            Self::Sweep(_, threads) | Self::Search(threads) | Self::Pipeline(_, threads) => threads,
+            Self::Sweep(_, threads)
+            | Self::Solve(_, threads)
+            | Self::Search(threads)
+            | Self::Pipeline(_, threads) => threads,
             Self::Read(_) => 1,
         }
     }
@@ -183,16 +209,24 @@ pub(super) struct Contender {
 
 impl Contender {
     pub fn new(method: Method, solver: &Solver) -> Self {
-        let algorithm =
-            if let Method::Sweep(chosen, _) = method { chosen } else { Algorithm::Auto };
+        let algorithm = if let Method::Sweep(chosen, _) | Method::Solve(chosen, _) = method {
+            chosen
+        } else {
+            Algorithm::Auto
+        };
         let solver = solver.clone().algorithm(algorithm).threads(method.threads());
         Self { method, solver, workspace: Workspace::new(), cost: None, seconds: Vec::new() }
+    }
+
+    pub fn best(&self) -> f64 {
+        self.seconds.iter().copied().fold(f64::INFINITY, f64::min)
     }
 
     pub fn run(&mut self, subject: &Subject) -> Result<()> {
         let view = match &subject.cells {
             Stored::Grid(grid) => grid.into(),
-            Stored::F32(cells) => GridView::new(cells, subject.shape.0, subject.shape.1)?,
+            Stored::F32(cells, (rows, cols)) => GridView::new(cells, *rows, *cols)?,
+            Stored::Dataset(dataset) => return dataset.solve(&self.solver).map(drop),
             Stored::File(Scratch(file)) => return self.run_on_file(file.path()),
         };
         self.cost = black_box(self.workspace.solve(&self.solver, black_box(view))?.cost());

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
+use super::Stop;
 use super::report::Report;
-use super::{Stop, prints_ahead};
 use crate::cost::Cost;
 use crate::error::counted;
 use crate::inputs::{Discovery, Input, Settings};
@@ -262,8 +262,7 @@ impl Job<'_> {
         report: &mut Report<'_>,
     ) -> Result<(), Stop> {
         report.expect_pairs(are_all.then(|| self.count_pairs(entries, stored)));
-        let (columns, format) =
-            (report.columns, report.format.filter(|&format| prints_ahead(format)));
+        let (columns, format) = (report.columns, report.format.filter(|format| format.joins()));
         for run in entries.split_inclusive(|entry| entry.series.is_err()) {
             let queries = Vec::from_iter(run.iter().filter_map(|entry| self.query(entry, stored)));
             let pair = |it: &Match| (&run[it.query], stored.entries[it.stored]);

@@ -18,13 +18,13 @@ use super::protect::{Target, Writes, protect_inputs};
 use super::reading::ReadFlags;
 use super::shared::{ResultFlags, RunFlags};
 use super::values::{self, one_of};
-use super::{Exit, Stop, definition, say};
+use super::{Exit, Stop, explain, say};
 use crate::error::Result;
 use crate::inputs::{Discovery, Selection, Settings};
 use crate::memory::MemoryLimit;
 use crate::names::{has_extension, is_stdio, name_of, without_archive_extension};
 use crate::program::wording;
-use crate::program::write::{Format, Output};
+use crate::program::write::Output;
 use crate::row::Columns;
 use crate::solve::{Algorithm, Band, Dtw, Metric, Weights};
 
@@ -115,8 +115,7 @@ struct FileFlags {
 impl Warp {
     pub fn run(&self) -> Result<Exit, Stop> {
         if self.a.is_none() && io::stdin().is_terminal() {
-            anstream::eprint!("{}", definition(Some("dtw")).render_help().ansi());
-            return Ok(Exit::NoRun);
+            return explain("dtw");
         }
         let (started, product) = (Instant::now(), self.product()?);
         let dtw = self.dtw(product)?;
@@ -144,7 +143,7 @@ impl Warp {
         let (path, keep) = (self.results.path, settings.options.keep.clone());
         let columns =
             Columns { pairs: true, stretch: dtw.subsequence, path, keep, ..Columns::default() };
-        let format = (product == Product::Records).then(|| self.results.format());
+        let format = (product == Product::Records).then(|| self.results.format()).transpose()?;
         // Every output is opened before the work, so that a bad name costs no time.
         let mut summary_file = summary.map(|path| Output::create(Some(path))).transpose()?;
         let mut report = Report::new(&columns, format, &self.results, &self.running)?;
@@ -236,9 +235,4 @@ fn find(path: &Path, settings: &Settings, targets: &[Target<'_>]) -> Result<Side
     protect_inputs(&mut found.inputs, &found.roots, targets, &[])?;
     found.settle(settings)?;
     Ok(Side { name: name_of(path), found })
-}
-
-/// Whether rows of this format can be made on any thread, and joined afterwards.
-fn prints_ahead(format: Format) -> bool {
-    matches!(format, Format::Ndjson | Format::Csv)
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
 
-use super::prints_ahead;
 use crate::cost::{Cost, CostRange};
 use crate::error::{Bytes, Warning, counted};
 use crate::pipeline::Summary;
@@ -139,7 +138,7 @@ impl<'a> Report<'a> {
         are_nearest: bool,
     ) -> ControlFlow<()> {
         self.write(text);
-        let mut is_printed = self.format.is_some_and(prints_ahead);
+        let mut is_printed = self.format.is_some_and(Format::joins);
         for ((a, b), found) in pairs {
             self.flow()?;
             is_printed &= found.result.is_ok();
@@ -181,7 +180,7 @@ impl<'a> Report<'a> {
     }
 
     pub fn flush(&mut self) {
-        self.formatter.iter_mut().for_each(|formatter| formatter.flush(&mut self.pending, false));
+        self.formatter.iter_mut().for_each(|formatter| formatter.flush(&mut self.pending));
         self.write(&[]);
     }
 
@@ -219,7 +218,7 @@ impl<'a> Report<'a> {
         unused: impl Iterator<Item = Warning>,
         seconds: f64,
     ) -> Result<(Option<Output>, Totals), Stop> {
-        self.formatter.iter_mut().for_each(|formatter| formatter.flush(&mut self.pending, true));
+        self.formatter.iter_mut().try_for_each(|formatter| formatter.finish(&mut self.pending))?;
         self.write(&[]);
         let Self { output, is_whole, progress, mut totals, read, stop, flags, .. } = self;
         drop(progress);

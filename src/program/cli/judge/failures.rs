@@ -55,7 +55,8 @@ impl<'a> Failures<'a> {
 
     pub fn explain(mut self, progress: &Progress, file: Option<&mut Output>) -> Result<(), Stop> {
         progress.restart("shrinking the first failure");
-        let smallest = self.shrunk();
+        // A smaller grid would not be in the form of a contest's own file.
+        let smallest = if self.first.case.is_some() { self.first.clone() } else { self.shrunk() };
         progress.around(|| self.describe(&smallest).lines().for_each(say));
         let Some(file) = file else { return Ok(()) };
         let right = smallest.solver.solve(&smallest.grid)?.cost();
@@ -90,10 +91,21 @@ impl<'a> Failures<'a> {
 
     fn describe(&self, smallest: &Question) -> String {
         let (examiner, Self { name, message, .. }) = (&self.judging.examiner, self);
+        let command: Vec<_> = examiner.command.iter().map(|word| word.to_string_lossy()).collect();
+        // Neither a number, a file's name nor an argument can hold a NUL, which is all that cannot be quoted.
+        let command = shlex::try_join(command.iter().map(|word| &**word)).unwrap_or_default();
+        if let Some(case) = &smallest.case {
+            let file = shlex::try_join([&*case.file.to_string_lossy()]).unwrap_or_default();
+            return format!(
+                "\nThe first failure ({name}):\n  {message}\nTo repeat it:\n  {command} < {file}\n\n"
+            );
+        }
         let (rows, cols) = (smallest.grid.rows(), smallest.grid.cols());
         let mut heading =
             format!("\nThe first failure ({name}), shrunk to {rows}x{cols}:\n  {message}");
-        if examiner.send == Send::Json && matches!(self.fault, Fault::Crash | Fault::Unreadable) {
+        if examiner.send.is_none_or(|send| send == Send::Json)
+            && matches!(self.fault, Fault::Crash | Fault::Unreadable)
+        {
             heading += "\nIf the solver does not read JSON, try --send sized or --send csv.";
         }
         if rows * cols > MOST_CELLS_SHOWN {
@@ -101,10 +113,7 @@ impl<'a> Failures<'a> {
         }
         let input = examiner.input(smallest);
         let input = String::from_utf8_lossy(&input);
-        let command: Vec<_> = examiner.command.iter().map(|word| word.to_string_lossy()).collect();
-        // Neither a number nor an argument can hold a NUL, which is all that cannot be quoted.
         let lines = shlex::try_join(input.lines()).unwrap_or_default();
-        let command = shlex::try_join(command.iter().map(|word| &**word)).unwrap_or_default();
         let variables: String =
             smallest.variables().iter().map(|(name, value)| format!("{name}={value} ")).collect();
         format!("{heading}\nTo repeat it:\n  printf '%s\\n' {lines} | {variables}{command}\n\n")

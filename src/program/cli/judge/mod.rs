@@ -24,13 +24,13 @@ null, or a JSON object with \"cost\" and perhaps \"path\" or \"moves\".
 
 Examples:
   pathsum judge -- python3 solution.py                  on generated edge cases
-  pathsum judge tests/ --send sized --timeout 2 -- ./a.out",
+  pathsum judge tests/ --unreachable -1 -- ./a.out      on a folder of 1.in and 1.out",
     mut_args(adapt)
 )]
 pub(super) struct Judge {
-    /// How a grid is written to the solver
-    #[arg(long, value_name = "FORMAT", default_value = "json", help_heading = "The solver")]
-    send: Send,
+    /// How a grid is written to the solver [default: a contest's .in file as it is, otherwise json]
+    #[arg(long, value_name = "FORMAT", help_heading = "The solver")]
+    send: Option<Send>,
     /// End a solver and its children after this long on one grid
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = values::seconds, help_heading = "The solver")]
     timeout: Duration,
@@ -81,6 +81,7 @@ impl Judge {
             send: self.send,
             timeout: self.timeout,
             standard: self.compare.standard(),
+            tests: Default::default(),
         };
         let judging = Judging { examiner, generated, failures_file: self.save_failures.as_deref() };
         let _orphans = Adoption::start();

@@ -3,7 +3,7 @@
 use super::dialect::Dialect;
 use super::long;
 use super::rows::DelimitedRows;
-use super::{sniff, totals};
+use super::{contest, sniff, totals};
 use crate::error::{Error, Result, counted, quoted, unless_fatal};
 use crate::read::bytes::{Cursor, LineSpan};
 use crate::read::column_sums::ColumnSums;
@@ -73,18 +73,24 @@ impl<'a> Block<'a> {
     }
 
     /// Consumes the size line.
-    pub fn sized(cursor: &mut Cursor<'_>, options: &'a ReadOptions) -> Result<Self> {
+    pub fn sized(
+        cursor: &mut Cursor<'_>,
+        options: &'a ReadOptions,
+        is_contest: bool,
+    ) -> Result<Self> {
         let reader = DelimitedRows::new(Dialect::plain(b' ', options), options);
         let line = cursor.line_at(0)?.unwrap_or_default();
         let text = &cursor.bytes()[..line.end];
         let side = str::from_utf8(text.trim_ascii()).ok().and_then(|text| text.parse().ok());
-        let square = side.zip(side).filter(|_| options.format == Some(InputFormat::Sized));
+        let square =
+            side.zip(side).filter(|_| is_contest || options.format == Some(InputFormat::Sized));
         let size = sniff::size_line(text).or(square).ok_or_else(|| {
             Error::input(format!("expected a 'rows cols' line, found {}", quoted(text)))
         });
         cursor.consume_line(line);
         match size {
-            Ok((rows, cols)) => {
+            Ok(size) => {
+                let (rows, cols) = if is_contest { contest::oriented(size, cursor)? } else { size };
                 Ok(Self::new(reader.across_blank_lines(), Ending::Size { rows, cols }))
             }
             Err(error) => skip_rows(&reader, cursor, usize::MAX).and(Err(error)),

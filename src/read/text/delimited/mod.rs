@@ -1,6 +1,7 @@
 //! Delimited text: comments, titles and a header, then a block of rows, any number of times.
 
 mod block;
+mod contest;
 mod dialect;
 mod dividers;
 mod fields;
@@ -20,6 +21,7 @@ pub(crate) use sniff::is_row;
 pub(crate) use sniff::{NamedColumns, Numbers};
 
 use block::{Block, skip_rows};
+use contest::Cases;
 use dialect::{Dialect, Layout};
 use fields::Fields;
 use kept::KeptColumns;
@@ -53,13 +55,25 @@ pub(crate) struct Reader {
     lasting_doubt: Option<Error>,
     /// The kept columns of the latest header, and the number of fields in its rows.
     kept_above: Option<Box<(KeptColumns, usize)>>,
+    cases: Option<Box<Cases>>,
 }
 
 impl Reader {
+    pub fn open(cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<Self> {
+        let cases = Cases::open(cursor, options)?;
+        Ok(Self {
+            lasting: cases.and(Some(Layout::Sized)),
+            cases: cases.map(Box::new),
+            ..Self::default()
+        })
+    }
+
     pub fn seek_record(&mut self, cursor: &mut Cursor<'_>, options: &ReadOptions) -> Result<bool> {
         loop {
             match unless_fatal(cursor.line_at(0))? {
-                Ok(None) => return Ok(false),
+                Ok(None) => {
+                    return Ok(self.cases.as_ref().is_some_and(|cases| cases.are_missing()));
+                }
                 Ok(Some(line))
                     if matches!(
                         Line::of(&cursor.bytes()[..line.end], None, options),
@@ -68,7 +82,7 @@ impl Reader {
                 {
                     cursor.consume_line(line)
                 }
-                _ => return Ok(true),
+                _ => return self.cases.as_ref().map_or(Ok(true), |cases| cases.go_on(cursor)),
             }
         }
     }
@@ -81,6 +95,9 @@ impl Reader {
         record: &mut Record,
     ) -> Result<Progress<'a>> {
         record.usage = Usage::ROWS;
+        if let Some(cases) = &mut self.cases {
+            cases.begin(cursor)?;
+        }
         let mut preamble = match unless_fatal(self.read_preamble(cursor, options, record))? {
             Ok(preamble) => preamble,
             Err(error) => {
@@ -113,7 +130,7 @@ impl Reader {
             }
             Layout::Sized => {
                 self.lasting = Some(Layout::Sized);
-                Block::sized(cursor, options)?
+                Block::sized(cursor, options, self.cases.is_some())?
             }
             Layout::Rows(mut dialect) => {
                 if !options.keep.is_empty() && dialect.id_column.is_none() {
