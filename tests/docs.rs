@@ -85,8 +85,6 @@ fn the_examples_print_what_they_show() {
                 .unwrap()
                 .success()
         );
-        // The README draws its picture there.
-        fs::create_dir(folder.join("docs")).unwrap();
 
         for Example { line, command, shown } in examples(&fs::read_to_string(&page).unwrap()) {
             if let Some(file) = new_file(command, folder) {

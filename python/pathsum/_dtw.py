@@ -86,7 +86,7 @@ def dtw(
         path: Also find which steps are matched.
         metric: "root-squared" (the default) as in tslearn and dtaidistance, "squared" as in aeon,
             "euclidean" as in librosa, or "cosine".
-        band: How far a step may move: so many steps, or a share of the longer series, as "10%".
+        band: Match only steps this close in time: a count, or "10%" of the longer series.
         z_normalize: First give each channel a mean of 0 and a deviation of 1.
         subsequence: Let `a` match any stretch of `b`.
         weights: "cell" (the default), or "symmetric2", by which a diagonal step costs double.
@@ -119,8 +119,9 @@ def dtw_matrix(
     """The distance from each series of `a` to each of `b`, or else to each of `a`, on all cores.
 
     A collection is an array with a series along its first axis, or a sequence of series of any
-    lengths. The result suits scikit-learn's metric="precomputed". The keywords and errors are
-    those of `dtw`, and a message counts series from 0.
+    lengths. Of a data frame, columns named id, label, class or target are left out. The result
+    suits scikit-learn's metric="precomputed". The keywords and errors are those of `dtw`, and a
+    message counts series from 0.
     """
     from pathsum._series import pack_many
 

@@ -23,7 +23,18 @@ KINDS: dict[str, Kind] = {
     "start": "position",
     "path": "cells",
 }
-IN_EVERY_FRAME = ("source", "index", "id", "status", "rows", "cols", "cost", "exact_cost", "line", "message")
+IN_EVERY_FRAME = (
+    "source",
+    "index",
+    "id",
+    "status",
+    "rows",
+    "cols",
+    "cost",
+    "exact_cost",
+    "line",
+    "message",
+)
 
 
 @dataclass

@@ -44,7 +44,9 @@ class Solutions(Tabular):
     def _columns(self) -> dict[str, Column]:
         columns = {
             "index": Column("count", range(len(self))),
-            "cost": Column("count" if self.costs.dtype.kind == "i" else "double", self.costs.ravel().tolist()),
+            "cost": Column(
+                "count" if self.costs.dtype.kind == "i" else "double", self.costs.ravel().tolist()
+            ),
             "reachable": Column("flag", self.reachable.ravel()),
             "message": Column("text", self.messages),
         }

@@ -6,14 +6,17 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pathsum._tables import array_of, columns_of
+from pathsum._tables import array_of, columns_named, columns_of, refuse_named, without_columns
 
 Values: TypeAlias = NDArray[np.float64]
 # Every value, channel after channel and series after series, and each one's (channels, steps).
 Packed: TypeAlias = tuple[Values, NDArray[np.uintp]]
 
+LABEL_NAMES = ("label", "class", "target")
+
 
 def pack_one(series: Any, name: str, channels: object) -> Packed:
+    refuse_named(series, LABEL_NAMES, f"{name}: ")
     values = channels_first(values_of(series, name)[None], name, channels)
     return values.ravel(), np.array([values.shape[1:]], np.uintp)
 
@@ -25,7 +28,7 @@ def pack_many(collection: Any, name: str, channels: object) -> Packed:
         kind = type(collection).__name__
         raise TypeError(f"{name} must be an array or a sequence of series, not {kind}")
     if hasattr(collection, "__array__") or columns_of(collection):
-        collection = array_of(collection, f"{name}: ")
+        collection = array_of(without_labels(collection, name), f"{name}: ")
         if collection.ndim > 1 or collection.dtype != object:
             if collection.ndim == 1 and collection.size:
                 raise ValueError(f"{name} is one series; put it in a list, or use dtw")
@@ -40,6 +43,21 @@ def pack_many(collection: Any, name: str, channels: object) -> Packed:
     ]
     parts.append((np.empty(0), np.empty((0, 2), np.uintp)))
     return np.concatenate([it[0] for it in parts]), np.concatenate([it[1] for it in parts])
+
+
+def without_labels(table: Any, name: str) -> Any:
+    """The steps of a table that has a series in each row, as the command reads one."""
+    if named := columns_named(table, (*LABEL_NAMES, "id")):
+        return without_columns(table, named)
+    columns = columns_of(table)
+    are_whole = ["int" in str(kind).lower() for _, kind in columns]
+    # A file of the UCR archive that was read with no header.
+    if len(columns) > 2 and sum(are_whole) == 1 and (are_whole[0] or are_whole[-1]):
+        raise ValueError(
+            f"{name}: the column {columns[are_whole.index(True)][0]!r} alone has integers, so it "
+            "could be labels or steps; drop it, or pass np.asarray(table) to count it"
+        )
+    return table
 
 
 def values_of(thing: Any, subject: str) -> Values:

@@ -16,6 +16,8 @@ NO_COST = re.compile(r"\b(date|time|duration|categor|enum|dictionary)", re.IGNOR
 STORED_INDEX = re.compile(r"__index_level_\d+__")
 # What the libraries call an index that has come through a CSV file or `reset_index`.
 LIKELY_INDEX = re.compile(r"|Unnamed: 0(\.\d+)?|index|level_0|None")
+# Columns that come with a grid, wherever they stand.
+NO_CELLS = ("id", "grid_id", "expected")
 # Fewer cells step evenly by chance too often.
 FEWEST_STEPPING_ROWS = 4
 
@@ -31,6 +33,7 @@ def array_of(thing: Any, place: str) -> NDArray[Any]:
     table = without_index(thing)
     for name, kind in columns_of(table):
         refuse_non_costs(kind, f"{place}column {name!r}: ")
+    refuse_named(table, NO_CELLS, place)
     array, names = np.asarray(table), [name for name, _ in columns_of(table)]
     if names and starts_with_labels(names, array):
         raise ValueError(
@@ -54,6 +57,20 @@ def column_names(table: object) -> list[str]:
     return [name for name, _ in columns_of(table) if isinstance(name, str)]
 
 
+def columns_named(table: object, names: tuple[str, ...]) -> list[str]:
+    """In any letter case. A lone column holds cells, whatever it is called."""
+    is_lone = len(columns_of(table)) == 1
+    return [name for name in column_names(table) if name.lower() in names and not is_lone]
+
+
+def refuse_named(table: object, names: tuple[str, ...], place: str) -> None:
+    for name in columns_named(table, names):
+        raise ValueError(
+            f"{place}the column {name!r} may not be meant to count; drop it, or pass "
+            "np.asarray(table) to count it"
+        )
+
+
 def refuse_non_costs(kind: object, place: str) -> None:
     if NO_COST.search(str(kind)):
         raise TypeError(f"{place}cells must be integers, floats or bools, not {kind}")
@@ -63,11 +80,15 @@ def without_index(table: Any) -> Any:
     is_arrow = hasattr(table, "column_names")
     stated = (table.schema.pandas_metadata or {}).get("index_columns", []) if is_arrow else []
     index = [name for name in column_names(table) if name in stated or STORED_INDEX.fullmatch(name)]
-    if not index:
+    return without_columns(table, index)
+
+
+def without_columns(table: Any, names: list[str]) -> Any:
+    if not names:
         return table
-    if is_arrow:
-        return table.drop_columns(index)
-    return table[[name for name in table.columns if name not in index]]
+    if hasattr(table, "column_names"):
+        return table.drop_columns(names)
+    return table[[name for name in table.columns if name not in names]]
 
 
 def starts_with_labels(names: list[object], array: NDArray[Any]) -> bool:

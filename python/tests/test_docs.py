@@ -21,9 +21,11 @@ def test_the_examples_print_what_they_show(page, monkeypatch, tmp_path):
     shutil.copytree(ROOT / "data", tmp_path / "data")
     monkeypatch.chdir(tmp_path)
     # The recipes load what the page's commands wrote.
-    for arguments in re.findall(r"^\$ pathsum (solve .*\.parquet)$", page.read_text("utf-8"), re.MULTILINE):
+    for arguments in re.findall(
+        r"^\$ pathsum (solve .*\.parquet)$", page.read_text("utf-8"), re.MULTILINE
+    ):
         subprocess.run([sys.executable, "-m", "pathsum", *shlex.split(arguments)], check=True)
-blocks = re.findall(r"```pycon\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    blocks = re.findall(r"```pycon\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
     examples = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, page.name, None, 0)
     failed, tried = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
     assert (failed, tried > 0) == (0, True)

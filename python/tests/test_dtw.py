@@ -4,6 +4,8 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 import pathsum
@@ -40,6 +42,18 @@ def test_padding_at_the_end_is_left_out():
     padded = np.array([[0, 5, 9, np.nan], [0, 0, 5, 7]])
     assert pathsum.dtw_matrix(padded).tolist() == [[0, 2], [2, 0]]
     assert pathsum.dtw_matrix(np.ma.masked_equal([[0, 5, 9, -1], [0, 0, 5, 7]], -1))[0, 1] == 2
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_labels_are_no_steps(make):
+    steps = {"t0": [0.0, 0.0], "t1": [9.0, 7.0]}
+    for table in {**steps, "Label": [1, 5]}, {"id": ["x", "y"], "class": [1, 5], **steps}:
+        assert pathsum.dtw_matrix(make(table))[0, 1] == 2
+    with pytest.raises(ValueError, match="'kind' alone has integers"):
+        pathsum.dtw_nearest(make({"kind": [1, 5], **steps}))
+    with pytest.raises(ValueError, match="a: the column 'target'"):
+        pathsum.dtw(make({**steps, "target": [1, 5]}), np.ones((3, 3)))
+    assert pathsum.dtw(make({"target": [1, 5]}), [1, 3]).distance == 2
 
 
 def test_stretches_do_not_overlap():

@@ -69,7 +69,9 @@ def test_shards_of_parquet_load_as_one_table(grids, tmp_path, load):
     # One of the shards is empty.
     for shard in 1, 2, 3:
         output = tmp_path / f"out/{shard}.parquet"
-        assert command("solve", grids, "--path", "--keep=site", f"--shard={shard}/3", "-o", output) in (0, 3)
+        assert command(
+            "solve", grids, "--path", "--keep=site", f"--shard={shard}/3", "-o", output
+        ) in (0, 3)
     loaded = load(tmp_path / "out")
     assert {name: loaded[name] for name in WANTED} == WANTED
 

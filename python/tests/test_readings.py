@@ -89,6 +89,13 @@ def test_a_first_column_that_may_be_an_index_is_refused(cost):
     assert cost(pd.DataFrame(np.arange(8).reshape(4, 2), columns=["a", "b"])) == 16
 
 
+@pytest.mark.parametrize("name", ["id", "Expected"])
+def test_so_is_an_id_or_an_expected_cost(cost, name):
+    for table in FRAME.assign(**{name: 16}), pa.table({"a": [4], name: [4]}):
+        with pytest.raises(ValueError, match=f"the column '{name}'"):
+            cost(table)
+
+
 @pytest.mark.parametrize("value", [date(2020, 1, 1), time(1), timedelta(1), pd.Timestamp(5)])
 def test_times_are_no_costs(cost, value):
     columns = {"a": [1, 2], "when": [value] * 2}

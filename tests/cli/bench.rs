@@ -91,7 +91,7 @@ fn a_dataset_is_timed_whole_with_its_flags() {
 
     for saved in ["d/base.csv", "d/base.ndjson"] {
         sandbox.run(&format!("{bench} -o {saved}"), 0);
-        let gate = format!("{bench} --baseline {saved} --max-slowdown 1e9");
+        let gate = format!("{} --baseline {saved} --max-slowdown 1e9", bench.replace("d/", "./d"));
         assert_eq!(sandbox.run(&gate, 0).stderr, "");
         assert!(sandbox.run(&format!("{gate} --glob a.*"), 2).stderr.contains("has no record"));
     }

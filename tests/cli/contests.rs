@@ -84,6 +84,10 @@ fn the_answer_for_no_path_may_also_be_a_cost() {
         |flags| sandbox.run(&format!("check 1.in --blocked 0 {flags}"), 1).column("status");
     assert_eq!(statuses("--unreachable -1"), json!(["pass", "pass", "fail"]));
     assert_eq!(statuses(""), json!(["fail", "pass", "fail"]));
+    assert_eq!(
+        sandbox.run("check 1.in --blocked 0", 1).stderr.matches("say --unreachable -1").count(),
+        1
+    );
 }
 
 #[test]
@@ -99,10 +103,7 @@ fn a_solver_gets_each_file_whole() {
     };
     let right = judge("awk -f solver.awk", 0);
     assert_eq!(right.column("answer"), json!([3, null, 4]));
-    assert!(
-        right.stderr.contains("the record expects 5, but by the path flags it is 4"),
-        "{right:?}"
-    );
+    assert!(right.stderr.contains("the record expects 5, but it is 4; is a flag"), "{right:?}");
     let forgetful = judge("awk -v forgets=1 -f solver.awk", 1);
     assert_eq!(forgetful.column("verdict"), json!([null, null, "wrong"]));
     assert!(forgetful.stderr.contains("-f solver.awk < t/1.in\n"), "{forgetful:?}");
@@ -129,4 +130,28 @@ fn generated_tests_pass_and_replace_none() {
     });
     assert_eq!((from_folder.len(), from_folder[0], &from_folder), (30, None, &from_file));
     assert!(sandbox.run(&format!("{generate} -o t"), 2).stderr.contains("is there already"));
+}
+
+#[test]
+fn walls_are_written_as_the_problem_writes_them() {
+    let sandbox = Sandbox::with(&[("g.csv", "4,inf\n2,6\n")]);
+    let generate = "generate --count 9 --pattern maze --size 5x6 --answers";
+    for (wall, output) in [("-1", "t/"), ("-1", "t.ndjson"), ("X", "x.ndjson"), ("#", "x.csv")] {
+        sandbox.run(&format!("{generate} --blocked-as {wall} -o {output}"), 0);
+        sandbox.run(&format!("check {output} --blocked {wall}"), 0);
+        assert_ne!(
+            sandbox.command(&format!("check {output}")).output().unwrap().status.code(),
+            Some(0)
+        );
+    }
+    sandbox.refuses(
+        &format!("{generate} --blocked-as 0"),
+        "--blocked-as 0 is also a cost; change --min or --max",
+    );
+
+    sandbox.write("solver", "cat > got; echo 12");
+    sandbox.run("judge g.csv --blocked-as -1 -- sh solver", 0);
+    assert_eq!(sandbox.text("got"), "[[4,-1],[2,6]]\n");
+    let refusal = sandbox.run("judge g.csv --blocked-as 2 -- sh solver", 2).stderr;
+    assert!(refusal.contains("--blocked-as 2 is also a cost in a grid"), "{refusal}");
 }

@@ -24,6 +24,9 @@ fn every_layout_gives_the_same_distances() {
         ("padded.tsv", "0\t5\t9\tNaN\n0\t0\t5\t7\n0\t5\t4\t\n"),
         ("first.csv", "label,t0,t1,t2,t3\n1,0,5,9,\n2,0,0,5,7\n1,0,5,4,\n"),
         ("last.csv", "t0,t1,t2,t3,class\n0,5,9,,1\n0,0,5,7,2\n0,5,4,,1\n"),
+        ("pandas.csv", ",0,1,2,3,label\n0,0,5,9,,1\n1,0,0,5,7,2\n2,0,5,4,,1\n"),
+        ("pandas-first.csv", "label,0,1,2,3\nup,0,5,9,\nup,0,0,5,7\ndown,0,5,4,\n"),
+        ("words.csv", "target,0,5,9\nother,0,0,5,7\ntarget,0,5,4\n"),
         ("Walks_TRAIN.txt", "  1.0e+00 0 5 9\n  2.0e+00 0 0 5 7\n  1.0e+00 0 5 4\n"),
         ("lists.ndjson", "[0,5,9]\n{\"id\":\"b\",\"series\":[0,0,5,7]}\n[[0],[5],[4]]\n"),
         ("walks.ts", &format!("# notes\r\n{TS}0,5,9,?:up\r\n\r\n0,0,5,7:up\r\n0,5,4:down")),
@@ -44,7 +47,9 @@ fn every_layout_gives_the_same_distances() {
 fn what_could_be_read_two_ways_names_its_flag() {
     let last_labels =
         String::from_iter((0..8).map(|row| format!("0.5,1.5,{row}.25,{}\n", row % 2)));
+    let counts = String::from_iter((0..8).map(|row| format!("{},{},40\n", row % 2, row * row)));
     let sandbox = Sandbox::with(&[
+        ("counts.csv", &counts),
         ("first.csv", "1,0.5,0.25\n2,1.5,0.75\n"),
         ("last.csv", &last_labels),
         ("named.csv", "x,y\n1.5,2.5\n3.5,0.5\n"),
@@ -53,6 +58,7 @@ fn what_could_be_read_two_ways_names_its_flag() {
     sandbox.write("wide.npy", npy("<f8", "2, 1, 3", &decimals(&[0., 5., 9., 0., 5., 4.])));
     for (name, flag) in [
         ("first.csv", "--row-labels"),
+        ("counts.csv", "--row-labels"),
         ("last.csv", "--no-row-labels"),
         ("named.csv", "--series rows"),
         ("wide.npy", "--channels first"),

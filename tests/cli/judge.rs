@@ -127,7 +127,8 @@ fn first_mistakes_get_hints() {
 #[test]
 fn a_record_that_expects_another_cost_is_remarked_on() {
     let sandbox = Sandbox::with(&[("a", r#"{"grid":[[1,2]],"expected":9}"#)]);
-    let warning = "the record expects 9, but by the path flags it is 3";
+    let warning =
+        "the record expects 9, but it is 3; is a flag such as --moves or --blocked missing?";
     assert_eq!(sandbox.run("judge a -- echo 3", 0).column("warning"), json!([warning]));
 }
 

@@ -55,7 +55,7 @@ impl Standard {
         let differs = |&stated: &_| !self.agree(right, stated, self.scale(question, right));
         row.warning = row.expected.filter(differs).map(|stated| {
             let (stated, right) = (shown(stated), shown(right));
-            format!("the record expects {stated}, but by the path flags it is {right}").into()
+            format!("the record expects {stated}, but it is {right}; is a flag such as --moves or --blocked missing?").into()
         });
     }
 
@@ -149,13 +149,18 @@ impl Standard {
             Ok(expected) if self.agree(found, expected, evidence.scale) => {
                 evidence.path_fault.as_deref().cloned()
             }
-            Ok(expected) => Some((
-                Status::Fail,
-                format!("expected {}, found {}", shown(expected), shown(found)),
-            )),
+            Ok(expected) => Some((Status::Fail, self.mismatch(expected, found))),
         };
         let (status, message) = fault.unzip();
         (row.status, row.message) = (status.unwrap_or(Status::Pass), message.map(Into::into));
+    }
+
+    fn mismatch(&self, expected: Option<Cost>, found: Option<Cost>) -> String {
+        let may_mean_no_path =
+            found.is_none() && self.unreachable.is_none() && expected == Some(Cost::Int(-1));
+        let hint =
+            if may_mean_no_path { "; if -1 means no path, say --unreachable -1" } else { "" };
+        format!("expected {}, found {}{hint}", shown(expected), shown(found))
     }
 
     #[inline]

@@ -33,6 +33,9 @@ pub(super) struct Generate {
     /// The answer to write where there is no path
     #[arg(long, value_name = "VALUE", default_value = "null", requires = "answers", allow_hyphen_values = true, value_parser = values::answer)]
     unreachable: String,
+    /// What to write for a wall of --pattern maze [default: inf]
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true, value_parser = values::cell)]
+    blocked_as: Option<String>,
     /// Write to FILE, whole or not at all; .gz and .zst compress, and DIR/ gets 1.in, 1.out and so on
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -98,12 +101,24 @@ impl DatasetFlags {
         let costs = Costs::new(min, max, decimals)?;
         Ok(Dataset { count: count as u64, sizes, costs, pattern, seed, is_triangle })
     }
+
+    /// A cost and a wall must not be written alike.
+    pub fn check_blocked_as(&self, value: Option<&str>) -> Result<()> {
+        let is_cost = |number: &f64| (self.min as f64..=self.max as f64).contains(number);
+        match value.and_then(|value| value.parse().ok()).filter(is_cost) {
+            Some(number) => Err(wording::usage(format!(
+                "--blocked-as {number} is also a cost; change --min or --max"
+            ))),
+            None => Ok(()),
+        }
+    }
 }
 
 impl Generate {
     pub fn run(&self) -> Result<Exit, Stop> {
         let (format, solver) = (self.format()?, self.problem.solver());
         let dataset = self.grids.dataset(&solver.problem, self.answers)?;
+        self.grids.check_blocked_as(self.blocked_as.as_deref())?;
         let moves = if dataset.is_triangle { Moves::Triangle } else { Moves::default() };
         if !self.answers && solver.problem != (Problem { moves, ..Problem::default() }) {
             say("warning: the path flags change only --answers, which was not given");
@@ -113,7 +128,8 @@ impl Generate {
             true => Progress::hidden(),
             false => self.progress.start(Unit::Steps),
         };
-        let (mut writer, mut meter) = (Writer::new(&dataset, format), Meter::new(&dataset, self));
+        let (mut writer, mut meter) =
+            (Writer::new(&dataset, format, self.blocked_as.as_deref()), Meter::new(&dataset, self));
         let mut write = |number,
                          out: &mut Output,
                          answer_file: Option<&mut Output>|
@@ -174,6 +190,9 @@ impl Generate {
         match format {
             Format::Npy if self.answers => {
                 Err(wording::usage("a .npy file has no place for --answers"))
+            }
+            Format::Npy if self.blocked_as.is_some() => {
+                Err(wording::usage("--blocked-as is for text; in a .npy file a wall is inf"))
             }
             Format::Npy if self.output.is_none() && io::stdout().is_terminal() => {
                 Err(wording::usage("a .npy file is binary; name one with -o"))

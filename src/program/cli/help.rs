@@ -59,7 +59,7 @@ fn brief_of(command: &str) -> Option<(&'static [(&'static str, &'static str)], &
                 ("b", "Those to compare them with [default: the others of A]"),
                 ("nearest", "For each of A, only its K nearest"),
                 ("subsequence", "Let A match any stretch of B"),
-                ("band", "How far a step may move"),
+                ("band", "Match only steps this close in time"),
                 ("z_normalize", "Give each series mean 0 and deviation 1"),
                 ("metric", "root-squared, squared, euclidean or cosine"),
                 ("path", "Add the matched steps"),

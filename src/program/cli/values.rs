@@ -84,6 +84,13 @@ pub(super) fn answer(text: &str) -> Result<String, &'static str> {
     is_line.then(|| text.trim().into()).ok_or("expected a number or some words")
 }
 
+/// What stands for one cell, between any separators.
+pub(super) fn cell(text: &str) -> Result<String, &'static str> {
+    let is_word = !text.is_empty()
+        && !text.contains(|c: char| c.is_whitespace() || c.is_control() || ",\"".contains(c));
+    is_word.then(|| text.into()).ok_or("expected a number or a word, with no commas or quotes")
+}
+
 pub(super) fn not_negative(text: &str) -> Result<f64, &'static str> {
     text.parse()
         .ok()

@@ -49,6 +49,7 @@ pub(crate) struct Writer<'a> {
     pub npy_type: NpyType,
     dataset: &'a Dataset,
     format: Format,
+    layout: Layout,
     /// The text of each small whole number. Looking it up is twice as fast as formatting it.
     short_cells: Vec<ShortCell>,
     row: Vec<u8>,
@@ -61,15 +62,23 @@ struct ShortCell {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(dataset: &'a Dataset, format: Format) -> Self {
+    pub fn new(dataset: &'a Dataset, format: Format, blocked_as: Option<&str>) -> Self {
+        let layout = format.layout().blocked_as(blocked_as);
         let short_cell = |number: u32| {
-            let (digits, mut text) = (number.to_string(), [format.layout().between_cells; 4]);
+            let (digits, mut text) = (number.to_string(), [layout.between_cells; 4]);
             text[..digits.len()].copy_from_slice(digits.as_bytes());
             ShortCell { text, length: digits.len() + 1 }
         };
         let numbers = if dataset.costs.decimals == 0 { 0..1000 } else { 0..0 };
         let short_cells = numbers.map(short_cell).collect();
-        Self { npy_type: NpyType::of(dataset), dataset, format, short_cells, row: Vec::new() }
+        Self {
+            npy_type: NpyType::of(dataset),
+            dataset,
+            format,
+            layout,
+            short_cells,
+            row: Vec::new(),
+        }
     }
 
     /// Grids must be written in order. `on_row` is told how many cells each row has.
@@ -112,7 +121,7 @@ impl<'a> Writer<'a> {
         out: &mut dyn Write,
         on_row: &mut dyn FnMut(usize),
     ) -> io::Result<()> {
-        let (layout, text) = (self.format.layout(), &mut self.row);
+        let (layout, text) = (&self.layout, &mut self.row);
         text.clear();
         let is_triangle = self.dataset.is_triangle;
         layout.push_start(text, rows.shape, is_triangle);
@@ -175,11 +184,11 @@ impl<'a> Writer<'a> {
 }
 
 impl Format {
-    fn layout(self) -> &'static Layout {
+    fn layout(self) -> Layout {
         match self {
-            Self::Ndjson => &Layout::JSON,
-            Self::Csv | Self::Npy => &Layout::CSV,
-            Self::Sized => &Layout::SIZED,
+            Self::Ndjson => Layout::JSON,
+            Self::Csv | Self::Npy => Layout::CSV,
+            Self::Sized => Layout::SIZED,
         }
     }
 }

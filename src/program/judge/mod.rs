@@ -22,8 +22,9 @@ pub(crate) use shrink::{Bounds, shrink};
 use crate::cancel::Cancel;
 use crate::cost::Cost;
 use crate::error::{Bytes, Error, Result, quoted};
-use crate::grid::Grid;
+use crate::grid::{Cell, Grid};
 use crate::program::check::{Standard, shown};
+use crate::program::wording;
 use crate::program::write::Layout;
 use crate::read::Expected;
 use crate::row::{Attempt, Fault, Row, Status};
@@ -48,6 +49,7 @@ pub(crate) struct Examiner {
     pub command: Vec<OsString>,
     /// `None` sends a contest's tests as they are, and other grids as JSON.
     pub send: Option<Send>,
+    pub blocked_as: Option<String>,
     pub timeout: Duration,
     pub standard: Standard,
     pub tests: TestRuns,
@@ -87,7 +89,11 @@ pub(crate) struct Trial {
 impl Examiner {
     /// What the command gets on its standard input.
     pub fn input(&self, question: &Question) -> Vec<u8> {
-        let text = |layout: Layout| layout.text(&question.grid, question.is_triangle());
+        let text = |layout: Layout| {
+            layout
+                .blocked_as(self.blocked_as.as_deref())
+                .text(&question.grid, question.is_triangle())
+        };
         match self.send.unwrap_or(Send::Json) {
             Send::Json => [text(Layout::JSON), vec![b'\n']].concat(),
             Send::Sized => text(Layout::SIZED),
@@ -112,13 +118,14 @@ impl Examiner {
     }
 
     /// # Errors
-    /// If the command cannot be started, or the run is cancelled.
+    /// If the command cannot be started or told the grid, or the run is cancelled.
     pub fn examine(&self, question: &Question, right: &Solution, cancel: &Cancel) -> Result<Trial> {
         let (own, shared);
         let (ran, reply) = if let Some(case) = &question.case {
             shared = self.tests.of(case, self, question, cancel)?;
             (&shared.ran, shared.reply(case))
         } else {
+            self.check_blocked_as(question)?;
             let kept_bytes = ANSWER_BYTES + PATH_BYTES_PER_CELL * right.rows() * right.cols();
             own = self.run(self.input(question), kept_bytes, question, cancel)?;
             (&own, None)
@@ -149,6 +156,27 @@ impl Examiner {
         };
         let (fault, message) = failure.unzip();
         Ok(Trial { attempt: Attempt { answer, seconds, fault }, message })
+    }
+
+    /// The solver could not tell a blocked cell from a cost that is written alike.
+    fn check_blocked_as(&self, question: &Question) -> Result<()> {
+        let Some(number) = self.blocked_as.as_ref().and_then(|it| it.parse::<f64>().ok()) else {
+            return Ok(());
+        };
+        let cells = question.grid.strip();
+        let is_sent =
+            |&index: &usize| !question.is_triangle() || index % cells.cols <= index / cells.cols;
+        let is_alike = |index| match cells.cell(index) {
+            Cell::Int(cost) => cost as f64 == number,
+            Cell::Decimal(cost) => cost == number,
+            Cell::Blocked => false,
+        };
+        if (0..cells.len()).filter(is_sent).any(is_alike) {
+            return Err(wording::usage(format!(
+                "--blocked-as {number} is also a cost in a grid; add --blocked {number}, or choose another"
+            )));
+        }
+        Ok(())
     }
 
     fn run(

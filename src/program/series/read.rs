@@ -1,5 +1,6 @@
 //! The task and the sink that turn the pipeline's records into numbered series.
 
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -200,29 +201,42 @@ fn is_whole(value: &f64) -> bool {
     value.fract() == 0.0
 }
 
-/// A column of whole numbers could be labels, if the other values would likely have had a fraction there.
+/// Less than a change from whole numbers to decimals takes this many rows as evidence.
+const FEWEST_ROWS: usize = 8;
+
+/// A column of whole numbers could be labels, if the other values would likely have had a fraction
+/// there, or have far more variety.
 fn doubt_about_labels(rows: &[&[f64]]) -> Option<Error> {
-    /// Labels are seldom kept last, so that takes more evidence.
-    const FEWEST_ROWS_FOR_LAST: usize = 8;
     let others = rows.iter().flat_map(|row| row.iter().skip(1)).filter(|value| !value.is_nan());
     let whole_share =
         others.clone().filter(|value| is_whole(value)).count() as f64 / others.count() as f64;
     let chance = whole_share.powi(rows.len() as i32);
-    let from_end = |place| rows.iter().filter_map(move |row| row.iter().nth_back(place));
-    if rows.iter().filter_map(|row| row.first()).all(is_whole) && chance < 0.5 {
+    let from_start = |place| Vec::from_iter(rows.iter().filter_map(|row| row.get(place).copied()));
+    let from_end =
+        |place| Vec::from_iter(rows.iter().filter_map(|row| row.iter().nth_back(place).copied()));
+    let are_whole = |column: &[f64]| column.iter().all(is_whole);
+    let (first, last) = (from_start(0), from_end(0));
+    if are_whole(&first) && (chance < 0.5 || has_few_values(&first, &from_start(1))) {
         return Some(Error::doubt(
-            "the first column has whole numbers before decimals, so it could be labels or first steps",
+            "the first column has whole numbers unlike the next, so it could be labels or first steps",
             "say `row_labels=true` for labels, or `row_labels=false` for steps",
         ));
     }
-    // Zeros that pad a row fill more than its last column.
-    let may_be_last = from_end(0).all(is_whole) && !from_end(1).all(is_whole);
-    (may_be_last && rows.len() >= FEWEST_ROWS_FOR_LAST && chance < 0.001).then(|| {
+    // Labels are seldom kept last, and zeros that pad a row fill more than its last column.
+    let follows_decimals = rows.len() >= FEWEST_ROWS && chance < 0.001 && !are_whole(&from_end(1));
+    (are_whole(&last) && (follows_decimals || has_few_values(&last, &from_end(1)))).then(|| {
         Error::doubt(
-            "the last column has whole numbers after decimals, so it could be labels or last steps",
+            "the last column has whole numbers unlike the one before, so it could be labels or last steps",
             "for labels, call it label in a header; for steps, say `row_labels=false`",
         )
     })
+}
+
+/// Whether a column has a few values, as classes do, and its neighbour three times as many. A
+/// single value is more likely where every series starts or ends.
+fn has_few_values(column: &[f64], neighbour: &[f64]) -> bool {
+    let variety = |values: &[f64]| BTreeSet::from_iter(values.iter().map(|it| it.to_bits())).len();
+    column.len() >= FEWEST_ROWS && (2..=variety(neighbour) / 3).contains(&variety(column))
 }
 
 impl Sink<Read> for Numbering<'_> {

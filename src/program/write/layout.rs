@@ -1,5 +1,7 @@
 //! Grids as text.
 
+use std::borrow::Cow;
+
 use super::text::{push_cost, push_number};
 use crate::cost::Cost;
 use crate::grid::{Cell, Grid};
@@ -11,21 +13,39 @@ pub(crate) struct Layout {
     pub between_cells: u8,
     pub between_rows: &'static str,
     pub end: &'static str,
-    pub wall: &'static str,
+    pub wall: Cow<'static, str>,
 }
 
 impl Layout {
-    pub const CSV: Self = Self {
+    pub const CSV: Self = Self::lines(false, b',');
+    pub const SIZED: Self = Self::lines(true, b' ');
+    pub const JSON: Self = Self {
         has_size_line: false,
-        start: "",
+        start: "[[",
         between_cells: b',',
-        between_rows: "\n",
-        end: "\n",
-        wall: "inf",
+        between_rows: "],[",
+        end: "]]",
+        wall: Cow::Borrowed("\"inf\""),
     };
-    pub const SIZED: Self = Self { has_size_line: true, between_cells: b' ', ..Self::CSV };
-    pub const JSON: Self =
-        Self { start: "[[", between_rows: "],[", end: "]]", wall: "\"inf\"", ..Self::CSV };
+
+    const fn lines(has_size_line: bool, between_cells: u8) -> Self {
+        let wall = Cow::Borrowed("inf");
+        Self { has_size_line, start: "", between_cells, between_rows: "\n", end: "\n", wall }
+    }
+
+    /// The same, with a user's own number or word for a blocked cell.
+    pub fn blocked_as(self, value: Option<&str>) -> Self {
+        let Some(value) = value else { return self };
+        let needs_quotes =
+            self.is_json() && value != "null" && value.parse::<serde_json::Number>().is_err();
+        let wall =
+            if needs_quotes { serde_json::Value::from(value).to_string() } else { value.into() };
+        Self { wall: wall.into(), ..self }
+    }
+
+    fn is_json(&self) -> bool {
+        !self.start.is_empty()
+    }
 
     pub fn push_start(&self, out: &mut Vec<u8>, (rows, cols): (usize, usize), is_triangle: bool) {
         if self.has_size_line {
@@ -44,7 +64,7 @@ impl Layout {
         let (mut out, cells) = (Vec::new(), grid.strip());
         self.push_start(&mut out, (cells.rows, cells.cols), is_triangle);
         if cells.rows == 0 {
-            return if self.start == Self::JSON.start { b"[]".into() } else { out };
+            return if self.is_json() { b"[]".into() } else { out };
         }
         for row in 0..cells.rows {
             out.extend_from_slice(if row > 0 { self.between_rows.as_bytes() } else { b"" });

@@ -86,7 +86,14 @@ impl Baseline {
         let lack = |case: &Case| format!("{} has no record for {case}", self.name);
         match missing.first() {
             Some(case) if missing.len() == solvers().count() => {
-                Err(wording::usage(format!("{}, or for any other case of this run", lack(case))))
+                let held = self
+                    .records
+                    .last()
+                    .map_or(String::new(), |(it, _)| format!("; its last is for {it}"));
+                Err(wording::usage(format!(
+                    "{}, or for any other case of this run{held}",
+                    lack(case)
+                )))
             }
             _ if max_slowdown.is_none() => Ok(()),
             _ => {

@@ -96,7 +96,9 @@ impl Subject {
     }
 
     pub fn of_dataset(dataset: Dataset, Solved { tally, bytes, .. }: &Solved) -> Self {
-        let source = Some(name_of(&dataset.path.components().collect::<PathBuf>()).to_string());
+        // `ds`, `ds/` and `./ds` must match one baseline.
+        let path = dataset.path.strip_prefix(".").ok().filter(|it| it.iter().next().is_some());
+        let source = Some(name_of(&PathBuf::from_iter(path.unwrap_or(&dataset.path))).to_string());
         let work = Work {
             source,
             grids: Some(tally.records()),
@@ -167,7 +169,7 @@ fn write_file(
 ) -> io::Result<Scratch> {
     let scratch = Scratch::create(format.name())?;
     let mut writer =
-        Writer::new(dataset, [Format::Csv, Format::Ndjson, Format::Npy][format as usize]);
+        Writer::new(dataset, [Format::Csv, Format::Ndjson, Format::Npy][format as usize], None);
     writer.npy_type = npy_type;
     let mut out = BufWriter::new(scratch.0.as_file());
     writer.grid(0, None, &mut out, &mut |_| {})?;

@@ -41,6 +41,9 @@ const WEIGHTS: &[(Weights, &str)] = &[
 
 #[derive(Args)]
 #[command(after_help = "\
+In a table each row is a series, and a column named label, class or target holds its label.
+For an unnamed first column of labels, say --row-labels.
+
 Examples:
   pathsum dtw series.csv -o distances.npy                 every pair, as a matrix
   pathsum dtw TEST.ts TRAIN.ts --nearest 1 --band 10%     classify, and give the accuracy
@@ -84,7 +87,7 @@ struct PairFlags {
     /// Let A match any stretch of B
     #[arg(long)]
     subsequence: bool,
-    /// How far a step may move: so many steps, or a percentage of the longer series
+    /// Match only steps that are at most N apart in time, or P% of the longer series (the Sakoe-Chiba radius)
     #[arg(long, value_name = "N|P%")]
     band: Option<Band>,
     /// First give each channel a mean of 0 and a deviation of 1

@@ -36,7 +36,7 @@ impl Judging<'_> {
             // Writing fails only when the run has stopped reading.
             thread::Builder::new().spawn(move || {
                 let mut out = BufWriter::new(writer);
-                let mut grids = Writer::new(&dataset, Format::Ndjson);
+                let mut grids = Writer::new(&dataset, Format::Ndjson, None);
                 (0..dataset.count).try_for_each(|it| grids.grid(it, None, &mut out, &mut |_| {}))
             })?;
             Ok(Some(Input::stream(GENERATED, Box::new(reader))))

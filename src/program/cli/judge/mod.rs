@@ -31,6 +31,9 @@ pub(super) struct Judge {
     /// How a grid is written to the solver [default: a contest's .in file as it is, otherwise json]
     #[arg(long, value_name = "FORMAT", help_heading = "The solver")]
     send: Option<Send>,
+    /// What the solver gets for a blocked cell [default: inf]
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true, value_parser = values::cell, help_heading = "The solver")]
+    blocked_as: Option<String>,
     /// End a solver and its children after this long on one grid
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = values::seconds, help_heading = "The solver")]
     timeout: Duration,
@@ -71,6 +74,9 @@ impl Judge {
         let solver = self.batch.problem.solver();
         let dataset =
             self.batch.input.names_none().then(|| self.grids.dataset(&solver.problem, true));
+        if dataset.is_some() {
+            self.grids.check_blocked_as(self.blocked_as.as_deref())?;
+        }
         let generated = dataset.transpose()?.map(|dataset| {
             let least_shape = (*dataset.sizes.rows.start(), *dataset.sizes.cols.start());
             let is_triangle = dataset.is_triangle;
@@ -79,6 +85,7 @@ impl Judge {
         let examiner = Examiner {
             command: self.command.clone(),
             send: self.send,
+            blocked_as: self.blocked_as.clone(),
             timeout: self.timeout,
             standard: self.compare.standard(),
             tests: Default::default(),

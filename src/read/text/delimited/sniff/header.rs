@@ -9,6 +9,7 @@ use crate::read::cell::number::{Grammar, trim};
 use crate::read::options::{BlankLines, InputFormat, ReadOptions};
 use crate::read::record::PathKey;
 use crate::read::sequence::Opening;
+use crate::read::series::LABEL_NAMES;
 use crate::read::text::delimited::dialect::Table;
 use crate::read::text::delimited::fields::{Field, Fields, Quotes};
 use crate::read::text::delimited::kept::KeptColumns;
@@ -296,7 +297,16 @@ impl<'a> Block<'a> {
         let has_name = |name: &str| self.fields(self.rows[0]).any(|field| field.is_named(name));
         self.options.header == Some(true)
             || self.options.id_column.as_deref().is_some_and(has_name)
+            || self.options.has_series_in_rows() && self.has_label_name_above_numbered_steps()
             || self.options.keep.iter().any(|name| name.parse::<f64>().is_err() && has_name(name))
+    }
+
+    /// `0,1,2,label`, as pandas saves an array with a column added. A row's own label may be such a word too.
+    fn has_label_name_above_numbered_steps(&self) -> bool {
+        let (names, is_label) =
+            (self.fields(self.rows[0]), |name: &Field<'_>| name.is_among(&LABEL_NAMES));
+        let steps = names.clone().filter(|name| !is_label(name));
+        names.clone().any(|name| is_label(&name)) && Numbered::of(steps).is_some()
     }
 
     /// Whether the later rows start with words, or with pandas' 0, 1, 2, ...
@@ -327,7 +337,7 @@ impl<'a> Block<'a> {
 }
 
 impl Numbered {
-    fn of(fields: Fields<'_>) -> Option<Self> {
+    fn of<'a>(fields: impl Iterator<Item = Field<'a>>) -> Option<Self> {
         let mut fields = fields.peekable();
         let gap = fields.next_if(Field::is_empty).map(|_| Self::AfterGap);
         let name = std::iter::from_fn(|| fields.next_if(is_corner_name)).last();

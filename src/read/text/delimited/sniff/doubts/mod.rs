@@ -26,6 +26,7 @@ use crate::read::text::delimited::fields::{Field, Fields, Quotes};
 use crate::read::text::delimited::line::Line;
 
 const SAY_HEADER: &str = "say `header=true` for a header, or `header=false` for cells";
+const SAY_NUMBERED_HEADER: &str = "say `header=true` for a header, `numbered_header=true` if only some files have one, or `header=false` for cells";
 const SAY_LABELS: &str = "say `row_labels=true` for labels, or `row_labels=false` for cells";
 const SAY_MARK: &str = "say `decimal=point` or `decimal=comma`";
 
@@ -336,9 +337,11 @@ fn first_row_counts(reading: &Reading<'_, '_>) -> Option<Error> {
     let counts = numbers.counts_up(Edge::Top, odds_from_one)
         || block.options.blocked.missing && counts_after_gap() == Some(true)
         || count_up(&mut block.fields(block.rows[0]), 0) > 0 && block.has_only_decimals_below();
-    let is_open = block.options.numbered_header.is_none() || !block.rows[0].starts_with(b"0");
+    let starts_at_zero = block.rows[0].starts_with(b"0");
+    let is_open = block.options.numbered_header.is_none() || !starts_at_zero;
     (counts && is_open && reading.asks_of_header()).then(|| {
-        Error::doubt("the first row counts up, so it could be a header or cells", SAY_HEADER)
+        let hint = if starts_at_zero { SAY_NUMBERED_HEADER } else { SAY_HEADER };
+        Error::doubt("the first row counts up, so it could be a header or cells", hint)
     })
 }
 
