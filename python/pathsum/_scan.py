@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Records(Tabular, Iterator[dict[str, Any]]):
-    """The records of a `scan`. A frame takes those that are left, with the columns of Parquet results."""
+    """The records of a `scan`. A frame takes those that are left, typed as Parquet results are."""
 
     __module__ = "pathsum"
 
@@ -65,8 +65,8 @@ def scan(
     paths = [os.fsdecode(path) for path in named]
     for path in paths:
         os.stat(path)
-    kept, path = listed(keep), options.get("path")
-    columns = ["start", "moves"] if path == "moves" else ["path"] if path else []
+    kept, style = listed(keep), options.get("path")
+    columns = ["start", "moves"] if style == "moves" else ["path"] if style else []
     columns += [f"meta.{name}" for name in kept]
     return Records(_native.Scan(paths, kept, listed(glob), options), columns)
 

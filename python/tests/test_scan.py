@@ -40,7 +40,7 @@ def test_a_bad_grid_is_a_record_whose_advice_names_keywords(tmp_path):
     bad, good, doubtful = pathsum.scan([tmp_path / "a.ndjson", str(tmp_path / "b.csv")])
     assert (bad["id"], bad["status"], bad["line"], good["id"]) == (7, "error", 1, "7")
     assert "blocked='missing'" in bad["message"]
-    assert "header=True for a header, or header=False for cells" in doubtful["message"]
+    assert "header=True for a header, numbered_header=True if" in doubtful["message"]
     assert next(pathsum.scan(tmp_path / "b.csv", numbered_header=True))["cost"] == 120
     (tmp_path / "empty.csv").touch()
     assert next(pathsum.scan(tmp_path / "empty.csv", strict=True))["status"] == "error"
