@@ -1,10 +1,44 @@
 //! The instruction set that kernels run on, chosen once at run time.
 
+use std::ops::{Deref, DerefMut};
 use std::sync::LazyLock;
 
 use fearless_simd::Level;
 
 pub(crate) const CACHE_LINE: usize = 64;
+
+/// Numbers that start at a cache line. A vector that straddles two is much slower to store.
+#[derive(Default)]
+pub(crate) struct Aligned<T> {
+    room: Vec<T>,
+    start: usize,
+}
+
+impl<T: Copy + Default> Aligned<T> {
+    /// The numbers are then any that were there before, or zeros.
+    pub fn set_len(&mut self, length: usize) {
+        let padding = CACHE_LINE / size_of::<T>();
+        self.room.reserve((padding + length).saturating_sub(self.room.len()));
+        self.start = self.room.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<T>();
+        self.room.resize(self.start + length, T::default());
+    }
+}
+
+impl<T> Deref for Aligned<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        &self.room[self.start..]
+    }
+}
+
+impl<T> DerefMut for Aligned<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.room[self.start..]
+    }
+}
 
 /// The best level this CPU has, or a lower one named by `PATHSUM_SIMD`.
 #[inline]

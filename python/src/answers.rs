@@ -5,7 +5,7 @@ use pathsum::{Cost, Error, Solution};
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
 
-use crate::errors::{exception, in_grid};
+use crate::errors::in_grid;
 use crate::one::{cumulative_array, path_array};
 
 type Arrays<T> = Vec<Option<Py<PyArray2<T>>>>;
@@ -49,8 +49,8 @@ impl Answers {
         if self.maximize { (i64::MIN, f64::NEG_INFINITY) } else { (i64::MAX, f64::INFINITY) }
     }
 
-    pub fn extend(&mut self, results: Result<Vec<Result<Solution, Error>>, Error>) -> PyResult<()> {
-        for result in results.map_err(exception)? {
+    pub fn extend(&mut self, results: Vec<Result<Solution, Error>>) -> PyResult<()> {
+        for result in results {
             self.push(result.map_err(|error| in_grid(Some(self.len()), &error))?)?;
         }
         Ok(())

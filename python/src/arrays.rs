@@ -1,6 +1,6 @@
 //! Grids in NumPy's memory.
 
-use std::ops::Range;
+use std::ops::ControlFlow;
 
 use numpy::prelude::*;
 use numpy::{PyArrayDyn, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn, PyUntypedArray};
@@ -70,12 +70,11 @@ macro_rules! cell_types {
                 self,
                 workspace: &mut Workspace,
                 solver: &Solver,
-                (rows, cols): (usize, usize),
-                grids: Range<usize>,
-            ) -> Result<Vec<Result<Solution, Error>>, Error> {
-                let range = grids.start * rows * cols..grids.end * rows * cols;
+                shape: (usize, usize),
+                take: &mut (dyn FnMut(Vec<Result<Solution, Error>>) -> ControlFlow<()> + Send),
+            ) -> Result<(), Error> {
                 match self {
-                    $(Self::$variant(cells) => workspace.solve_stack(solver, &cells[range], (rows, cols))),*
+                    $(Self::$variant(cells) => workspace.stream_stack(solver, cells, shape, take)),*
                 }
             }
 

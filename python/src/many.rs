@@ -1,6 +1,7 @@
 //! The work of `solve_many`.
 
 use std::mem;
+use std::ops::ControlFlow;
 
 use numpy::PyReadonlyArray2;
 use pathsum::{Endpoint, Error};
@@ -83,7 +84,7 @@ impl<'py> Waiting<'py> {
                 for view in views.by_ref().take(GRIDS_AT_ONCE) {
                     chunk.push(view.map_err(exception)?);
                 }
-                answers.extend(workspace.solve_many(solver, &chunk))?;
+                answers.extend(workspace.solve_many(solver, &chunk).map_err(exception)?)?;
                 if chunk.len() < GRIDS_AT_ONCE {
                     return Ok(());
                 }
@@ -103,14 +104,12 @@ fn solve_stack(
         answers.turn_decimal()?;
     }
     running::run(py, &keywords.solver, count * shape.0 * shape.1, |solver, workspace| {
-        (0..count).step_by(GRIDS_AT_ONCE).try_for_each(|first| {
-            answers.extend(cells.solve_stack(
-                workspace,
-                solver,
-                shape,
-                first..count.min(first + GRIDS_AT_ONCE),
-            ))
-        })
+        let mut taken = Ok(());
+        let solved = cells.solve_stack(workspace, solver, shape, &mut |results| {
+            taken = answers.extend(results);
+            if taken.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
+        solved.map_err(exception).and(taken)
     })?
 }
 

@@ -1,8 +1,11 @@
 //! Grids that are small enough to be solved side by side, one in each SIMD lane.
 
+use std::ops::Range;
+
 use fearless_simd::dispatch;
 
-use super::{Cell, Grid, RowBuffer, Value};
+use super::element::Elements;
+use super::{Cell, Element, Grid, RowBuffer, Value};
 use crate::simd::{self, CACHE_LINE};
 
 /// So that the grids of one vector stay in a core's cache.
@@ -24,7 +27,35 @@ pub(crate) enum SmallCells<'a> {
     F64(&'a [f64]),
 }
 
-impl SmallCells<'_> {
+impl<'a> SmallCells<'a> {
+    /// A caller's cells where they lie, if their type and their values suit the lanes.
+    pub fn of<T: Element>(cells: &'a [T]) -> Option<Self> {
+        Self::checked(T::elements(cells), 0..cells.len())
+    }
+
+    pub(super) fn checked(elements: Elements<'a>, range: Range<usize>) -> Option<Self> {
+        fn checked<C: SmallCell>(cells: &[C]) -> Option<&[C]> {
+            C::are_cells(cells).then_some(cells)
+        }
+        Some(match elements {
+            Elements::U8(cells) => Self::U8(&cells[range]),
+            Elements::I32(cells) => Self::I32(checked(&cells[range])?),
+            Elements::F32(cells) => Self::F32(checked(&cells[range])?),
+            Elements::F64(cells) => Self::F64(checked(&cells[range])?),
+            _ => return None,
+        })
+    }
+
+    #[inline]
+    pub fn slice(self, range: Range<usize>) -> Self {
+        match self {
+            Self::U8(cells) => Self::U8(&cells[range]),
+            Self::I32(cells) => Self::I32(&cells[range]),
+            Self::F32(cells) => Self::F32(&cells[range]),
+            Self::F64(cells) => Self::F64(&cells[range]),
+        }
+    }
+
     /// For sorting grids by the type of their cells.
     #[inline]
     pub fn type_number(self) -> u8 {
@@ -95,7 +126,7 @@ pub(crate) trait SmallCell: Copy + Default {
 
     #[inline]
     fn are_cells(numbers: &[Self]) -> bool {
-        dispatch!(simd::level(), _ => numbers.iter().fold(true, |all, it| all & it.is_cell()))
+        dispatch!(simd::level(), _ => numbers.iter().fold(0, |any, it| any | if it.is_cell() { 0 } else { u32::MAX }) == 0)
     }
 }
 

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::element::{Elements, Span};
 use super::{
-    CellSlice, Element, Extent, Grid, MAX_SMALL_CELLS, RowBuffer, SmallCell, SmallCells, SmallGrid,
-    Strip, Value,
+    CellSlice, Element, Extent, Grid, MAX_SMALL_CELLS, RowBuffer, SmallCells, SmallGrid, Strip,
+    Value,
 };
 use crate::error::{Error, Result, counted};
 
@@ -190,18 +190,7 @@ impl<'a> GridView<'a> {
             }
             Borrowed::Slice { .. } => return None,
         };
-        fn checked<C: SmallCell>(cells: &[C]) -> Option<&[C]> {
-            C::are_cells(cells).then_some(cells)
-        }
-        let range = first..first + length;
-        let cells = match elements {
-            Elements::U8(cells) => SmallCells::U8(&cells[range]),
-            Elements::I32(cells) => SmallCells::I32(checked(&cells[range])?),
-            Elements::F32(cells) => SmallCells::F32(checked(&cells[range])?),
-            Elements::F64(cells) => SmallCells::F64(checked(&cells[range])?),
-            _ => return None,
-        };
-        Some(SmallGrid { shape, cells })
+        Some(SmallGrid { shape, cells: SmallCells::checked(elements, first..first + length)? })
     }
 
     /// Converts some columns of some rows that could not be borrowed. Only a row's `open_cols` are

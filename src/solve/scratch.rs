@@ -4,12 +4,13 @@ use std::ops::{ControlFlow, Range};
 
 use super::cells::Cells;
 use super::session::Session;
+use super::sweep::lanes::LANES;
 use super::sweep::{Stack, WINDOW_ROWS, swept_cols};
 use super::{Solution, Solver};
 use crate::error::Result;
 use crate::grid::{
-    CellSlice, Extent, GridSlot, GridView, RowBuffer, STRIP_ROWS, SmallCells, SmallGrid,
-    SmallGrids, Strip,
+    CellSlice, Element, Extent, GridSlot, GridView, MAX_SMALL_CELLS, RowBuffer, STRIP_ROWS,
+    SmallCells, SmallGrid, SmallGrids, Strip,
 };
 use crate::pool::{BufferPool, Pool};
 
@@ -62,6 +63,39 @@ impl Scratch {
             None => self.solve(solver, grid, pool),
         };
         grids.iter().zip(small).map(solve).collect()
+    }
+
+    /// For grids of one shape that lie one after another.
+    pub fn solve_stack<T: Element>(
+        &mut self,
+        solver: &Solver,
+        cells: &[T],
+        shape @ (rows, cols): (usize, usize),
+        pool: &Pool,
+    ) -> Vec<Result<Solution>> {
+        let length = rows * cols;
+        let view = |cells| GridView::new(cells, rows, cols).expect("the cells fill the shape");
+        let (mut results, mut grids) = (Vec::with_capacity(cells.len() / length), Vec::new());
+        // The cells are checked a group at a time, just after the lanes have prefetched them.
+        for group in cells.chunks(length.saturating_mul(LANES)) {
+            let Some(small) = (length <= MAX_SMALL_CELLS).then(|| SmallCells::of(group)).flatten()
+            else {
+                results.extend(self.solve_each(
+                    solver,
+                    &Vec::from_iter(group.chunks(length).map(view)),
+                    pool,
+                ));
+                continue;
+            };
+            let grid = |first| SmallGrid { shape, cells: small.slice(first..first + length) };
+            grids.clear();
+            grids.extend((0..group.len()).step_by(length).map(grid));
+            let in_lanes = self.stack.solve(solver, &grids).into_iter().zip(group.chunks(length));
+            results.extend(in_lanes.map(|(solution, cells)| {
+                solution.map_or_else(|| self.solve(solver, &view(cells), pool), Ok)
+            }));
+        }
+        results
     }
 
     pub fn solve_alone(

@@ -1,6 +1,5 @@
 //! Solves grids that are in memory, with threads and buffers that last from call to call.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::ops::{ControlFlow, Range};
 
@@ -14,6 +13,9 @@ use crate::pool::{BufferPool, Pool};
 
 /// With a few each, threads finish at about the same time.
 const JOBS_PER_THREAD: usize = 4;
+
+/// Gets the results of the next few grids. After a break it gets no more.
+type Take<'a> = &'a mut (dyn FnMut(Vec<Result<Solution>>) -> ControlFlow<()> + Send);
 
 /// Threads and buffers to reuse, which spares a caller with many grids their cost on each call.
 ///
@@ -68,38 +70,48 @@ impl Workspace {
         grids: &[GridView<'_>],
     ) -> Result<Vec<Result<Solution>>> {
         let cells = grids.iter().map(|grid| grid.rows() * grid.cols()).sum();
-        self.solve_in_jobs(solver, (grids.len(), cells), |job| grids[job].into())
+        let mut results = Vec::with_capacity(grids.len());
+        self.solve_in_jobs(
+            solver,
+            (grids.len(), cells),
+            |scratch, job, pool| scratch.solve_each(solver, &grids[job], pool),
+            &mut appending_to(&mut results),
+        )?;
+        Ok(results)
     }
 
-    /// `views` gives a range of the grids.
-    fn solve_in_jobs<'a>(
+    /// `solve` takes a range of the grids.
+    fn solve_in_jobs(
         &mut self,
         solver: &Solver,
         (count, cells): (usize, usize),
-        views: impl Fn(Range<usize>) -> Cow<'a, [GridView<'a>]> + Sync,
-    ) -> Result<Vec<Result<Solution>>> {
+        solve: impl Fn(&mut Scratch, Range<usize>, &Pool) -> Vec<Result<Solution>> + Sync,
+        take: Take<'_>,
+    ) -> Result<()> {
         solver.problem.validate()?;
         let pool = pool_for(&mut self.pool, solver);
         if cells <= solver.sizes.strip_cells || count < pool.threads() {
-            let results = self.scratch.solve_each(solver, &views(0..count), pool);
-            return solver.check_cancel().map(|()| results);
+            let results = solve(&mut self.scratch, 0..count, pool);
+            return solver.check_cancel().map(|()| _ = take(results));
         }
         let per_job = (count * solver.sizes.job_cells / 16 / cells)
             .clamp(1, count.div_ceil(JOBS_PER_THREAD * pool.threads()));
-        let (mut results, scratches) =
-            (Vec::with_capacity(count), BufferPool::<Scratch>::default());
+        let (scratches, mut flow) = (BufferPool::<Scratch>::default(), ControlFlow::Continue(()));
         pool.ordered_map(
             pool.threads(),
             (0..count).step_by(per_job).take_while(|_| solver.check_cancel().is_ok()),
             |first| {
-                scratches.with(|it| {
-                    it.solve_each(solver, &views(first..count.min(first + per_job)), Pool::serial())
-                })
+                scratches.with(|it| solve(it, first..count.min(first + per_job), Pool::serial()))
             },
-            |solved| (results.extend(solved), ControlFlow::Continue(())),
+            |solved| {
+                if flow.is_continue() && solver.check_cancel().is_ok() {
+                    flow = take(solved);
+                }
+                ((), flow)
+            },
             |()| {},
         );
-        solver.check_cancel().map(|()| results)
+        solver.check_cancel()
     }
 
     /// As [`solve_many`](Self::solve_many), for grids of one shape that lie one after another, each
@@ -111,8 +123,22 @@ impl Workspace {
         &mut self,
         solver: &Solver,
         cells: &[T],
-        (rows, cols): (usize, usize),
+        shape: (usize, usize),
     ) -> Result<Vec<Result<Solution>>> {
+        let mut results = Vec::new();
+        self.stream_stack(solver, cells, shape, &mut appending_to(&mut results))?;
+        Ok(results)
+    }
+
+    /// The same, with the results handed over in order as they come.
+    #[doc(hidden)]
+    pub fn stream_stack<T: Element>(
+        &mut self,
+        solver: &Solver,
+        cells: &[T],
+        (rows, cols): (usize, usize),
+        take: Take<'_>,
+    ) -> Result<()> {
         let length = rows.saturating_mul(cols);
         if length == 0 || !cells.len().is_multiple_of(length) {
             let given = counted(cells.len(), "cell");
@@ -120,10 +146,15 @@ impl Workspace {
                 "{given} cannot make a stack of {rows}x{cols} grids"
             )));
         }
-        let view = |cells| GridView::new(cells, rows, cols).expect("the cells fill the shape");
-        self.solve_in_jobs(solver, (cells.len() / length, cells.len()), |job| {
-            cells[job.start * length..job.end * length].chunks(length).map(view).collect()
-        })
+        let solve = |scratch: &mut Scratch, job: Range<usize>, pool: &Pool| {
+            scratch.solve_stack(
+                solver,
+                &cells[job.start * length..job.end * length],
+                (rows, cols),
+                pool,
+            )
+        };
+        self.solve_in_jobs(solver, (cells.len() / length, cells.len()), solve, take)
     }
 
     /// Finds a path for each pair of a start and an end, side by side, and returns a result for
@@ -169,6 +200,13 @@ impl Workspace {
 impl fmt::Debug for Workspace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Workspace").finish_non_exhaustive()
+    }
+}
+
+fn appending_to<T>(all: &mut Vec<T>) -> impl FnMut(Vec<T>) -> ControlFlow<()> {
+    |mut more| {
+        all.append(&mut more);
+        ControlFlow::Continue(())
     }
 }
 

@@ -20,7 +20,7 @@ use fearless_simd::{Select, Simd, SimdBase, SimdMask};
 
 use super::sum::VectorLane;
 use super::trace;
-use crate::simd::dispatch_sparingly;
+use crate::simd::{Aligned, dispatch_sparingly};
 use crate::solve::problem::Recurrence;
 use crate::solve::solution::Extras;
 use crate::solve::{Endpoint, Moves, Problem, Route, Solution, Step};
@@ -67,7 +67,7 @@ pub(in crate::solve) trait LaneCells<L: VectorLane> {
 #[derive(Default)]
 pub(in crate::solve) struct Lanes<L> {
     /// A vector for each column, and one of walls on either side.
-    sums: Vec<L>,
+    sums: Aligned<L>,
     /// If a path is wanted, the two bit planes of each cell's [code](trace), with a bit for each lane.
     codes: Vec<[u16; 2]>,
     /// Room for the longest path.
@@ -88,8 +88,8 @@ pub(in crate::solve) fn serves(problem: &Problem) -> bool {
 
 impl<L: VectorLane> Lanes<L> {
     pub fn start(&mut self, cols: usize) {
-        self.sums.clear();
-        self.sums.resize((cols + 2) * LANES, L::WALL);
+        self.sums.set_len((cols + 2) * LANES);
+        self.sums.fill(L::WALL);
         (self.rows, self.cols) = (0, cols);
     }
 

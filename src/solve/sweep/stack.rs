@@ -17,13 +17,13 @@ use super::lanes::{self, LANES, LaneCells, LaneVector, Lanes};
 use super::load::Feeds;
 use super::sum::{Lane, VectorLane};
 use crate::grid::{SmallCells, SmallGrid, Value};
-use crate::simd::dispatch_sparingly;
+use crate::simd::{Aligned, CACHE_LINE, dispatch_sparingly, prefetch};
 use crate::solve::{Algorithm, Moves, Problem, Solution, Solver};
 
 /// Fewer grids are quicker one by one.
 const FEWEST_GRIDS: usize = 3;
-/// About so many cells of each grid are transposed at a time, which stay in the L1 cache.
-const BATCH_CELLS: usize = 128;
+/// About so much is transposed at a time, which stays in the L1 cache beside the grids.
+const BATCH_BYTES: usize = 8 << 10;
 /// Cells are transposed four at a time, so a batch may begin with up to this many from before it.
 const MARGIN: usize = 3;
 
@@ -125,7 +125,7 @@ fn solve_alike<'a, C: Feeds<L> + LaneCell, L: VectorLane>(
         for (lane, key) in group.iter().enumerate().rev() {
             let rows = key.shape().0;
             while row < rows {
-                let end = rows.min(row + BATCH_CELLS.div_ceil(cols));
+                let end = rows.min(row + (BATCH_BYTES / size_of::<[L; LANES]>()).div_ceil(cols));
                 transposed.load(&cells, (row..end, cols), problem.maximize);
                 lanes.advance(problem, transposed, end);
                 row = end;
@@ -179,7 +179,7 @@ fn grids_with_only<C: Copy>(grids: &[&[C]], is_safe: impl Fn(C) -> bool) -> u32 
 #[derive(Default)]
 struct Transposed<L> {
     /// A vector for each cell, after [`MARGIN`] that are not used.
-    cells: Vec<L>,
+    cells: Aligned<L>,
     rows: Range<usize>,
     cols: usize,
 }
@@ -193,13 +193,17 @@ impl<L: VectorLane> Transposed<L> {
     ) {
         let (start, end) = (rows.start * cols, rows.end * cols);
         (self.rows, self.cols) = (rows, cols);
-        self.cells.resize((MARGIN + end - start) * LANES, L::default());
+        self.cells.set_len((MARGIN + end - start) * LANES);
         dispatch_sparingly!(false, simd => {
             for (first_lane, &[a, b, c, d]) in (0..LANES).step_by(4).zip(grids.as_chunks().0) {
                 let blocks = |cells| <[C]>::as_chunks::<4>(cells).0;
                 let rows = blocks(&a[start..end]).iter().zip(blocks(&b[start..end])).zip(blocks(&c[start..end])).zip(blocks(&d[start..end]));
                 let places = self.cells[MARGIN * LANES..].chunks_exact_mut(4 * LANES);
+                // In a stack the next group follows this one. Each turn asks for as many of its cells as it takes.
+                let (stack, mut ahead) = (a, LANES * a.len() + 4 * start);
                 for ((((a, b), c), d), to) in rows.zip(places) {
+                    (0..16).step_by(CACHE_LINE / size_of::<C>()).for_each(|cell| prefetch(stack, ahead + cell));
+                    ahead += 16;
                     transpose(simd, [a, b, c, d], &mut to[first_lane..]);
                 }
                 if (end - start) % 4 > 0 {

@@ -11,6 +11,8 @@ fn assert_lanes_match_scalar_loop<T: Element>(
     mut cells: &[T],
     shapes: &[(usize, usize)],
 ) {
+    let (stack, (rows, cols)) = (cells, shapes[0]);
+    let stack = &stack[..stack.len() - stack.len() % (rows * cols)];
     let views = shapes.iter().cycle().map_while(|&(rows, cols)| {
         let rows = if problem.moves == Moves::Triangle && rows > 1 { cols } else { rows };
         GridView::new(cells.split_off(..rows * cols)?, rows, cols).ok()
@@ -18,14 +20,10 @@ fn assert_lanes_match_scalar_loop<T: Element>(
     let views: Vec<_> = views.collect();
     let solve = |algorithm| {
         let solver = Solver { problem, algorithm, threads: 1, ..Solver::new() };
+        let mut results = Workspace::new().solve_many(&solver, &views).unwrap();
+        results.extend(Workspace::new().solve_stack(&solver, stack, (rows, cols)).unwrap());
         // Text tells -0.0 from 0.0.
-        Vec::from_iter(
-            Workspace::new()
-                .solve_many(&solver, &views)
-                .unwrap()
-                .iter()
-                .map(|it| format!("{it:?}")),
-        )
+        Vec::from_iter(results.iter().map(|it| format!("{it:?}")))
     };
     let wanted = solve(Algorithm::Scalar);
     at_every_level(|level| {

@@ -10,6 +10,7 @@ use fearless_simd::{Select, Simd, SimdBase, SimdFloat, f64x8};
 use super::series::SeriesView;
 use super::{Dtw, Metric};
 use crate::error::Result;
+use crate::simd::Aligned;
 use crate::solve::Algorithm;
 use crate::solve::sweep::lanes::{self, LANES, LaneCells, LaneVector, Lanes};
 
@@ -25,7 +26,7 @@ pub(super) const MOST_COLS: usize = 1 << 14;
 pub(super) struct Group {
     lanes: Lanes<f64>,
     /// For each row of a batch, each channel of every lane.
-    rows: Vec<[f64; LANES]>,
+    rows: Aligned<f64>,
 }
 
 /// Whether the lanes are likely to beat the wavefront. The `others` come longest first.
@@ -79,8 +80,13 @@ impl Group {
                 dtw.solver.check_cancel()?;
                 let rows = row..other.steps.min(row + BATCH_ROWS);
                 self.transpose(&others[..=lane], rows.clone());
-                let cells =
-                    Distances { one, rows: &self.rows, first_row: row, takes_root, reaches };
+                let cells = Distances {
+                    one,
+                    rows: self.rows.as_chunks().0,
+                    first_row: row,
+                    takes_root,
+                    reaches,
+                };
                 match (one.channels, takes_root, reaches) {
                     (1, false, None) => {
                         self.lanes.advance(&problem, &PlainDistances(cells), rows.end)
@@ -106,10 +112,11 @@ impl Group {
     /// The lanes beyond those `series` keep whatever they had.
     fn transpose(&mut self, series: &[SeriesView<'_>], rows: Range<usize>) {
         let channels = series[0].channels;
-        self.rows.resize(BATCH_ROWS * channels, [0.0; LANES]);
+        self.rows.set_len(BATCH_ROWS * channels * LANES);
+        let batch = self.rows.as_chunks_mut::<LANES>().0;
         for (lane, series) in series.iter().enumerate().take(LANES) {
             for channel in 0..channels {
-                let places = self.rows.chunks_exact_mut(channels);
+                let places = batch.chunks_exact_mut(channels);
                 for (row, &value) in places.zip(&series.channel(channel)[rows.clone()]) {
                     row[channel][lane] = value;
                 }

@@ -48,7 +48,6 @@ pub(crate) enum Stop {
 
 impl Scanner<'_> {
     /// Appends to `row` the cells that `bytes` starts with.
-    #[inline]
     pub fn scan(&self, bytes: &[u8], row: &mut RowBuffer) -> Stop {
         let mut position = 0;
         loop {
