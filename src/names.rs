@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, is_separator};
 use std::sync::Arc;
 
 const ARCHIVE_EXTENSIONS: [&str; 2] = ["gz", "zst"];
@@ -28,9 +28,15 @@ pub(crate) fn is_stdio(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// It is asked many times for each file of a directory, and [`Path::extension`] parses the path each time.
+#[inline]
 pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension()
-        .is_some_and(|found| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
+    let name = path.as_os_str().as_encoded_bytes();
+    extensions.iter().any(|wanted| {
+        let (before, found) = name.split_at(name.len().saturating_sub(wanted.len()));
+        matches!(before, [.., last, b'.'] if !is_separator((*last).into()))
+            && found.eq_ignore_ascii_case(wanted.as_bytes())
+    })
 }
 
 pub(crate) fn without_archive_extension(path: &Path) -> Cow<'_, Path> {
@@ -38,5 +44,16 @@ pub(crate) fn without_archive_extension(path: &Path) -> Cow<'_, Path> {
         path.with_extension("").into()
     } else {
         path.into()
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn an_extension_is_what_the_standard_library_finds() {
+    for name in
+        ["a.csv", "d/a.b.CSV", ".csv", "d/.csv", "..csv", "csv", "acsv", "a.csv/b", "a.xcsv", ""]
+    {
+        let wanted = Path::new(name).extension().is_some_and(|it| it.eq_ignore_ascii_case("csv"));
+        assert_eq!(has_extension(name.as_ref(), &["gz", "csv"]), wanted, "{name}");
     }
 }

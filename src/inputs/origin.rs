@@ -84,9 +84,9 @@ impl<'a> Origin<'a> {
             || self.input.config.as_ref()?.options(self.input.path()?, self.inner_name(), stated);
         let mut options = configured().map_or(Cow::Borrowed(stated), Cow::Owned);
         let name = without_archive_extension(Path::new(&*self.name));
-        let stem = name.file_stem().unwrap_or_default().as_encoded_bytes();
+        let stem = || name.file_stem().unwrap_or_default().as_encoded_bytes();
         if has_extension(&name, &["tsv", "txt"])
-            && (stem.ends_with(b"_TRAIN") || stem.ends_with(b"_TEST"))
+            && (stem().ends_with(b"_TRAIN") || stem().ends_with(b"_TEST"))
         {
             options.to_mut().is_named_as_in_ucr = true;
         } else if contest::is_test(&name) {

@@ -1,6 +1,6 @@
 //! Which files of a directory, and which members of a container, are read, as far as their names say.
 
-use std::path::Path;
+use std::path::{Path, is_separator};
 
 use globset::{Glob, GlobSet, GlobSetBuilder};
 
@@ -123,12 +123,14 @@ impl Selection {
     /// `is_matched` is what the globs say of the file, if they have a say. An archive that they
     /// miss may still hold members that they match.
     fn choice_by_name(&self, relative: &Path, is_matched: Option<bool>) -> Choice {
+        let mut parts =
+            relative.as_os_str().as_encoded_bytes().split(|&it| is_separator(it.into()));
         Choice::PassOver(match is_matched {
             Some(false) if !is_archive(relative) => Reason::Globs,
             None if !self.has_known_extension(relative) => Reason::Extension,
             _ if self.takes_all => return Choice::Read,
             _ if is_notes(relative) => Reason::Notes,
-            _ if relative.iter().any(|part| part == "_temporary") => Reason::Unfinished,
+            _ if parts.any(|part| part == b"_temporary") => Reason::Unfinished,
             _ => return Choice::Read,
         })
     }

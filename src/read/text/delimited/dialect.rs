@@ -75,27 +75,31 @@ impl Dialect {
     /// The number of fields in a row that are not cells.
     #[inline]
     pub fn names(&self) -> usize {
-        let own = self.named_columns().filter(|&column| !self.kept.has(column));
-        self.labels + self.kept.count() + own.count()
+        let is_own =
+            |column: Option<usize>| usize::from(column.is_some_and(|it| !self.kept.has(it)));
+        self.labels
+            + self.kept.count()
+            + self.named_columns().into_iter().map(is_own).sum::<usize>()
     }
 
     #[inline]
-    fn named_columns(&self) -> impl Iterator<Item = usize> {
+    fn named_columns(&self) -> [Option<usize>; 4] {
         [self.id_column, self.expected_column, self.total_column, self.label_column]
-            .into_iter()
-            .flatten()
     }
 
     /// Whether the header gives a column another purpose than cells or labels.
     #[inline]
     pub fn is_set_apart(&self, column: usize) -> bool {
-        self.named_columns().any(|named| named == column) || self.kept.has(column)
+        self.named_columns().contains(&Some(column)) || self.kept.has(column)
     }
 
     /// Whether no cell comes before a field that is not one.
     #[inline]
     pub fn names_come_first(&self) -> bool {
-        self.named_columns().max().max(self.kept.last()).is_none_or(|last| last < self.names())
+        self.named_columns()
+            .into_iter()
+            .fold(self.kept.last(), Ord::max)
+            .is_none_or(|last| last < self.names())
     }
 
     /// Empty when there is no id column.

@@ -82,7 +82,7 @@ impl Reader {
                     lines: &sample.lines(cursor, options),
                     is_whole: sample.end != SampleEnd::Limit,
                     separator: self.declared_separator,
-                    is_generated: has_comments_of_generate(record),
+                    is_beyond_doubt: sample.is_plain || has_comments_of_generate(record),
                     follows_separated_rows: self.has_had_separators,
                 },
                 options,

@@ -27,6 +27,8 @@ type PerLine<T> = smallvec::SmallVec<[T; 2]>;
 
 /// Where the lines of a sample lie, ahead of the cursor.
 pub(super) struct Lookahead {
+    /// See [`is_plain_to_end`].
+    pub is_plain: bool,
     max_lines: usize,
     /// Each line starts where the one before ends.
     spans: PerLine<LineSpan>,
@@ -43,15 +45,20 @@ pub(super) enum SampleEnd {
 impl Lookahead {
     /// `separator` is one that was declared.
     pub fn new(cursor: &Cursor<'_>, separator: Option<u8>, options: &ReadOptions) -> Self {
-        let may_have_header = options.header == Some(true)
+        let may_have_names = options.header == Some(true)
+            || options.row_labels == Some(true)
             || options.has_numbered_header()
             || options.id_column.is_some()
             || !options.keep.is_empty();
-        let is_plain = separator.or(options.delimiter).is_none()
-            && !may_have_header
-            && is_plain_to_end(cursor);
+        let is_plain =
+            separator.or(options.delimiter).is_none() && !may_have_names && is_plain_to_end(cursor);
         let max_lines = if is_plain { 2 } else { MAX_LINES };
-        Self { max_lines, spans: PerLine::with_capacity(max_lines.min(32)), end: SampleEnd::Limit }
+        Self {
+            is_plain,
+            max_lines,
+            spans: PerLine::with_capacity(max_lines.min(32)),
+            end: SampleEnd::Limit,
+        }
     }
 
     /// Adds the lines up to the end of the next block of rows. It waits for no more than that, so

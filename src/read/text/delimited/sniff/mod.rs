@@ -42,8 +42,8 @@ pub(super) struct Sample<'a> {
     pub is_whole: bool,
     /// From a `sep=;` line further up.
     pub separator: Option<u8>,
-    /// Whether the comments above are those of `pathsum generate`, which writes only cells.
-    pub is_generated: bool,
+    /// Whether rows with no heading are known to be only cells: they are plain, or `pathsum generate` wrote them.
+    pub is_beyond_doubt: bool,
     /// Whether an earlier grid of the source had separators between its cells.
     pub follows_separated_rows: bool,
 }
@@ -123,7 +123,11 @@ fn read_rows(block: &Block<'_>, sample: &Sample<'_>) -> Guess {
             as_size: notation::lone_size(block),
             has_separators: block.rows[0].trim_ascii().contains(&block.separator),
         }),
-        doubt: if sample.is_generated && is_bare { None } else { doubts::first(block, &dialect) },
+        doubt: if sample.is_beyond_doubt && is_bare {
+            None
+        } else {
+            doubts::first(block, &dialect)
+        },
     }
 }
 
