@@ -85,9 +85,8 @@ pub(super) fn share(
         _ => ((start - rows.first_offset) as f64 / rows.rows() as f64, rows.buffer.cols()),
     };
     // About a whole number of the solver's strips, unless the rows are too long for that.
-    // Rounding up could double a unit, whose cells would then leave the core's cache.
     let unit_rows =
-        STRIP_ROWS * ((sizes.job_bytes as f64 / row_bytes) as usize / STRIP_ROWS).max(1);
+        ((sizes.job_bytes as f64 / row_bytes).ceil() as usize).next_multiple_of(STRIP_ROWS);
     let unit_rows = unit_rows.min((sizes.max_job_bytes() as f64 / row_bytes) as usize).max(1);
     let unit_bytes = (unit_rows as f64 * row_bytes).ceil() as u64;
     let round_bytes = UNITS_PER_ROUND * unit_bytes * resources.pool.team() as u64;
