@@ -23,10 +23,11 @@ pub(super) fn scan<S: Simd, const BRACKETED: bool>(
     let (first, opens_grid) = (cells.len(), cols.is_none());
     let (mut rows, mut length, mut row_is_full_at) = (0, 0, first + cols.unwrap_or(most));
     let (mut position, mut unseen, mut spare) = (0, u64::MAX, None);
+    let separator = if BRACKETED { b',' } else { scanner.separator };
     loop {
         let window = scanner.window(bytes, position, &mut spare);
         let vector = u8x64::from_slice(simd, window);
-        let Masks { digits, separators, spaces, allowed } = classify(vector, scanner.separator);
+        let Masks { digits, separators, spaces, allowed } = classify(vector, separator);
         let after_digit = digits << 1;
         let (row_ends, last_cell_ends, allowed) = if BRACKETED {
             // Between two rows stands `],[` or `], [`.

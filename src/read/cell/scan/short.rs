@@ -39,10 +39,11 @@ pub(super) fn scan<S: Simd>(
     cells: &mut Vec<i32>,
 ) -> Stop {
     let (mut position, mut unseen, mut spare) = (start, u64::MAX, None);
+    let separator = scanner.separator;
     loop {
         let window = scanner.window(bytes, position, &mut spare);
         let vector = u8x64::from_slice(simd, window);
-        let Masks { digits, separators, allowed, .. } = classify(vector, scanner.separator);
+        let Masks { digits, separators, allowed, .. } = classify(vector, separator);
         let after_digit = digits << 1;
         let (stops, cell_ends) = (!allowed & unseen, separators & after_digit & unseen);
         if stops == 0 {
