@@ -1,6 +1,6 @@
 //! Leaves no unfinished file, no solver and no progress bar behind when the run is interrupted.
 
-use std::sync::mpsc;
+use std::sync::{Once, mpsc};
 use std::time::Duration;
 use std::{fs, process, thread};
 
@@ -15,7 +15,13 @@ const ENDING: [i32; 7] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SI
 /// Standard error may be a pipe that nobody reads.
 const PATIENCE: Duration = Duration::from_millis(200);
 
+/// A fuzzer runs the command many times in one process.
 pub(super) fn watch() {
+    static STARTED: Once = Once::new();
+    STARTED.call_once(start_watching);
+}
+
+fn start_watching() {
     let ignored = ignored_signals();
     let watched = ENDING.into_iter().filter(|signal| ignored >> (signal - 1) & 1 == 0);
     // Catching SIGXFSZ turns a file size limit into an ordinary write error.
