@@ -10,13 +10,13 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 if TYPE_CHECKING:
-    import pandas as pd
+    import pandas as _pandas
     import polars as pl
 
-Kind: TypeAlias = Literal["count", "double", "exact", "text", "flag", "position", "cells"]
+    _Kind: TypeAlias = Literal["count", "double", "exact", "text", "flag", "position", "cells"]
 
 # The kinds of the fields of a record. The others are text.
-KINDS: dict[str, Kind] = {
+KINDS: dict[str, _Kind] = {
     **dict.fromkeys(("index", "rows", "cols", "line"), "count"),
     "cost": "double",
     "exact_cost": "exact",
@@ -39,7 +39,7 @@ IN_EVERY_FRAME = (
 
 @dataclass
 class Column:
-    kind: Kind
+    kind: _Kind
     # An array, or a list with None for what is missing.
     values: Any
 
@@ -50,7 +50,7 @@ class Tabular(ABC):
     @abstractmethod
     def _columns(self) -> dict[str, Column]: ...
 
-    def to_pandas(self) -> pd.DataFrame:
+    def to_pandas(self) -> _pandas.DataFrame:
         """A row for each result. Whole numbers stay exact, even beside missing ones."""
         import pandas as pd
 
@@ -64,7 +64,7 @@ class Tabular(ABC):
         """A row for each result, with null for what is missing."""
         import polars as pl
 
-        types: dict[Kind, Any] = {
+        types: dict[_Kind, Any] = {
             "count": pl.Int64,
             "double": pl.Float64,
             "exact": pl.Decimal(38, 0),
