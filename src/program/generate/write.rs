@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::{Dataset, Pattern, Rows};
 
-use crate::program::write::{Layout, npy};
+use crate::program::write::{Layout, json_of_word, npy};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -101,13 +101,7 @@ impl<'a> Writer<'a> {
         }
         if self.format == Format::Ndjson {
             self.text(rows, out, on_row)?;
-            match answer {
-                Some(words) if words != "null" && words.parse::<serde_json::Number>().is_err() => {
-                    write!(out, ",\"expected\":{}", serde_json::Value::from(words))?
-                }
-                Some(cost) => write!(out, ",\"expected\":{cost}")?,
-                None => {}
-            }
+            answer.map_or(Ok(()), |it| write!(out, ",\"expected\":{}", json_of_word(it)))?;
             writeln!(out, "}}")
         } else {
             answer.map_or(Ok(()), |cost| writeln!(out, "# expected: {cost}"))?;

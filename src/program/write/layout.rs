@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::text::{push_cost, push_number};
+use super::text::{json_of_word, push_cost, push_number};
 use crate::cost::Cost;
 use crate::grid::{Cell, Grid};
 
@@ -36,10 +36,7 @@ impl Layout {
     /// The same, with a user's own number or word for a blocked cell.
     pub fn blocked_as(self, value: Option<&str>) -> Self {
         let Some(value) = value else { return self };
-        let needs_quotes =
-            self.is_json() && value != "null" && value.parse::<serde_json::Number>().is_err();
-        let wall =
-            if needs_quotes { serde_json::Value::from(value).to_string() } else { value.into() };
+        let wall = if self.is_json() { json_of_word(value) } else { value.into() };
         Self { wall: wall.into(), ..self }
     }
 

@@ -20,7 +20,7 @@ pub(crate) use layout::Layout;
 pub(crate) use output::{Output, Scratch, WriteError, discard_unfinished, follow_links};
 
 pub(crate) use table::{Screen, align};
-pub(crate) use text::{Spill, guarded_json, visible, with_commas};
+pub(crate) use text::{Spill, guarded_json, json_of_word, visible, with_commas};
 
 use std::path::Path;
 

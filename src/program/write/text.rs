@@ -148,6 +148,12 @@ pub(crate) fn guarded_json(json: &str) -> Cow<'_, str> {
     }
 }
 
+/// A user's number or `null` as it is, and any other word as a JSON string.
+pub(crate) fn json_of_word(word: &str) -> String {
+    let is_bare = word == "null" || word.parse::<serde_json::Number>().is_ok();
+    if is_bare { word.into() } else { serde_json::Value::from(word).to_string() }
+}
+
 /// `1,234,567`.
 pub(crate) fn with_commas(number: u64) -> String {
     indicatif::HumanCount(number).to_string()
