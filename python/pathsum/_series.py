@@ -47,8 +47,10 @@ def pack_many(collection: Any, name: str, channels: object) -> Packed:
 
 def without_labels(table: Any, name: str) -> Any:
     """The steps of a table that has a series in each row, as the command reads one."""
-    if named := columns_named(table, (*LABEL_NAMES, "id")):
-        return without_columns(table, named)
+    has_labels = bool(columns_named(table, LABEL_NAMES))
+    table = without_columns(table, columns_named(table, (*LABEL_NAMES, "id")))
+    if has_labels:
+        return table
     columns = columns_of(table)
     are_whole = ["int" in str(kind).lower() for _, kind in columns]
     # A file of the UCR archive that was read with no header.

@@ -49,8 +49,9 @@ def test_labels_are_no_steps(make):
     steps = {"t0": [0.0, 0.0], "t1": [9.0, 7.0]}
     for table in {**steps, "Label": [1, 5]}, {"id": ["x", "y"], "class": [1, 5], **steps}:
         assert pathsum.dtw_matrix(make(table))[0, 1] == 2
-    with pytest.raises(ValueError, match="'kind' alone has integers"):
-        pathsum.dtw_nearest(make({"kind": [1, 5], **steps}))
+    for ids in {}, {"id": [7, 8]}:
+        with pytest.raises(ValueError, match="'kind' alone has integers"):
+            pathsum.dtw_nearest(make({**ids, "kind": [1, 5], **steps}))
     with pytest.raises(ValueError, match="a: the column 'target'"):
         pathsum.dtw(make({**steps, "target": [1, 5]}), np.ones((3, 3)))
     assert pathsum.dtw(make({"target": [1, 5]}), [1, 3]).distance == 2
